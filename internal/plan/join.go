@@ -1,0 +1,113 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/tenondb/tenon/internal/expr"
+)
+
+// A JoinKind says which rows a join produces.
+type JoinKind uint8
+
+// The kinds of join. The last three produce only left rows, each at most once.
+const (
+	InnerJoin JoinKind = iota
+	LeftJoin
+	RightJoin
+	FullJoin
+	SemiJoin // left rows with a match
+	AntiJoin // left rows with none
+	MarkJoin // all left rows, and whether each has a match
+)
+
+func (k JoinKind) String() string {
+	return [...]string{"inner", "left", "right", "full", "semi", "anti", "mark"}[k]
+}
+
+// KeepsRight reports whether the output has the right side's columns.
+func (k JoinKind) KeepsRight() bool { return k <= FullJoin }
+
+// PadsLeft reports whether right rows with no match come out, with NULLs on the left.
+func (k JoinKind) PadsLeft() bool { return k == RightJoin || k == FullJoin }
+
+// PadsRight reports whether left rows with no match come out, with NULLs on the right.
+func (k JoinKind) PadsRight() bool { return k == LeftJoin || k == FullJoin }
+
+// A Strategy says how a join runs.
+type Strategy uint8
+
+// The strategies. Auto is a setting only: no finished plan has it.
+const (
+	Auto Strategy = iota
+	BuildLeft
+	BuildRight
+	Symmetric // read both sides in turn, and build on the one that ends first
+)
+
+func (s Strategy) String() string {
+	return [...]string{"auto", "build_left", "build_right", "symmetric"}[s]
+}
+
+// Join pairs rows for which all Conds are true. They may hold subqueries. Right
+// may read Left's columns, unless the join is right or full.
+type Join struct {
+	Estimate
+	Kind        JoinKind
+	Left, Right Node
+	Conds       []*expr.Expr
+
+	// The rest is set by the optimiser.
+
+	// Mark is the boolean that a MarkJoin adds. Without a Test it is whether the
+	// row has a match. With one, it is the OR of Test over the row's matches,
+	// which may be NULL.
+	Mark expr.Column
+	Test *expr.Expr
+
+	// Keys are the equalities, taken out of Conds, by which rows are looked up.
+	Keys     []JoinKey
+	Strategy Strategy
+}
+
+// A JoinKey is an equality between the two sides of a join.
+type JoinKey struct {
+	Left, Right *expr.Expr
+	NullsMatch  bool
+}
+
+// Inputs implements Node.
+func (n *Join) Inputs() []*Node { return []*Node{&n.Left, &n.Right} }
+
+// Columns implements Node.
+func (n *Join) Columns() []expr.Column {
+	switch {
+	case n.Kind.KeepsRight():
+		return slices.Concat(n.Left.Columns(), n.Right.Columns())
+	case n.Kind == MarkJoin:
+		return append(slices.Clone(n.Left.Columns()), n.Mark)
+	}
+	return n.Left.Columns()
+}
+
+// A SubqueryKind says what a subquery yields.
+type SubqueryKind uint8
+
+// The kinds of subquery. ALL is NOT ANY with the Test negated.
+const (
+	ScalarSubquery SubqueryKind = iota // the one column of its one row, or NULL
+	ExistsSubquery
+	AnySubquery // the OR of Test over its rows
+)
+
+// A Subquery is the payload of an expr.OpSubquery, which has no Args. One may be
+// in several expressions; the optimiser copies its plan for each.
+type Subquery struct {
+	Kind SubqueryKind
+	Plan Node
+	// Test compares the enclosing query's values with Plan's columns. It may hold
+	// subqueries.
+	Test *expr.Expr
+}
+
+// IsSubquery implements expr.Subquery.
+func (*Subquery) IsSubquery() {}
