@@ -1,0 +1,5 @@
+package kernel
+
+import "golang.org/x/sys/cpu"
+
+func hasAVX2() bool { return cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT }

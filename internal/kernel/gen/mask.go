@@ -1,0 +1,125 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// eachMaskWord narrows each word of the mask by its 64 values. test sets the low
+// bits of its register for the step values at a place.
+func eachMaskWord(width, step int, invert bool, test func(at operand.Mem, bits reg.GPVirtual)) {
+	mask, xs := base("mask"), scalar("xs")
+	loop("mask", 1, func(i reg.Register) {
+		word, target := build.GP64(), operand.Mem{Base: mask, Index: i, Scale: 8}
+		build.XORQ(word, word)
+		for row := 0; row < 64; row += step {
+			bits := build.GP64()
+			test(operand.Mem{Base: xs, Disp: row * width / 8}, bits)
+			if row > 0 {
+				build.SHLQ(operand.U8(row), bits)
+			}
+			build.ORQ(bits, word)
+		}
+		if invert {
+			build.NOTQ(word)
+		}
+		build.ANDQ(word, target)
+		build.ADDQ(operand.U32(8*width), xs)
+	})
+	finish()
+}
+
+// maskRange compares as signed, having moved both sides by the sign bit.
+func maskRange(width int) {
+	function(fmt.Sprint("maskRange", width), "func(mask []uint64, xs *byte, lo, span uint64)")
+	sign, lo, span := constant(width, 1<<(width-1)), broadcast(width, scalar("lo")), broadcast(width, scalar("span"))
+	build.VPXOR(sign, lo, lo)
+	build.VPXOR(sign, span, span)
+	outside := func(at operand.Mem) reg.VecVirtual {
+		x := load(at)
+		switch width {
+		case 8:
+			build.VPSUBB(lo, x, x)
+			build.VPCMPGTB(span, x, x)
+		case 16:
+			build.VPSUBW(lo, x, x)
+			build.VPCMPGTW(span, x, x)
+		case 32:
+			build.VPSUBD(lo, x, x)
+			build.VPCMPGTD(span, x, x)
+		default:
+			build.VPSUBQ(lo, x, x)
+			build.VPCMPGTQ(span, x, x)
+		}
+		return x
+	}
+	eachMaskWord(width, map[int]int{8: 32, 16: 32, 32: 8, 64: 4}[width], true, func(at operand.Mem, bits reg.GPVirtual) {
+		switch x := outside(at); width {
+		case 8:
+			build.VPMOVMSKB(x, bits.As32())
+		case 16:
+			build.VPACKSSWB(outside(at.Offset(32)), x, x)
+			build.VPERMQ(operand.U8(0b11011000), x, x)
+			build.VPMOVMSKB(x, bits.As32())
+		case 32:
+			build.VMOVMSKPS(x, bits.As32())
+		default:
+			build.VMOVMSKPD(x, bits.As32())
+		}
+	})
+}
+
+func maskBitmap(width int) {
+	function(fmt.Sprint("maskBitmap", width), "func(mask []uint64, xs *byte, offset, last uint32, bitmap *uint64)")
+	lanes := func(name string) reg.VecVirtual {
+		r := build.GP64()
+		build.Load(build.Param(name), r.As32())
+		return broadcast(32, r)
+	}
+	offset, last, low, bitmap := lanes("offset"), lanes("last"), constant(32, 31), scalar("bitmap")
+	eachMaskWord(width, 8, false, func(at operand.Mem, bits reg.GPVirtual) {
+		slot, index, all, words := build.YMM(), build.YMM(), build.YMM(), zero()
+		switch width {
+		case 8:
+			build.VPMOVZXBD(at, slot)
+		case 16:
+			build.VPMOVZXWD(at, slot)
+		default:
+			build.VMOVDQU(at, slot)
+		}
+		build.VPADDD(offset, slot, slot)
+		build.VPMINUD(last, slot, slot)
+		build.VPSRLD(operand.U8(5), slot, index)
+		build.VPCMPEQD(index, index, all)
+		build.VPGATHERDD(all, operand.Mem{Base: bitmap, Index: index, Scale: 4}, words)
+		build.VPANDN(low, slot, slot) // 31 - slot%32 moves the bit to the sign
+		build.VPSLLVD(slot, words, words)
+		build.VMOVMSKPS(words, bits.As32())
+	})
+}
+
+// maskRows stores eight positions for each byte, and advances by those that count.
+func maskRows() {
+	function("maskRows", "func(rows *int32, mask []uint64, base int32, table *uint64) int")
+	rows, mask, table, first, n := scalar("rows"), base("mask"), scalar("table"), build.GP64(), build.GP64()
+	build.Load(build.Param("base"), first.As32())
+	position, eight := broadcast(32, first), constant(32, 8)
+	build.XORQ(n, n)
+	loop("mask", 1, func(i reg.Register) {
+		for k := range 8 {
+			bits, found := build.GP64(), build.YMM()
+			build.MOVBQZX(operand.Mem{Base: mask, Index: i, Scale: 8, Disp: k}, bits)
+			build.VPMOVZXBD(operand.Mem{Base: table, Index: bits, Scale: 8}, found)
+			build.VPADDD(position, found, found)
+			build.VMOVDQU(found, operand.Mem{Base: rows, Index: n, Scale: 4})
+			build.POPCNTQ(bits, bits)
+			build.ADDQ(bits, n)
+			build.VPADDD(eight, position, position)
+		}
+	})
+	build.Store(n, build.ReturnIndex(0))
+	finish()
+}
