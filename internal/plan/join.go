@@ -65,7 +65,9 @@ type Join struct {
 	Test *expr.Expr
 
 	// Keys are the equalities, taken out of Conds, by which rows are looked up.
-	Keys     []JoinKey
+	Keys []JoinKey
+	// NullAware makes the one key of a MarkJoin, which has no Conds, its Test.
+	NullAware bool
 	Strategy Strategy
 }
 

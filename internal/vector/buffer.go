@@ -219,3 +219,9 @@ func (b *Buffer) Gather(dst *Vector, rows []int32) {
 		Gather(dst.WriteNulls(), b.nulls, rows)
 	}
 }
+
+// HoldsWords reports whether every value is in Ints, as wide values that fit are.
+func (b *Buffer) HoldsWords() bool { return b.kind != types.BytesKind && b.wides == nil }
+
+// Text returns the values of BytesKind: value i is data[ends[i]:ends[i+1]].
+func (b *Buffer) Text() (ends []int64, data []byte) { return b.ends, b.bytes }

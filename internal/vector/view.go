@@ -94,7 +94,7 @@ const maxDictionary = 1 << 18
 // Encoded returns v as codes into a dictionary that lasts for the query, so that
 // work done for a code can be reused for as long as the dictionary is the same.
 // The code -1 is NULL, and an entry may be NULL too. Entries may repeat, and may
-// be ones that no row uses. The codes are valid until v is next read.
+// be ones that no row uses; more may be added between batches. The codes are valid until v is next read.
 func (v *Vector) Encoded() (dictionary Column, codes []int32, ok bool) {
 	from := v.view
 	switch column := from.column.(type) {
@@ -184,4 +184,11 @@ func scatter[T any](dst, src []T, rows []int32) {
 	for i, row := range rows {
 		dst[row] = src[i]
 	}
+}
+
+// Scratch returns space for a Column to use while it fills v. Its element i may
+// be element i of the rows being gathered.
+func (v *Vector) Scratch(n int) []int32 {
+	v.own.codes = Sized(v.own.codes, n)
+	return v.own.codes
 }

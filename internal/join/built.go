@@ -1,0 +1,123 @@
+package join
+
+import (
+	"sync"
+
+	"github.com/tenondb/tenon/internal/hashtable"
+	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/parallel"
+	"github.com/tenondb/tenon/internal/types"
+	"github.com/tenondb/tenon/internal/vector"
+)
+
+// A Key is a column by which rows are found. Its type may not NeedsKey.
+type Key struct {
+	Column     int
+	NullsMatch bool
+}
+
+// Options says how to build a table.
+type Options struct {
+	// Keys may be empty: then every row matches.
+	Keys []Key
+	// Existence says that only whether a key has a match will be asked.
+	Existence bool
+	Memory    *memory.Account
+	Threads   parallel.Threads
+}
+
+// Built is a Joinable made from rows at query time.
+type Built struct {
+	rows    *vector.Rows
+	options Options
+	table   *hashtable.Table
+	coder   keyCoder
+
+	mu    sync.Mutex
+	marks [][]uint64
+}
+
+// Build indexes the rows, which must not change afterwards.
+func Build(rows *vector.Rows, options Options) *Built {
+	b := &Built{rows: rows, options: options}
+	if len(options.Keys) == 0 {
+		b.table = hashtable.All(rows.Len)
+		return b
+	}
+	b.coder = newKeyCoder(rows, options.Keys)
+	in := hashtable.Input{
+		Hashed:    b.coder.form == hashedKey,
+		Existence: options.Existence,
+		Memory:    options.Memory,
+		Threads:   options.Threads,
+	}
+	if first := rows.Columns[options.Keys[0].Column]; b.coder.form == plainKey && first.Type().Kind() == types.IntKind {
+		in.Keys, in.Skip = first.Ints(), first.Nulls()
+	} else {
+		in.Keys, in.Skip = b.encodeRows(b.coder)
+		defer memory.Free(options.Memory, in.Keys)
+		defer memory.Free(options.Memory, in.Skip)
+	}
+	b.table = hashtable.Build(in)
+	return b
+}
+
+// encodeRows returns the word of every row, and which rows can match nothing.
+func (b *Built) encodeRows(coder keyCoder) (words []int64, skip []bool) {
+	n := b.rows.Len
+	words = memory.Alloc[int64](b.options.Memory, n)
+	for _, key := range coder.keys {
+		if skip == nil && b.rows.Columns[key.Column].HasNulls() {
+			skip = memory.Zeroed[bool](b.options.Memory, n)
+		}
+	}
+	b.options.Threads.For(n).Split(n, func(_, start, end int) {
+		encoder, keys := keyEncoder{keyCoder: coder}, vector.NewBatch(len(coder.keys))
+		for ; start < end; start += vector.BatchSize {
+			keys.Len = min(vector.BatchSize, end-start)
+			for i, key := range coder.keys {
+				column := b.rows.Columns[key.Column]
+				keys.Columns[i].SetSpan(column.Type(), column, start, keys.Len)
+			}
+			encoded, skipped := encoder.encode(keys)
+			copy(words[start:], encoded)
+			if skip != nil {
+				copy(skip[start:], skipped)
+			}
+		}
+	})
+	return words, skip
+}
+
+// Len implements Joinable.
+func (b *Built) Len() int { return b.rows.Len }
+
+// Column implements Joinable.
+func (b *Built) Column(i int) vector.Column { return b.rows.Columns[i] }
+
+// Unique implements Joinable.
+func (b *Built) Unique() bool { return b.table.Unique() }
+
+// Describe implements Joinable.
+func (b *Built) Describe() string { return b.table.Layout().String() }
+
+// NewMatcher implements Joinable.
+func (b *Built) NewMatcher() Matcher {
+	return &builtMatcher{built: b, cursor: b.table.NewCursor(), encoder: keyEncoder{keyCoder: b.coder}}
+}
+
+func (b *Built) newMarks() []uint64 {
+	return memory.Zeroed[uint64](b.options.Memory, (b.rows.Len+63)/64)
+}
+
+// Matched implements Joinable.
+func (b *Built) Matched() []uint64 {
+	all := b.newMarks()
+	for _, marks := range b.marks {
+		for i, word := range marks {
+			all[i] |= word
+		}
+	}
+	b.marks = nil
+	return all
+}

@@ -1,0 +1,39 @@
+// Package join owns what can stand on the looked-up side of a join. The operator
+// that drives it, in package exec, knows only these interfaces.
+package join
+
+import "github.com/tenondb/tenon/internal/vector"
+
+// A Joinable is rows that can be found by key. All workers share it.
+type Joinable interface {
+	// Len returns the number of rows; their ids count from 0.
+	Len() int
+	// Column returns a column, to be viewed by row id.
+	Column(i int) vector.Column
+	// Unique is true only if no key finds two rows.
+	Unique() bool
+	NewMatcher() Matcher
+	// Matched returns a bit for each row, set if any Matcher marked it. It is
+	// called after they have all finished, and forgets their marks.
+	Matched() []uint64
+	// Describe says how keys are found, for EXPLAIN.
+	Describe() string
+}
+
+// A Matcher serves one worker and allocates nothing per batch.
+type Matcher interface {
+	// Probe starts on keys, held like the Joinable's. They must not change until
+	// the last pair is out.
+	Probe(keys *vector.Batch)
+	// Next returns up to a batch of pairs of a key's position and a row id, in the
+	// order of the keys; none at the end. One key's pairs may span calls. The
+	// slices are valid until the next call, and not to be written.
+	Next() (left, right []int32)
+	// NextUnsettled is Next for a caller that needs one good pair for each key. It
+	// soon stops giving pairs for the keys that the caller marks in settled. A
+	// key's rows come in the same order every time.
+	NextUnsettled(settled []bool) (left, right []int32)
+	// Mark records rows as matched. Next never does, because the residual
+	// condition may still reject a pair.
+	Mark(right []int32)
+}
