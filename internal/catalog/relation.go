@@ -1,0 +1,98 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/sqlc-dev/oliphant/ast"
+)
+
+// Public is the schema of all that is not temporary.
+const Public = "public"
+
+// A Name is the full name of a table or view.
+type Name struct{ Schema, Name string }
+
+// A Relation is a table or a view. It never changes.
+type Relation struct {
+	Name    Name
+	Columns []Column
+	// FromFile marks the columns that a file named, which may be written in
+	// another case. It is nil if there are none.
+	FromFile []bool
+	// One of these is set.
+	Table *Table
+	View  *View
+}
+
+// A View is a stored query.
+type View struct {
+	Query *ast.SelectStmt
+	// Aliases rename the query's first columns.
+	Aliases []string
+	// Reads holds each relation that the query names, and how many columns that
+	// had when the view was made. The view never sees those added later.
+	Reads map[Name]int
+}
+
+// Kind returns "table" or "view".
+func (r *Relation) Kind() string {
+	if r.View != nil {
+		return "view"
+	}
+	return "table"
+}
+
+// A Catalog is one version of the set of relations. It never changes, and the
+// zero Catalog is empty.
+type Catalog struct{ relations map[Name]*Relation }
+
+// Find returns the relation of that name, or nil.
+func (c Catalog) Find(name Name) *Relation { return c.relations[name] }
+
+// With returns the catalog in which r is added, or replaces its namesake.
+func (c Catalog) With(r *Relation) Catalog {
+	relations := make(map[Name]*Relation, len(c.relations)+1)
+	maps.Copy(relations, c.relations)
+	relations[r.Name] = r
+	return Catalog{relations}
+}
+
+// Without returns the catalog that lacks the given relations.
+func (c Catalog) Without(dropped []*Relation) Catalog {
+	relations := maps.Clone(c.relations)
+	for _, r := range dropped {
+		delete(relations, r.Name)
+	}
+	return Catalog{relations}
+}
+
+// In returns the relations of the given schemas, in order of name.
+func (c Catalog) In(schemas ...string) []*Relation {
+	return c.matching(func(r *Relation) bool { return slices.Contains(schemas, r.Name.Schema) })
+}
+
+// Readers returns the views that name a relation, in order of name.
+func (c Catalog) Readers(name Name) []*Relation {
+	return c.matching(func(r *Relation) bool {
+		if r.View == nil {
+			return false
+		}
+		_, reads := r.View.Reads[name]
+		return reads
+	})
+}
+
+func (c Catalog) matching(keep func(*Relation) bool) []*Relation {
+	var found []*Relation
+	for _, r := range c.relations {
+		if keep(r) {
+			found = append(found, r)
+		}
+	}
+	slices.SortFunc(found, func(a, b *Relation) int {
+		return cmp.Or(cmp.Compare(a.Name.Name, b.Name.Name), cmp.Compare(a.Name.Schema, b.Name.Schema))
+	})
+	return found
+}
