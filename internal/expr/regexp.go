@@ -1,0 +1,3 @@
+package expr
+
+type regexpKey struct{ pattern, flags string }
