@@ -166,3 +166,6 @@ func (g *Groups) ReadKey(dst *vector.Vector, i int, groups []int32) {
 		}
 	}
 }
+
+// Added returns the rows of the last Insert that began a group.
+func (g *Groups) Added() []int32 { return g.index.added }

@@ -27,7 +27,8 @@ type Matcher interface {
 	Probe(keys *vector.Batch)
 	// Next returns up to a batch of pairs of a key's position and a row id, in the
 	// order of the keys; none at the end. One key's pairs may span calls. The
-	// slices are valid until the next call, and not to be written.
+	// slices are valid until the next call, and not to be written. If the Joinable
+	// is Unique, the first call returns all pairs.
 	Next() (left, right []int32)
 	// NextUnsettled is Next for a caller that needs one good pair for each key. It
 	// soon stops giving pairs for the keys that the caller marks in settled. A

@@ -81,3 +81,7 @@ func (a *Account) Close() {
 	}
 	a.Add(-a.used.Load())
 }
+
+// Temporary makes an account that counts against parent, and that its owner must
+// close: the parent does not keep it.
+func Temporary(parent *Account) *Account { return &Account{parent: parent} }

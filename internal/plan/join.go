@@ -68,7 +68,10 @@ type Join struct {
 	Keys []JoinKey
 	// NullAware makes the one key of a MarkJoin, which has no Conds, its Test.
 	NullAware bool
-	Strategy Strategy
+	Strategy  Strategy
+	// HeadStart is how many rows a Symmetric join reads of the side that it expects
+	// to be smaller, before it begins to take turns.
+	HeadStart float64
 }
 
 // A JoinKey is an equality between the two sides of a join.

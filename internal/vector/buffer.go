@@ -225,3 +225,6 @@ func (b *Buffer) HoldsWords() bool { return b.kind != types.BytesKind && b.wides
 
 // Text returns the values of BytesKind: value i is data[ends[i]:ends[i+1]].
 func (b *Buffer) Text() (ends []int64, data []byte) { return b.ends, b.bytes }
+
+// Kind returns the form in which the values are held.
+func (b *Buffer) Kind() types.Kind { return b.kind }

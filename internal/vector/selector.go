@@ -67,3 +67,11 @@ func (s *Selector) compose(from *view, rows []int32) []int32 {
 	}
 	return out
 }
+
+// Keep is Select for rising rows. It returns in itself if they are all of it.
+func (s *Selector) Keep(in *Batch, rows []int32) *Batch {
+	if len(rows) == in.Len {
+		return in
+	}
+	return s.Select(in, rows)
+}

@@ -1,0 +1,39 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/tenondb/tenon/internal/exec/scan"
+	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/join"
+	"github.com/tenondb/tenon/internal/plan"
+)
+
+// handDownFilters tells the scans below the probing side which keys can match.
+func (j *joinRun) handDownFilters(built *join.Built) {
+	// A round of a recursion keeps tables for later rounds, which need all their rows.
+	if j.probe.preserved || j.outer != nil {
+		return
+	}
+	defer j.at.stats.timeSerial()()
+	for i, key := range j.keyExprs(j.probe) {
+		if key.Op != expr.OpColumn || key.Type.NeedsKey() {
+			continue
+		}
+		// Right under the join, a filter only pays if it works on encoded values.
+		targets, worthBloom, worthAny := plan.Origins(j.probe.node, key.Column), false, false
+		for _, t := range targets {
+			worthAny = worthAny || t.Scan.EstimatedRows > float64(built.Len())
+			worthBloom = worthBloom || t.Remote && t.Scan.EstimatedRows > 8*float64(built.Len())
+		}
+		if !worthAny {
+			continue
+		}
+		if filter := built.Filter(i, worthBloom); filter != nil {
+			for _, t := range targets {
+				filters := j.filtersOf(t.Scan)
+				filters.Keys = append(slices.Clip(filters.Keys), scan.KeyFilter{Column: t.Column, Filter: filter})
+			}
+		}
+	}
+}

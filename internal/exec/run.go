@@ -1,0 +1,143 @@
+// Package exec runs plans, as pipelines that push batches from a source through
+// operators into a sink. Workers share the source, and each has its own operators.
+//
+// Opening a node runs all that it must wait for, such as a join's build side, and
+// returns the stream that is left.
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/exec/scan"
+	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/join"
+	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/parallel"
+	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/table"
+	"github.com/tenondb/tenon/internal/vector"
+)
+
+// Options is what a plan runs with.
+type Options struct {
+	Threads int
+	Env     *expr.Env
+	// Memory is the query's own account, which the caller closes.
+	Memory *memory.Account
+	Tables func(catalog.TableID) *table.Version
+	// Profile and Progress are filled in, unless they are nil.
+	Profile  *Profile
+	Progress *Progress
+}
+
+// An executor runs one plan, or one round of a recursive one.
+type executor struct {
+	Options
+	ctx     context.Context
+	threads parallel.Threads
+
+	filters map[*plan.Scan]*scan.Filters
+	shared  map[*plan.Shared]*vector.Rows
+	files   []format.Scan
+
+	// Of a round: the executor of the Recursive, and what lasts between rounds.
+	outer  *executor
+	work   workTable
+	builds map[*plan.Join]*join.Built
+}
+
+// Run sends all rows of the optimised plan to the sink.
+func Run(ctx context.Context, root plan.Node, options Options, sink Sink) error {
+	options.Threads = max(options.Threads, 1)
+	options.Progress.begin(root)
+	e := newExecutor(ctx, options)
+	s, err := e.open(root)
+	if err == nil {
+		err = e.drive(s, sink.start(plan.Types(root.Columns()), options.Memory))
+	}
+	if closeErr := e.closeFiles(); err == nil {
+		err = closeErr
+	}
+	return err
+}
+
+func newExecutor(ctx context.Context, options Options) *executor {
+	return &executor{
+		Options: options,
+		ctx:     ctx,
+		threads: parallel.Threads(options.Threads),
+		filters: map[*plan.Scan]*scan.Filters{},
+		shared:  map[*plan.Shared]*vector.Rows{},
+	}
+}
+
+func (e *executor) closeFiles() (err error) {
+	for _, file := range e.files {
+		err = errors.Join(err, file.Close())
+	}
+	return err
+}
+
+// check is called between batches.
+func (e *executor) check() error {
+	if err := e.ctx.Err(); err != nil {
+		return err
+	}
+	return e.Memory.Err()
+}
+
+// A site is one run of one node.
+type site struct {
+	memory *memory.Account
+	stats  *nodeStats // nil without a Profile
+}
+
+func (e *executor) open(node plan.Node) (stream, error) {
+	at := site{memory: e.Memory.Child()}
+	at.stats = e.Profile.start(node, at.memory)
+	s, err := e.openNode(node, at)
+	if at.stats != nil {
+		s = s.then(at, at.stats.countRows)
+	}
+	return s, err
+}
+
+func (e *executor) openNode(node plan.Node, at site) (stream, error) {
+	switch n := node.(type) {
+	case *plan.Scan:
+		return e.openScan(n, at)
+	case *plan.Values:
+		return openValues(n, at), nil
+	case *plan.Filter:
+		input, err := e.open(n.Input)
+		return e.filtered(input, at, n.Conds, n.Columns()), err
+	case *plan.Project:
+		input, err := e.open(n.Input)
+		return input.then(at, e.project(n.Exprs, n.Input.Columns())), err
+	case *plan.Join:
+		return e.openJoin(n, at)
+	case *plan.Aggregate:
+		return e.openAggregate(n, at)
+	case *plan.Window:
+		return e.openWindow(n, at)
+	case *plan.Sort:
+		return e.openSort(n, at)
+	case *plan.Limit:
+		return e.openLimit(n, at)
+	case *plan.Union:
+		return e.openUnion(n)
+	case *plan.Expand:
+		return e.openExpand(n, at)
+	case *plan.SharedScan:
+		return e.openShared(n, at)
+	case *plan.Recursive:
+		return e.openRecursive(n, at)
+	case *plan.WorkScan:
+		return e.openWork(n, at), nil
+	}
+	return nil, fmt.Errorf("exec: cannot run a %T", node)
+}

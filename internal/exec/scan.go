@@ -1,0 +1,85 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/tenondb/tenon/internal/exec/scan"
+	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/types"
+	"github.com/tenondb/tenon/internal/vector"
+)
+
+func (e *executor) filtersOf(n *plan.Scan) *scan.Filters {
+	if e.filters[n] == nil {
+		e.filters[n] = new(scan.Filters)
+	}
+	return e.filters[n]
+}
+
+func (e *executor) openScan(n *plan.Scan, at site) (stream, error) {
+	if n.Table == nil {
+		return e.openFiles(n, at)
+	}
+	source := &scan.Table{Fields: n.Fields, Types: plan.Types(n.Cols), Filters: e.filtersOf(n)}
+	source.Done = func(rows, skippedBlocks int) {
+		e.Progress.advance(rows)
+		at.stats.skip(skippedBlocks)
+	}
+	var rest []*expr.Expr
+	for _, cond := range n.Conds {
+		bound, ok := plan.BoundOf(cond)
+		if ok && bound.Column.Type.Kind() == types.IntKind {
+			source.Ranges = narrowRanges(source.Ranges, scan.Range{Column: plan.Position(n.Cols, bound.Column.ID), Lo: bound.Min.Int, Hi: bound.Max.Int})
+		}
+		if !bound.Exact {
+			rest = append(rest, cond)
+		}
+	}
+	s := streamOf(at, source.Over(e.Tables(n.Table.ID).Segments(), e.Threads))
+	return e.filtered(s, at, rest, n.Cols).then(at, sift(source.Filters, scan.KeyFilter.HasBloom)), nil
+}
+
+func narrowRanges(ranges []scan.Range, add scan.Range) []scan.Range {
+	i := slices.IndexFunc(ranges, func(r scan.Range) bool { return r.Column == add.Column })
+	if i < 0 {
+		return append(ranges, add)
+	}
+	ranges[i].Lo, ranges[i].Hi = max(ranges[i].Lo, add.Lo), min(ranges[i].Hi, add.Hi)
+	return ranges
+}
+
+func sift(filters *scan.Filters, wanted func(scan.KeyFilter) bool) operator {
+	return func(next push) push {
+		sieve := filters.NewSieve(wanted)
+		return func(b *vector.Batch) error {
+			if b = sieve.Sift(b); b.Len == 0 {
+				return nil
+			}
+			return next(b)
+		}
+	}
+}
+
+func (e *executor) openFiles(n *plan.Scan, at site) (stream, error) {
+	options, filters := format.ScanOptions{Fields: n.Fields}, e.filtersOf(n)
+	for _, cond := range n.Conds {
+		if b, ok := plan.BoundOf(cond); ok {
+			options.Bounds = append(options.Bounds, format.Bound{Field: n.Fields[plan.Position(n.Cols, b.Column.ID)], Min: b.Min, Max: b.Max})
+		}
+	}
+	for _, key := range filters.Keys {
+		if set := key.Set; set != nil {
+			options.Bounds = append(options.Bounds, format.Bound{Field: n.Fields[key.Column], Min: types.Value{Int: set.Min}, Max: types.Value{Int: set.Max}})
+		}
+	}
+	source, err := n.Files.Scan(e.ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	e.files = append(e.files, source)
+	e.Progress.watch(source, n.Stats.Rows())
+	s := streamOf(at, source).then(at, sift(filters, func(scan.KeyFilter) bool { return true }))
+	return e.filtered(s, at, n.Conds, n.Cols), nil
+}

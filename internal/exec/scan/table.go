@@ -1,0 +1,171 @@
+package scan
+
+import (
+	"cmp"
+	"slices"
+	"sync/atomic"
+
+	"github.com/tenondb/tenon/internal/join"
+	"github.com/tenondb/tenon/internal/kernel"
+	"github.com/tenondb/tenon/internal/segment"
+	"github.com/tenondb/tenon/internal/types"
+	"github.com/tenondb/tenon/internal/vector"
+)
+
+// A Range keeps the rows whose column, of IntKind, is from Lo to Hi.
+type Range struct {
+	Column int // among those scanned
+	Lo, Hi int64
+}
+
+// A Table is a vector.Source over segments. It applies its Ranges, and the ranges
+// and bitmaps of its Filters; Bloom filters are left to a Sieve.
+type Table struct {
+	Fields  []int
+	Types   []types.Type
+	Ranges  []Range
+	Filters *Filters
+	// Done is told of each morsel: its rows, and the blocks that were skipped.
+	Done func(rows, skippedBlocks int)
+
+	morsels []morsel
+	next    atomic.Int64
+}
+
+type morsel struct {
+	segment    *segment.Segment
+	start, end int
+}
+
+// Over sets the segments to read. Morsels are whole segments if there are enough
+// to go round, since work on a dictionary is shared within one.
+func (t *Table) Over(segments []*segment.Segment, threads int) *Table {
+	rows := 0
+	for _, s := range segments {
+		rows += s.Rows()
+	}
+	step := max(rows/(8*threads*segment.BlockRows), 4) * segment.BlockRows
+	for _, s := range segments {
+		for start := 0; start < s.Rows(); start += step {
+			t.morsels = append(t.morsels, morsel{segment: s, start: start, end: min(start+step, s.Rows())})
+		}
+	}
+	return t
+}
+
+// Morsels implements vector.Source.
+func (t *Table) Morsels() int { return len(t.morsels) }
+
+// NewReader implements vector.Source.
+func (t *Table) NewReader() vector.Reader {
+	r := &reader{table: t, ranges: slices.Clone(t.Ranges), batch: vector.NewBatch(len(t.Fields))}
+	for _, key := range t.Filters.Keys {
+		if key.Set != nil {
+			r.ranges = append(r.ranges, Range{Column: key.Column, Lo: key.Set.Min, Hi: key.Set.Max})
+		}
+	}
+	r.sets = t.Filters.trials(func(key KeyFilter) bool { return key.Set != nil && key.Set.Bits != nil && !key.Set.Full() })
+	density := func(t trial) float64 { return float64(t.Set.Distinct) / float64(t.Set.Max-t.Set.Min+1) }
+	slices.SortStableFunc(r.sets, func(a, b trial) int { return cmp.Compare(density(a), density(b)) })
+	return r
+}
+
+type reader struct {
+	table   *Table
+	ranges  []Range
+	sets    []trial
+	batch   *vector.Batch
+	morsel  morsel
+	at      int
+	skipped int
+
+	rows    []int32 // passed, of which the last batch took the first sent
+	sent    int
+	mask    [segment.BlockRows / 64]uint64
+	keys    vector.Vector
+	scratch join.FilterScratch
+}
+
+func (r *reader) Claim() (int, error) {
+	number := int(r.table.next.Add(1) - 1)
+	if number >= len(r.table.morsels) {
+		return -1, nil
+	}
+	r.morsel = r.table.morsels[number]
+	r.at, r.skipped = r.morsel.start, 0
+	return number, nil
+}
+
+// Next pools the rows that pass from several blocks, so that a selective filter
+// does not send tiny batches down the pipeline.
+func (r *reader) Next() (*vector.Batch, error) {
+	r.rows, r.sent = r.rows[:copy(r.rows, r.rows[r.sent:])], 0
+	t, s := r.table, r.morsel.segment
+	for r.at < r.morsel.end && len(r.rows) < vector.BatchSize/2 {
+		start, n := r.at, min(segment.BlockRows, r.morsel.end-r.at)
+		r.at += n
+		if r.filterBlock(start, n) {
+			r.batch.Len = n
+			for i, v := range r.batch.Columns {
+				v.SetSpan(t.Types[i], s.Column(t.Fields[i]), start, n)
+			}
+			return r.batch, nil
+		}
+	}
+	if len(r.rows) == 0 {
+		t.Done(r.morsel.end-r.morsel.start, r.skipped)
+		return nil, nil
+	}
+	r.sent = min(len(r.rows), vector.BatchSize)
+	r.batch.Len = r.sent
+	for i, v := range r.batch.Columns {
+		v.SetView(t.Types[i], s.Column(t.Fields[i]), r.rows[:r.sent], false)
+	}
+	return r.batch, nil
+}
+
+func (r *reader) ints(column int) *segment.Ints { return r.morsel.segment.Ints(r.table.Fields[column]) }
+
+// filterBlock adds the block's passing rows to r.rows, unless they are the whole
+// block and none wait before them, which it reports.
+func (r *reader) filterBlock(start, n int) (whole bool) {
+	for _, want := range r.ranges {
+		if !r.ints(want.Column).BlockMayHold(start, want.Lo, want.Hi) {
+			r.skipped++
+			return false
+		}
+	}
+	mask := kernel.FillMask(r.mask[:], n)
+	for _, want := range r.ranges {
+		r.ints(want.Column).MaskRange(mask, start, n, want.Lo, want.Hi)
+	}
+	// While many rows remain, testing all of them in place beats picking them out.
+	sets, count := r.sets, kernel.CountMask(mask)
+	for ; len(sets) > 0 && count > n/3; sets = sets[1:] {
+		if t := &sets[0]; t.due() {
+			if !r.ints(t.Column).MaskSet(mask, start, n, t.Set) {
+				break
+			}
+			passed := kernel.CountMask(mask)
+			t.record(count, passed)
+			count = passed
+		}
+	}
+	if count == n && len(sets) == 0 && len(r.rows) == 0 {
+		return true
+	}
+	waiting := len(r.rows)
+	r.rows = slices.Grow(r.rows, n)
+	rows := kernel.MaskRows(r.rows[waiting:waiting+n], mask, int32(start))
+	for i := range sets {
+		if t := &sets[i]; len(rows) > 0 && t.due() {
+			r.keys.SetView(r.table.Types[t.Column], r.ints(t.Column), rows, false)
+			passed := t.Select(&r.keys, &r.scratch)
+			t.record(len(rows), len(passed))
+			vector.Gather(rows, rows, passed)
+			rows = rows[:len(passed)]
+		}
+	}
+	r.rows = r.rows[:waiting+len(rows)]
+	return false
+}

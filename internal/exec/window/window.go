@@ -1,0 +1,128 @@
+// Package window owns window functions. It sorts the rows once; after that any
+// batch of the output can be computed by any worker.
+package window
+
+import (
+	"slices"
+
+	"github.com/tenondb/tenon/internal/exec/aggregate"
+	"github.com/tenondb/tenon/internal/exec/order"
+	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/parallel"
+	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/vector"
+)
+
+// A Spec says what to compute.
+type Spec struct {
+	Columns          int // how many leading columns pass to the output
+	Partition, Order []order.Key
+	Calls            []Call
+
+	Threads parallel.Threads
+	Memory  *memory.Account
+	// Check is called during long work, which ends if it fails.
+	Check func() error
+}
+
+// A Call is a function over a frame.
+type Call struct {
+	aggregate.Call
+	Frame plan.Frame
+	Edges [2]int // the columns of the frame's two Edges
+}
+
+// A window is the sorted rows. A position is a place in that order.
+type window struct {
+	Spec
+	rows              *vector.Rows
+	sorted            []int32
+	partitions, peers runs
+}
+
+// runs cuts the positions into stretches.
+type runs struct {
+	of     []int32 // by position
+	starts []int32 // by run, and then the end
+}
+
+// A span is the positions from start up to end.
+type span struct{ start, end int32 }
+
+func (r runs) around(position int32) span {
+	run := r.of[position]
+	return span{r.starts[run], r.starts[run+1]}
+}
+
+// A compute makes dst one call's results for n positions from start.
+type compute func(dst *vector.Vector, start int32, n int) error
+
+// Source returns the rows, each followed by the results of the calls.
+func Source(rows *vector.Rows, spec Spec) (vector.Source, error) {
+	keys := slices.Concat(spec.Partition, spec.Order)
+	w := &window{Spec: spec, rows: rows, sorted: order.Sort(rows, keys, spec.Threads, spec.Memory)}
+	w.partitions, w.peers = w.findRuns(spec.Partition), w.findRuns(keys)
+	factories := make([]func() compute, len(spec.Calls))
+	for i, call := range spec.Calls {
+		var err error
+		if factories[i], err = w.prepare(call); err != nil {
+			return nil, err
+		}
+	}
+	passed := &vector.Rows{Columns: rows.Columns[:spec.Columns]}
+	return vector.Ranges(rows.Len, func() vector.RangeFunc {
+		b, computes := vector.NewBatch(spec.Columns+len(factories)), make([]compute, len(factories))
+		for i, factory := range factories {
+			computes[i] = factory()
+		}
+		return func(start, n int) (*vector.Batch, error) {
+			passed.View(b, w.sorted[start:start+n])
+			for i, compute := range computes {
+				if err := compute(b.Columns[spec.Columns+i], int32(start), n); err != nil {
+					return nil, err
+				}
+			}
+			return b, nil
+		}
+	}), nil
+}
+
+func (w *window) findRuns(keys []order.Key) runs {
+	r := runs{of: memory.Zeroed[int32](w.Memory, len(w.sorted))}
+	w.Threads.For(len(r.of)).Split(len(r.of), func(_, start, end int) {
+		for i := start; i < end; i++ {
+			if i == 0 || order.Compare(w.rows, keys, w.sorted[i-1], w.sorted[i]) != 0 {
+				r.of[i] = 1
+			}
+		}
+	})
+	for i, begins := range r.of {
+		if begins == 1 {
+			r.starts = append(r.starts, int32(i))
+		}
+		r.of[i] = int32(len(r.starts) - 1)
+	}
+	r.starts = append(r.starts, int32(len(r.of)))
+	w.Memory.Add(4 * int64(cap(r.starts)))
+	return r
+}
+
+// prepare returns a maker of each worker's compute.
+func (w *window) prepare(call Call) (func() compute, error) {
+	if value := w.valueFunction(call); value != nil {
+		return func() compute {
+			return func(dst *vector.Vector, start int32, n int) error {
+				dst.Reset(call.Result, n)
+				for i := range n {
+					result, err := value(start + int32(i))
+					if err != nil {
+						return err
+					}
+					dst.Set(i, result)
+				}
+				return nil
+			}
+		}, nil
+	}
+	return w.prepareAggregate(call)
+}

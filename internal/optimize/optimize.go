@@ -1,0 +1,152 @@
+// Package optimize owns the rewriting of a bound plan into one that exec can run,
+// and run fast. Each file holds one rule. Rules change nodes in place.
+package optimize
+
+import (
+	"slices"
+
+	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/plan"
+)
+
+// Options is the session's say in planning.
+type Options struct {
+	Env      *expr.Env
+	Strategy plan.Strategy
+}
+
+type optimizer struct {
+	Options
+	ids     *plan.IDs
+	columns map[expr.ColumnID]*columnStats
+	// unnested holds the Shared plans whose subqueries are joins already.
+	unnested map[*plan.Shared]bool
+}
+
+// Plan returns the plan to run, with root's columns in root's order. It may rely
+// on the statistics of the table versions that root was bound to.
+func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
+	if _, constant := root.(*plan.Values); constant {
+		return root, nil
+	}
+	o := &optimizer{Options: options, ids: ids, columns: map[expr.ColumnID]*columnStats{}, unnested: map[*plan.Shared]bool{}}
+	main := &plan.Shared{Plan: o.unnest(plan.Pick(root, root.Columns()))}
+	eachPlan(main, func(n plan.Node) plan.Node {
+		n = bottomUp(n, o.simplifyNode)
+		strengthenJoins(n, nil)
+		n = o.pushFilters(n, nil)
+		return bottomUp(n, o.simplifyAggregate)
+	})
+	pruneColumns(main)
+	eachPlan(main, o.orderJoins)
+	pruneColumns(main)
+	eachPlan(main, func(n plan.Node) plan.Node {
+		n = bottomUp(n, mergeProjects)
+		n = bottomUp(n, o.shareSubexpressions)
+		return bottomUp(n, o.finish)
+	})
+	return main.Plan, nil
+}
+
+// sharedPlans lists main and all that it reads, each after those that it reads.
+func sharedPlans(main *plan.Shared) (all []*plan.Shared) {
+	var visit func(n plan.Node)
+	visit = func(n plan.Node) {
+		if scan, ok := n.(*plan.SharedScan); ok && !slices.Contains(all, scan.Shared) {
+			visit(scan.Shared.Plan)
+			all = append(all, scan.Shared)
+		}
+		for _, input := range n.Inputs() {
+			visit(*input)
+		}
+	}
+	visit(main.Plan)
+	return append(all, main)
+}
+
+// eachPlan rewrites each plan, and keeps its columns in their order.
+func eachPlan(main *plan.Shared, rewrite func(plan.Node) plan.Node) {
+	for _, shared := range sharedPlans(main) {
+		columns := shared.Plan.Columns()
+		shared.Plan = exactly(rewrite(shared.Plan), columns)
+	}
+}
+
+func bottomUp(n plan.Node, rule func(plan.Node) plan.Node) plan.Node {
+	mapInputs(n, func(input plan.Node) plan.Node { return bottomUp(input, rule) })
+	return rule(n)
+}
+
+// mapInputs rewrites n's inputs. Those read by position keep their columns' order.
+func mapInputs(n plan.Node, rewrite func(plan.Node) plan.Node) {
+	for _, input := range n.Inputs() {
+		switch n.(type) {
+		case *plan.Union, *plan.Recursive:
+			columns := (*input).Columns()
+			*input = exactly(rewrite(*input), columns)
+		default:
+			*input = rewrite(*input)
+		}
+	}
+}
+
+// exactly returns n with just the given columns, in their order.
+func exactly(n plan.Node, columns []expr.Column) plan.Node {
+	if slices.EqualFunc(n.Columns(), columns, func(a, b expr.Column) bool { return a.ID == b.ID }) {
+		return n
+	}
+	pick := plan.Pick(n, columns)
+	pick.Estimate = *n.Info()
+	return pick
+}
+
+func filter(n plan.Node, conds []*expr.Expr) plan.Node {
+	if len(conds) == 0 {
+		return n
+	}
+	return &plan.Filter{Input: n, Conds: conds}
+}
+
+// extend returns n's columns and then a new one for each expression.
+func (o *optimizer) extend(n plan.Node, exprs []*expr.Expr) (plan.Node, []expr.Column) {
+	p, columns := plan.Pick(n, n.Columns()), make([]expr.Column, len(exprs))
+	for i, e := range exprs {
+		if columns[i] = e.AsColumn(); e.Op != expr.OpColumn {
+			columns[i] = o.ids.Column(e.String(), e.Type)
+			p.Add(columns[i], e)
+		}
+	}
+	if p.OnlyPicks() {
+		return n, columns
+	}
+	return p, columns
+}
+
+func (o *optimizer) fresh(columns []expr.Column) []expr.Column {
+	out := make([]expr.Column, len(columns))
+	for i, c := range columns {
+		out[i] = o.ids.Column(c.Name, c.Type)
+	}
+	return out
+}
+
+// scanOf returns a new reader of all columns of a Shared.
+func (o *optimizer) scanOf(shared *plan.Shared) *plan.SharedScan {
+	scan := &plan.SharedScan{Shared: shared, Cols: o.fresh(shared.Plan.Columns())}
+	for field := range scan.Cols {
+		scan.Fields = append(scan.Fields, field)
+	}
+	return scan
+}
+
+// partition splits items into those for which test holds, and the rest.
+func partition[T any](items []T, test func(T) bool) (yes, no []T) {
+	for _, item := range items {
+		if test(item) {
+			yes = append(yes, item)
+		} else {
+			no = append(no, item)
+		}
+	}
+	return yes, no
+}

@@ -1,0 +1,77 @@
+package optimize
+
+import (
+	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/plan"
+)
+
+// lopsided is the ratio of sizes from which the estimates alone choose the build side.
+const lopsided = 10
+
+// finish makes the choices that exec needs and that no later rule disturbs.
+func (o *optimizer) finish(node plan.Node) plan.Node {
+	switch n := node.(type) {
+	case *plan.Join:
+		takeKeys(n)
+		o.chooseStrategy(n)
+	case *plan.Limit:
+		input := n.Input
+		for p, ok := input.(*plan.Project); ok; p, ok = input.(*plan.Project) {
+			input = p.Input
+		}
+		if sort, ok := input.(*plan.Sort); ok && n.Count > 0 {
+			sort.Top = max(n.Count+n.Offset, 0)
+		}
+	}
+	return node
+}
+
+// splitKey reads cond as an equality of a Left over the given columns and a Right
+// over others.
+func splitKey(cond *expr.Expr, left columnSet) (plan.JoinKey, bool) {
+	if cond.Op != expr.OpEq && cond.Op != expr.OpNotDistinct || cond.Volatile() {
+		return plan.JoinKey{}, false
+	}
+	for i := range 2 {
+		if a, b := cond.Args[i], cond.Args[1-i]; left.touches(a) && left.covers(a) && !left.touches(b) {
+			return plan.JoinKey{Left: a, Right: b, NullsMatch: cond.Op == expr.OpNotDistinct}, true
+		}
+	}
+	return plan.JoinKey{}, false
+}
+
+func takeKeys(n *plan.Join) {
+	right := setOf(n.Right.Columns())
+	take := func(cond *expr.Expr) bool {
+		key, ok := splitKey(cond, right)
+		if ok {
+			key.Left, key.Right = key.Right, key.Left
+			n.Keys = append(n.Keys, key)
+		}
+		return ok
+	}
+	if len(n.Conds) == 0 && n.Test != nil && n.Test.Op == expr.OpEq && take(n.Test) {
+		n.Test, n.NullAware = nil, true
+	}
+	_, n.Conds = partition(n.Conds, take)
+}
+
+func (o *optimizer) chooseStrategy(n *plan.Join) {
+	left, right := n.Left.Info().EstimatedRows, n.Right.Info().EstimatedRows
+	switch {
+	case n.Test != nil || n.NullAware:
+		n.Strategy = plan.BuildRight // each left row must see all its candidates at once
+	case o.Strategy != plan.Auto:
+		n.Strategy = o.Strategy
+	case plan.Iterates(n.Left): // the other side is then built once for all rounds
+		n.Strategy = plan.BuildRight
+	case plan.Iterates(n.Right):
+		n.Strategy = plan.BuildLeft
+	case right*lopsided <= left || hasAtMostOneRow(n.Right):
+		n.Strategy = plan.BuildRight
+	case left*lopsided <= right:
+		n.Strategy = plan.BuildLeft
+	default:
+		n.Strategy, n.HeadStart = plan.Symmetric, max(left, right, 1.25*min(left, right))
+	}
+}

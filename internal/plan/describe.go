@@ -1,0 +1,141 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tenondb/tenon/internal/expr"
+)
+
+// Describe returns a node's line in EXPLAIN, and the lines that go under it.
+func Describe(node Node) (title string, details []string) {
+	add := func(label, text string) {
+		if text != "" {
+			details = append(details, label+": "+text)
+		}
+	}
+	switch n := node.(type) {
+	case *Scan:
+		title = "Scan " + n.name()
+		add("columns", list(n.Cols, columnName))
+		add("filter", conditions(n.Conds))
+	case *Values:
+		title = "Values"
+	case *Filter:
+		title = "Filter " + conditions(n.Conds)
+	case *Project:
+		title = "Project " + list(n.Exprs, (*expr.Expr).String)
+	case *Join:
+		title = fmt.Sprintf("Join %s, %s", n.Kind, n.Strategy)
+		add("keys", list(n.Keys, JoinKey.String))
+		add("condition", conditions(n.Conds))
+		if n.Test != nil {
+			add("test", n.Test.String())
+		}
+	case *Aggregate:
+		title = strings.TrimSpace("Aggregate " + list(n.Calls, AggCall.String))
+		add("group by", list(n.Keys, columnName))
+	case *Window:
+		title = "Window " + list(n.Calls, WindowCall.String)
+		add("partition by", list(n.Partition, columnName))
+		add("order by", list(n.Order, SortKey.String))
+	case *Sort:
+		if title = "Sort " + list(n.Keys, SortKey.String); n.Top > 0 {
+			add("top", fmt.Sprint(n.Top))
+		}
+	case *Limit:
+		if title = "Limit all"; n.Count >= 0 {
+			title = fmt.Sprint("Limit ", n.Count)
+		}
+		if n.Offset > 0 {
+			title += fmt.Sprint(" offset ", n.Offset)
+		}
+	case *Union:
+		title = "Union all"
+	case *Expand:
+		title = "Expand " + list(n.Calls, func(c SetCall) string { return c.Call.String() })
+	case *SharedScan:
+		title = "Shared " + n.Shared.Name
+	case *Recursive:
+		title = "Recursive " + n.Name
+	case *WorkScan:
+		title = "Previous round"
+	}
+	return title, details
+}
+
+func (n *Scan) name() (name string) {
+	if n.Table != nil {
+		name = n.Table.Name
+	} else {
+		name = n.Files.Name()
+	}
+	if n.Alias != "" && n.Alias != name {
+		name += " as " + n.Alias
+	}
+	return name
+}
+
+func list[T any](items []T, text func(T) string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
+	}
+	return strings.Join(texts, ", ")
+}
+
+func columnName(c expr.Column) string { return c.Name }
+
+func conditions(conds []*expr.Expr) string {
+	if len(conds) == 0 {
+		return ""
+	}
+	return expr.And(conds...).String()
+}
+
+// Condition returns the key as an expression.
+func (k JoinKey) Condition() *expr.Expr {
+	if k.NullsMatch {
+		return expr.Predicate(expr.OpNotDistinct, k.Left, k.Right)
+	}
+	return expr.Predicate(expr.OpEq, k.Left, k.Right)
+}
+
+func (k JoinKey) String() string { return k.Condition().String() }
+
+func (k SortKey) String() string {
+	text := k.Column.Name
+	if k.Descending {
+		text += " DESC"
+	}
+	switch {
+	case k.NullsFirst && !k.Descending:
+		text += " NULLS FIRST"
+	case !k.NullsFirst && k.Descending:
+		text += " NULLS LAST"
+	}
+	return text
+}
+
+func (c AggCall) String() string {
+	args := list(c.Args, columnName)
+	switch {
+	case c.Distinct:
+		args = "DISTINCT " + args
+	case args == "" && c.Func == "count":
+		args = "*"
+	}
+	if len(c.Order) > 0 {
+		args += " ORDER BY " + list(c.Order, SortKey.String)
+	}
+	if c.Filter.ID != 0 {
+		args += ") FILTER (WHERE " + c.Filter.Name
+	}
+	return c.Func + "(" + args + ")"
+}
+
+// OnlyPicks reports whether n computes nothing.
+func (n *Project) OnlyPicks() bool {
+	return !slices.ContainsFunc(n.Exprs, func(e *expr.Expr) bool { return e.Op != expr.OpColumn })
+}
