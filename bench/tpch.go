@@ -1,0 +1,165 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+var tpchTables = []string{"region", "nation", "supplier", "customer", "part", "partsupp", "orders", "lineitem"}
+
+const tpchQueries = 22
+
+func (s *settings) tpchFile(name string) string {
+	return filepath.Join(s.data, fmt.Sprint("tpch-", s.scale), name)
+}
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// makeTPCH writes the tables as CSV and Parquet, and the queries, unless the last
+// of them is there.
+func (s *settings) makeTPCH() (err error) {
+	if _, err := os.Stat(s.tpchFile(fmt.Sprintf("q%d.sql", tpchQueries))); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(s.tpchFile(""), 0o755); err != nil {
+		return err
+	}
+	db, err := openDuckDB()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	script := fmt.Sprintf("CALL dbgen(sf = %g);", s.scale)
+	for _, table := range tpchTables {
+		script += fmt.Sprintf("COPY %[1]s TO %[2]s (HEADER); COPY %[1]s TO %[3]s;", table, quote(s.tpchFile(table+".csv")), quote(s.tpchFile(table+".parquet")))
+	}
+	if _, err := db.Exec(script); err != nil {
+		return err
+	}
+	queries, err := queryDuckDB(db, "SELECT query_nr, query FROM tpch_queries() ORDER BY 1")
+	for i := 1; i < len(queries) && err == nil; i++ {
+		err = os.WriteFile(s.tpchFile("q"+queries[i][0]+".sql"), []byte(queries[i][1]), 0o644)
+	}
+	return err
+}
+
+func (s *settings) loadTPCH(format string) (statements []string) {
+	for _, table := range tpchTables {
+		statements = append(statements, fmt.Sprintf("CREATE TABLE %s AS SELECT * FROM read_%s(%s)", table, format, quote(s.tpchFile(table+"."+format))))
+	}
+	return statements
+}
+
+// withTPCH loads the tables and calls f with each query.
+func (s *settings) withTPCH(f func(all field, name, sql string) error) (peaks []float64, err error) {
+	if err := s.makeTPCH(); err != nil {
+		return nil, err
+	}
+	return s.withField(func(all field) error {
+		err := all.exec(s.loadTPCH("parquet")...)
+		for number := 1; number <= tpchQueries && err == nil; number++ {
+			var sql []byte
+			name := fmt.Sprint("q", number)
+			if sql, err = os.ReadFile(s.tpchFile(name + ".sql")); err == nil && s.wants(name) {
+				err = f(all, name, string(sql))
+			}
+		}
+		return err
+	})
+}
+
+func runTPCH(s *settings) error {
+	table := s.newReport(fmt.Sprintf("TPC-H scale %g, %d threads, ms", s.scale, s.threads))
+	peaks, err := s.withTPCH(func(all field, name, sql string) error {
+		r, err := s.measure(all, name, sql)
+		if err == nil {
+			table.add(r)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	table.summarise()
+	memory := result{name: "load and all queries"}
+	for _, peak := range peaks {
+		memory.times = append(memory.times, []float64{peak / (1 << 20)})
+	}
+	s.newReport("Peak resident memory on TPC-H, MiB").add(memory)
+	return nil
+}
+
+func runThreads(s *settings) error {
+	gains := make([][]float64, len(s.peers))
+	_, err := s.withTPCH(func(all field, name, sql string) error {
+		// One thread and two take turns too, since the machine's speed drifts.
+		once := *s
+		once.runs = 1
+		times := [2][][]float64{make([][]float64, len(all)), make([][]float64, len(all))}
+		for run := range 2 * s.runs {
+			if err := all.exec(fmt.Sprint("SET threads = ", run%2+1)); err != nil {
+				return err
+			}
+			r, err := once.measure(all, name, sql)
+			if err != nil {
+				return err
+			}
+			for i := range all {
+				times[run%2][i] = append(times[run%2][i], r.times[i]...)
+			}
+		}
+		for i := range all {
+			gains[i] = append(gains[i], median(times[0][i])/median(times[1][i]))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	fmt.Print("\n### Gain from a second thread on TPC-H, geometric mean\n\n| Engine | Gain |\n|---|--:|\n")
+	for i, p := range s.peers {
+		fmt.Printf("| %s | %.2f× |\n", p.name, geometricMean(gains[i]))
+	}
+	return nil
+}
+
+// loadCheck reads numbers, dates and text from what was loaded.
+const loadCheck = `SELECT count(*), sum(l_orderkey), sum(l_extendedprice), max(l_shipdate), sum(length(l_comment)), max(o_clerk)
+FROM lineitem JOIN orders ON o_orderkey = l_orderkey`
+
+// runLoad times each load in a new process, which guesses the types of CSV itself.
+func runLoad(s *settings) error {
+	if err := s.makeTPCH(); err != nil {
+		return err
+	}
+	table := s.newReport(fmt.Sprintf("Loading TPC-H scale %g, %d threads, ms", s.scale, s.threads))
+	untimed := *s
+	untimed.runs = 0
+	for _, format := range []string{"csv", "parquet"} {
+		if !s.wants(format) {
+			continue
+		}
+		r := result{name: format, times: make([][]float64, len(s.peers))}
+		for range s.runs {
+			_, err := s.withField(func(all field) error {
+				for i, p := range all {
+					elapsed, err := p.exec(s.loadTPCH(format))
+					if err != nil {
+						return err
+					}
+					r.times[i] = append(r.times[i], elapsed.Seconds()*1000)
+				}
+				_, err := untimed.measure(all, format, loadCheck)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+		table.add(r)
+	}
+	return nil
+}
