@@ -109,6 +109,10 @@ func functions() *registry {
 		r.addConditionals()
 		r.addSets()
 		r.addLike()
+		r.addText()
+		r.addDateArithmetic()
+		r.addExtract()
+		r.addMath()
 	})
 	return &theRegistry
 }
