@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tenondb/tenon/internal/engine"
+)
+
+// engineFlags are the flags of every command that opens a database.
+type engineFlags struct{ options engine.Options }
+
+func (f *engineFlags) addTo(flags *pflag.FlagSet) {
+	flags.Func("threads", "use `N` workers for a query (default: one for each core)", func(text string) error {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < 1 || n > engine.MaxThreads {
+			return fmt.Errorf("it must be a whole number from 1 to %d", engine.MaxThreads)
+		}
+		f.options.Threads = n
+		return nil
+	})
+	flags.Func("memory", "limit tables and queries to `SIZE`, such as 512MB or 4GB (default: no limit)", func(text string) (err error) {
+		f.options.Memory, err = parseSize(text)
+		return err
+	})
+}
+
+func (f *engineFlags) open() *engine.Database { return engine.New(f.options) }
+
+// parseSize reads a number of bytes. As in PostgreSQL, its units are powers of 1,024.
+func parseSize(text string) (int64, error) {
+	text = strings.ToUpper(strings.TrimSpace(text))
+	number := strings.TrimRight(text, "KMGTIB")
+	size, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	unit, scale := text[len(number):], 0.0
+	if unit == "" || unit == "B" {
+		scale = 1
+	}
+	for i, prefix := range []string{"K", "M", "G", "T"} {
+		if unit == prefix || unit == prefix+"B" || unit == prefix+"IB" {
+			scale = math.Pow(1024, float64(i+1))
+		}
+	}
+	if size *= scale; err == nil && size >= 1 && size < math.MaxInt64 {
+		return int64(size), nil
+	}
+	return 0, errors.New("it must be a size such as 512MB or 4GB")
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenondb/tenon/internal/shell"
+	"github.com/tenondb/tenon/internal/sqlerr"
+)
+
+// A script is what one -c or -f runs.
+type script func(context.Context, *shell.Runner) error
+
+type sqlCommand struct {
+	engine  engineFlags
+	output  shell.Options
+	data    string
+	scripts []script // in the order given
+}
+
+func newSQLCommand() *cobra.Command {
+	c := &sqlCommand{output: shell.Options{Format: shell.Table, Out: os.Stdout, Err: os.Stderr}}
+	cmd := &cobra.Command{
+		Use:   "sql",
+		Short: "Run SQL on files and on tables in memory",
+		Long: `Run SQL on files and on tables in memory.
+
+It runs each -c and -f in the order given. With neither it reads standard input,
+or starts a shell if that is a terminal. A script stops at its first error.
+Every flag can also be set as TENON_<FLAG>.`,
+		Example: `  tenon sql -c "SELECT * FROM 'orders.csv' o JOIN 'parts.parquet' p ON o.part = p.id"
+  tenon sql -f load.sql -c "SELECT count(*) FROM orders" --format csv`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.FuncP("command", "c", "run the statements in `SQL`", func(sql string) error {
+		c.scripts = append(c.scripts, func(ctx context.Context, r *shell.Runner) error { return r.Text(ctx, sql) })
+		return nil
+	})
+	flags.FuncP("file", "f", "run the statements in `FILE`; - is standard input", func(path string) error {
+		c.scripts = append(c.scripts, func(ctx context.Context, r *shell.Runner) error { return runFile(ctx, r, path) })
+		return nil
+	})
+	flags.Var(&c.output.Format, "format", "how to print results")
+	flags.BoolVar(&c.output.Timing, "timing", false, "print the time of each statement")
+	c.engine.addTo(flags)
+	flags.StringVar(&c.data, "data", "", "keep tables in `DIR` (not supported yet)")
+	return cmd
+}
+
+func (c *sqlCommand) run(ctx context.Context) error {
+	if c.data != "" {
+		return sqlerr.Unsupported("--data").WithHint("Tables are kept in memory. Save one with COPY … TO.")
+	}
+	session := c.engine.open().NewSession()
+	defer session.Close()
+	runner := shell.NewRunner(session, c.output)
+	switch {
+	case len(c.scripts) > 0:
+	case shell.IsTerminal(os.Stdin):
+		return runner.Interact(ctx)
+	default:
+		return runFile(ctx, runner, "-")
+	}
+	for _, run := range c.scripts {
+		if err := run(ctx, runner); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func runFile(ctx context.Context, runner *shell.Runner, path string) error {
+	if path == "-" {
+		return runner.Script(ctx, os.Stdin, "")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		code := sqlerr.IOError
+		if errors.Is(err, fs.ErrNotExist) {
+			code = sqlerr.UndefinedFile
+		}
+		return sqlerr.New(code, "could not %v", err)
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	return runner.Script(ctx, file, path)
+}

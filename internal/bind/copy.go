@@ -1,0 +1,91 @@
+package bind
+
+import (
+	"strings"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/sqlerr"
+)
+
+// CopyTo writes a query's rows to a file, or with no Path to the client.
+type CopyTo struct {
+	Query   *Query
+	Path    string
+	Format  string // empty if the statement names none
+	Options []format.Option
+}
+
+func (b *binder) copy(n *ast.CopyStmt) (Statement, error) {
+	if err := refuse(-1, feature{n.IsProgram, "COPY with PROGRAM"}, feature{n.WhereClause != nil, "COPY with WHERE"},
+		feature{n.IsFrom && n.Filename == "", "COPY FROM STDIN"}); err != nil {
+		return nil, err
+	}
+	request := format.Request{Paths: []string{n.Filename}}
+	for _, option := range options(n.Options) {
+		switch {
+		case option.Name != "format":
+			request.Options = append(request.Options, option)
+		case request.Format != "":
+			return nil, sqlerr.New(sqlerr.SyntaxError, "conflicting or redundant options").At(option.Position - 1)
+		case len(option.Values) != 1:
+			return nil, sqlerr.New(sqlerr.SyntaxError, "format requires a parameter").At(option.Position - 1)
+		default:
+			request.Format = strings.ToLower(option.Values[0])
+		}
+	}
+	if n.IsFrom {
+		return b.copyFrom(n, request)
+	}
+	r, err := b.copiedRows(n)
+	if err != nil {
+		return nil, err
+	}
+	q, err := b.finish(r)
+	return &CopyTo{Query: q, Path: n.Filename, Format: request.Format, Options: request.Options}, err
+}
+
+func (b *binder) copyFrom(n *ast.CopyStmt, request format.Request) (Statement, error) {
+	t, err := b.writeTarget(n.Relation, texts(n.Attlist))
+	if err != nil {
+		return nil, err
+	}
+	if len(t.fields) == 0 {
+		return nil, sqlerr.Unsupported("COPY into a table with no columns")
+	}
+	request.Target = fields(t.chosen(t.all))
+	r, err := b.readFiles(request, fileStem(n.Filename))
+	if err != nil {
+		return nil, err
+	}
+	return b.store(t, r, "COPY")
+}
+
+func (b *binder) copiedRows(n *ast.CopyStmt) (*result, error) {
+	if n.Query != nil {
+		return b.subselect(nil, n.Query)
+	}
+	t, err := b.target(n.Relation, texts(n.Attlist))
+	if err != nil {
+		return nil, err
+	}
+	if t.relation.View != nil {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, `cannot copy from view "%s"`, n.Relation.Relname).
+			WithHint("Try the COPY (SELECT ...) TO variant.").At(int(n.Relation.Location))
+	}
+	r, err := b.readRelation(t.relation, n.Relation.Relname)
+	if err != nil {
+		return nil, err
+	}
+	return &result{node: r.node, columns: t.chosen(r.columns)}, nil
+}
+
+// chosen returns the listed ones among a value for each of the relation's columns.
+func (t *target) chosen(all []column) []column {
+	columns := make([]column, len(t.fields))
+	for i, field := range t.fields {
+		columns[i] = all[field]
+	}
+	return columns
+}

@@ -1,0 +1,93 @@
+package bind
+
+import (
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/types"
+)
+
+// fileFormats holds the format that each file function reads.
+var fileFormats = map[string]string{"read_csv": "csv", "read_json": "json", "read_parquet": "parquet"}
+
+func looksLikePath(name string) bool { return strings.ContainsAny(name, "./") }
+
+// fileStem returns the name by which a query may call a file: data/orders.csv.gz is orders.
+func fileStem(name string) string {
+	stem, _, _ := strings.Cut(path.Base(name), ".")
+	return stem
+}
+
+func (b *binder) readFiles(request format.Request, alias string) (*result, error) {
+	files, err := b.OpenFiles(request)
+	if err != nil {
+		return nil, err
+	}
+	var columns []column
+	for _, field := range files.Fields() {
+		columns = append(columns, column{name: field.Name, value: null(field.Type), fromFile: true})
+	}
+	return b.scanAll(&plan.Scan{Files: files, Alias: alias, Stats: files.Stats()}, columns), b.checkWidth(len(columns))
+}
+
+// fileFunction binds read_csv or one of its kin.
+func (b *binder) fileFunction(s *scope, name string, call *ast.FuncCall, alias string) (*result, error) {
+	request := format.Request{Format: fileFormats[name]}
+	for i, node := range call.Args {
+		var err error
+		switch named := node.GetNamedArgExpr(); {
+		case named != nil:
+			option := format.Option{Name: strings.ToLower(named.Name), Position: int(named.Location) + 1}
+			option.Values, err = b.constantTexts(s, named.Arg, name)
+			request.Options = append(request.Options, option)
+		case i == 0:
+			request.Paths, err = b.constantTexts(s, node, name)
+		default:
+			err = sqlerr.New(sqlerr.SyntaxError, "the options of %s must be named", name).
+				WithHint("Write name => value. For several files, give ARRAY['a', 'b'].").At(location(node))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(request.Paths) == 0 {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%s needs the path of a file", name)
+	}
+	return b.readFiles(request, alias)
+}
+
+// constantTexts computes an argument of a file function: one value, or an array.
+func (b *binder) constantTexts(s *scope, node *ast.Node, function string) ([]string, error) {
+	e, err := b.typed(s, node)
+	if err != nil {
+		return nil, err
+	}
+	if !isConstant(e) {
+		return nil, sqlerr.Unsupported("an argument of %s that is not constant", function).At(offset(e))
+	}
+	value, err := b.evaluate(e)
+	if err != nil {
+		return nil, err
+	}
+	t, list := e.Type, []types.Value{value}
+	if t.ID == types.Array && !value.Null {
+		t = t.Element()
+		list = types.Elements(nil, t, value)
+	}
+	return each(list, func(v types.Value) (string, error) {
+		switch {
+		case v.Null:
+			return "", sqlerr.New(sqlerr.NullValueNotAllowed, "an argument of %s must not be null", function).At(offset(e))
+		case t == expr.Boolean:
+			return strconv.FormatBool(v.Int != 0), nil
+		}
+		return string(types.AppendText(nil, t, v, b.Env.Zone)), nil
+	})
+}

@@ -1,0 +1,162 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/types"
+)
+
+// Insert appends rows to a table, for INSERT or COPY FROM. The Query has all the
+// table's columns, with their types.
+type Insert struct {
+	Table *catalog.Table
+	Query *Query
+	Tag   string // what comes before the number of rows
+}
+
+// A target is the columns of a relation that a statement lists.
+type target struct {
+	relation *catalog.Relation
+	all      []column
+	fields   []int // positions in all
+	listed   bool
+}
+
+// target resolves a relation and a list of its columns; an empty list is all.
+func (b *binder) target(n *ast.RangeVar, names []string) (*target, error) {
+	r := b.findRelation(n)
+	if r == nil {
+		return nil, b.unknownTable(nil, n)
+	}
+	t := &target{relation: r, all: storedColumns(r), listed: len(names) > 0}
+	if !t.listed {
+		names = columnNames(t.all)
+	}
+	for _, name := range names {
+		found := matchName(t.all, name)
+		switch {
+		case len(found) == 0:
+			return nil, sqlerr.New(sqlerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, n.Relname).
+				Suggest(name, columnNames(t.all)).At(int(n.Location))
+		case len(found) > 1:
+			return nil, placed(ambiguousColumn(name), int(n.Location))
+		case slices.Contains(t.fields, found[0]):
+			return nil, duplicateColumn(name).At(int(n.Location))
+		}
+		t.fields = append(t.fields, found[0])
+	}
+	return t, nil
+}
+
+// writeTarget is target for a statement that adds rows.
+func (b *binder) writeTarget(n *ast.RangeVar, names []string) (*target, error) {
+	t, err := b.target(n, names)
+	if err == nil && t.relation.View != nil {
+		return nil, sqlerr.Unsupported("writing to a view").At(int(n.Location))
+	}
+	return t, err
+}
+
+func (b *binder) insert(n *ast.InsertStmt) (Statement, error) {
+	at := int(n.Relation.Location)
+	if err := refuse(at, feature{n.OnConflictClause != nil, "ON CONFLICT"}, feature{n.ReturningClause != nil, "RETURNING"},
+		feature{n.Override > ast.OverridingKind_OVERRIDING_NOT_SET, "OVERRIDING"}); err != nil {
+		return nil, err
+	}
+	names, err := each(n.Cols, func(node *ast.Node) (string, error) {
+		c := node.GetResTarget()
+		return c.Name, refuse(int(c.Location), feature{len(c.Indirection) > 0, "inserting into a part of a column"})
+	})
+	if err != nil {
+		return nil, err
+	}
+	t, err := b.writeTarget(n.Relation, names)
+	if err != nil {
+		return nil, err
+	}
+	r, err := b.with(nil, n.WithClause, func(s *scope) (*result, error) {
+		switch stmt := n.SelectStmt.GetSelectStmt(); {
+		case stmt == nil: // DEFAULT VALUES
+			return &result{node: plan.OneRow()}, nil
+		case len(stmt.ValuesLists) > 0 && !hasTail(stmt) && stmt.WithClause == nil:
+			return b.insertedValues(s, t, stmt.ValuesLists)
+		default:
+			return b.query(s, stmt)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	insert, err := b.store(t, r, "INSERT 0")
+	return insert, placed(err, at)
+}
+
+// insertedValues binds the VALUES of an INSERT, in which each cell is cast to its
+// column's type, not to that of the cells above and below.
+func (b *binder) insertedValues(outer *scope, t *target, lists []*ast.Node) (*result, error) {
+	s := newLevel(outer, "VALUES")
+	rows, err := b.valuesRows(lists, func(node *ast.Node) (*expr.Expr, error) {
+		if node.GetSetToDefault() != nil {
+			return null(types.Of(types.Unknown)), nil
+		}
+		return b.expr(s, node)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range rows {
+		if err := b.assign(t, row); err != nil {
+			return nil, err
+		}
+	}
+	return b.planValues(rows)
+}
+
+// assign casts a row, in place, to the types of the target's columns.
+func (b *binder) assign(t *target, row []*expr.Expr) error {
+	switch {
+	case len(row) > len(t.fields):
+		return sqlerr.New(sqlerr.SyntaxError, "INSERT has more expressions than target columns").At(offset(row[len(t.fields)]))
+	case len(row) < len(t.fields) && t.listed:
+		return sqlerr.New(sqlerr.SyntaxError, "INSERT has more target columns than expressions")
+	}
+	for i, e := range row {
+		c := t.all[t.fields[i]]
+		var err error
+		if row[i], err = b.coerce(e, c.value.Type, expr.Assignment); hasCode(err, sqlerr.CannotCoerce) {
+			return sqlerr.New(sqlerr.DatatypeMismatch, `column "%s" is of type %s but expression is of type %s`, c.name, c.value.Type.Name(), e.Type.Name()).
+				WithHint("You will need to rewrite or cast the expression.").At(offset(e))
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// store returns the statement that puts a result into the target's columns, and
+// NULL into the others.
+func (b *binder) store(t *target, r *result, tag string) (*Insert, error) {
+	row := make([]*expr.Expr, len(r.columns))
+	for i := range row {
+		row[i] = r.columns[i].untyped()
+	}
+	if err := b.assign(t, row); err != nil {
+		return nil, err
+	}
+	whole := values(t.all)
+	for i, e := range row {
+		whole[t.fields[i]] = e
+	}
+	p := b.project(r.node)
+	for i, e := range whole {
+		p.add(t.all[i].name, e)
+	}
+	q, err := b.finish(&result{node: p.finish(), columns: withColumns(t.all, p.node.Cols)})
+	return &Insert{Table: t.relation.Table, Query: q, Tag: tag}, err
+}

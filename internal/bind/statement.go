@@ -1,0 +1,156 @@
+package bind
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/sqlerr"
+)
+
+// A Statement is a bound statement: *Query, *Explain, *CreateTable, *CreateView,
+// *Drop, *Insert, *CopyTo or *Skipped.
+type Statement interface{ isStatement() }
+
+// A Query produces rows. Its Fields describe Root's columns.
+type Query struct {
+	Root   plan.Node
+	IDs    *plan.IDs
+	Fields []format.Field
+}
+
+// Explain shows the plan of a *Query, an *Insert or a *CreateTable with a query.
+type Explain struct {
+	Statement Statement
+	Analyze   bool
+}
+
+// Skipped is a statement that IF NOT EXISTS leaves nothing to do.
+type Skipped struct{ Tag string }
+
+func (*Query) isStatement()       {}
+func (*Explain) isStatement()     {}
+func (*Skipped) isStatement()     {}
+func (*CreateTable) isStatement() {}
+func (*CreateView) isStatement()  {}
+func (*Drop) isStatement()        {}
+func (*Insert) isStatement()      {}
+func (*CopyTo) isStatement()      {}
+
+// Bind binds a statement. It does not change the tree.
+func Bind(tree *ast.Node, options Options) (Statement, error) {
+	b := &binder{
+		Options: options, ids: new(plan.IDs),
+		origins: map[expr.ColumnID]origin{}, reads: map[catalog.Name]int{}, subqueryNames: map[*ast.SubLink]string{},
+	}
+	return b.statement(tree)
+}
+
+// Writes reports whether a statement may change the database.
+func Writes(tree *ast.Node) bool {
+	switch n := tree.Node.(type) {
+	case *ast.Node_SelectStmt:
+		return false
+	case *ast.Node_CopyStmt:
+		return n.CopyStmt.IsFrom
+	case *ast.Node_ExplainStmt:
+		return Writes(n.ExplainStmt.Query)
+	}
+	return true
+}
+
+func (b *binder) statement(tree *ast.Node) (Statement, error) {
+	switch n := tree.Node.(type) {
+	case *ast.Node_SelectStmt:
+		r, err := b.query(nil, n.SelectStmt)
+		if err != nil {
+			return nil, err
+		}
+		return b.finish(r)
+	case *ast.Node_ExplainStmt:
+		return b.explain(n.ExplainStmt)
+	case *ast.Node_CreateStmt:
+		return b.createTable(n.CreateStmt)
+	case *ast.Node_CreateTableAsStmt:
+		return b.createTableAs(n.CreateTableAsStmt)
+	case *ast.Node_ViewStmt:
+		return b.createView(n.ViewStmt)
+	case *ast.Node_DropStmt:
+		return b.drop(n.DropStmt)
+	case *ast.Node_InsertStmt:
+		return b.insert(n.InsertStmt)
+	case *ast.Node_CopyStmt:
+		return b.copy(n.CopyStmt)
+	}
+	return nil, unsupportedNode(tree)
+}
+
+// finish makes the statement's outermost result a Query.
+func (b *binder) finish(r *result) (*Query, error) {
+	produced := make([]expr.Column, len(r.columns))
+	for i, c := range r.columns {
+		produced[i] = c.value.AsColumn()
+	}
+	q := &Query{Root: b.pick(r.node, produced), IDs: b.ids, Fields: fields(r.columns)}
+	return q, b.hoistOnce(q.Root)
+}
+
+func fields(columns []column) []format.Field {
+	list := make([]format.Field, len(columns))
+	for i, c := range columns {
+		list[i] = format.Field{Name: c.name, Type: c.value.Type}
+	}
+	return list
+}
+
+func (b *binder) explain(n *ast.ExplainStmt) (Statement, error) {
+	explain := &Explain{}
+	for _, option := range options(n.Options) {
+		value := strings.ToLower(strings.Join(option.Values, ","))
+		switch {
+		case option.Name == "format" && value == "text":
+		case option.Name != "analyze":
+			return nil, sqlerr.Unsupported("EXPLAIN option %s", strings.ToUpper(option.Name)).At(option.Position - 1)
+		case value == "" || value == "true" || value == "on" || value == "1":
+			explain.Analyze = true
+		case value != "false" && value != "off" && value != "0":
+			return nil, sqlerr.New(sqlerr.SyntaxError, "analyze requires a Boolean value").At(option.Position - 1)
+		}
+	}
+	var err error
+	explain.Statement, err = b.statement(n.Query)
+	return explain, err
+}
+
+// options reads the options of COPY or EXPLAIN.
+func options(nodes []*ast.Node) []format.Option {
+	var list []format.Option
+	for _, node := range nodes {
+		def := node.GetDefElem()
+		list = append(list, format.Option{Name: strings.ToLower(def.Defname), Values: optionValues(def.Arg), Position: int(def.Location) + 1})
+	}
+	return list
+}
+
+func optionValues(node *ast.Node) []string {
+	switch n := node.GetNode().(type) {
+	case *ast.Node_String_:
+		return []string{n.String_.Sval}
+	case *ast.Node_Integer:
+		return []string{strconv.Itoa(int(n.Integer.Ival))}
+	case *ast.Node_Float:
+		return []string{n.Float.Fval}
+	case *ast.Node_Boolean:
+		return []string{strconv.FormatBool(n.Boolean.Boolval)}
+	case *ast.Node_AStar:
+		return []string{"*"}
+	case *ast.Node_List:
+		return texts(n.List.Items)
+	}
+	return nil
+}

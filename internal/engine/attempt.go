@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/tenondb/tenon/internal/bind"
+	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/exec"
+	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/optimize"
+	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/stats"
+	"github.com/tenondb/tenon/internal/table"
+)
+
+// An attempt is one binding and run of a statement. A statement needs a second
+// if a file does not keep to the types guessed from its sample.
+type attempt struct {
+	*Session
+	ctx      context.Context
+	snapshot *snapshot
+	env      *expr.Env
+	thorough bool // whether files are read whole to find their types
+	guessed  bool // whether some file's types are a guess
+
+	// These are for EXPLAIN.
+	profile *exec.Profile
+	root    plan.Node
+	planned time.Time
+}
+
+func (s *Session) attempt(ctx context.Context, tree *ast.Node, out Receiver, thorough bool) (tag string, err error) {
+	a := &attempt{
+		Session: s, ctx: ctx, snapshot: s.db.current.Load(), thorough: thorough,
+		env: &expr.Env{Zone: s.settings.zone, Now: time.Now()},
+	}
+	statement, err := bind.Bind(tree, bind.Options{
+		Catalog: a.snapshot.catalog, TempSchema: s.tempSchema, Env: a.env, Limits: s.settings.limits,
+		Stats:     func(id catalog.TableID) stats.Table { return a.table(id) },
+		OpenFiles: a.openFiles,
+	})
+	if err != nil {
+		return "", err
+	}
+	return a.run(statement, out)
+}
+
+func (a *attempt) table(id catalog.TableID) *table.Version { return a.snapshot.tables[id] }
+
+func noFileAccess() error {
+	return sqlerr.New(sqlerr.InsufficientPrivilege, "this database has no access to files")
+}
+
+func (a *attempt) openFiles(request format.Request) (format.Table, error) {
+	open := a.db.options.Files.Open
+	if open == nil {
+		return nil, noFileAccess()
+	}
+	request.Thorough, request.Zone, request.Threads = a.thorough, a.env.Zone, a.settings.threads
+	files, err := open(a.ctx, request)
+	a.guessed = a.guessed || err == nil && files.Guessed()
+	return files, err
+}
+
+func (a *attempt) run(statement bind.Statement, out Receiver) (tag string, err error) {
+	switch s := statement.(type) {
+	case *bind.Query:
+		return counted("SELECT")(a.query(s, out))
+	case *bind.Explain:
+		return "EXPLAIN", a.explain(s, out)
+	case *bind.CopyTo:
+		return counted("COPY")(a.copyTo(s, out))
+	case *bind.Insert:
+		return counted(s.Tag)(a.load(s.Table, a.table(s.Table.ID), s.Query, nil))
+	case *bind.CreateTable:
+		return a.createTable(s)
+	case *bind.CreateView:
+		a.db.commit(func(next *snapshot) { next.catalog = next.catalog.With(s.Relation) })
+		return "CREATE VIEW", nil
+	case *bind.Drop:
+		a.db.drop(s.Relations)
+		return s.Tag, nil
+	case *bind.Skipped:
+		return s.Tag, nil
+	}
+	return "", sqlerr.New(sqlerr.InternalError, "no way to run a %T", statement)
+}
+
+// counted returns a function that makes the tag of a command from its row count.
+func counted(command string) func(int64, error) (string, error) {
+	return func(rows int64, err error) (string, error) { return fmt.Sprintf("%s %d", command, rows), err }
+}
+
+func (a *attempt) plan(q *bind.Query) (err error) {
+	a.root, err = optimize.Plan(q.Root, q.IDs, optimize.Options{Env: a.env, Strategy: joinStrategies[a.settings.joinStrategy]})
+	a.planned = time.Now()
+	return err
+}
+
+// execute plans a query, runs it into a sink, and returns the number of rows.
+func (a *attempt) execute(q *bind.Query, sink exec.Sink) (int64, error) {
+	if err := a.plan(q); err != nil {
+		return 0, err
+	}
+	account, progress := a.db.budget.Child(), new(exec.Progress)
+	defer account.Close()
+	a.progress.Store(progress)
+	defer a.progress.Store(nil)
+	err := exec.Run(a.ctx, a.root, exec.Options{
+		Threads: a.settings.threads, Env: a.env, Memory: account, Tables: a.table, Profile: a.profile, Progress: progress,
+	}, sink)
+	return sink.Rows(), err
+}

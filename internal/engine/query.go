@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tenondb/tenon/internal/bind"
+	"github.com/tenondb/tenon/internal/exec"
+	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/types"
+	"github.com/tenondb/tenon/internal/vector"
+)
+
+func (a *attempt) query(q *bind.Query, out Receiver) (rows int64, err error) {
+	// The columns wait for the first rows, so that a query that fails early
+	// leaves nothing behind.
+	started := false
+	send := func(b *vector.Batch) error {
+		if !started {
+			started = true
+			if err := out.Columns(q.Fields); err != nil {
+				return err
+			}
+		}
+		return out.Batch(b)
+	}
+	if a.guessed {
+		rows, err = a.executeHeldBack(q, send)
+	} else {
+		rows, err = a.execute(q, exec.Emit(send))
+	}
+	if err == nil && !started {
+		err = out.Columns(q.Fields)
+	}
+	return rows, err
+}
+
+// executeHeldBack sends no row until the query has ended, as until then a
+// column's type may turn out wrong.
+func (a *attempt) executeHeldBack(q *bind.Query, send func(*vector.Batch) error) (int64, error) {
+	account := a.db.budget.Child()
+	defer account.Close()
+	columns := make([]types.Type, len(q.Fields))
+	for i, field := range q.Fields {
+		columns[i] = field.Type
+	}
+	held := vector.NewRows(columns, account)
+	rows, err := a.execute(q, exec.Emit(func(b *vector.Batch) error {
+		held.Append(b)
+		return account.Err()
+	}))
+	if err != nil {
+		return 0, err
+	}
+	return rows, held.Each(func(b *vector.Batch) error {
+		if err := a.ctx.Err(); err != nil {
+			return err
+		}
+		return send(b)
+	})
+}
+
+func (a *attempt) explain(e *bind.Explain, out Receiver) error {
+	var q *bind.Query
+	switch s := e.Statement.(type) {
+	case *bind.Query:
+		q = s
+	case *bind.Insert:
+		q = s.Query
+	case *bind.CreateTable:
+		q = s.Query
+	}
+	var err error
+	if e.Analyze {
+		a.profile = new(exec.Profile)
+		if e.Statement == bind.Statement(q) {
+			_, err = a.execute(q, exec.Emit(func(*vector.Batch) error { return nil }))
+		} else {
+			_, err = a.run(e.Statement, out)
+		}
+	} else if q != nil {
+		err = a.plan(q)
+	}
+	if err != nil {
+		return err
+	}
+	var lines []string
+	if q != nil {
+		finished := time.Now()
+		lines = exec.Explain(a.root, a.profile)
+		if e.Analyze {
+			lines = append(lines, timeLine("Planning", a.planned.Sub(a.env.Now)), timeLine("Execution", finished.Sub(a.planned)))
+		}
+	}
+	return SendTexts(out, []string{"QUERY PLAN"}, lines)
+}
+
+func timeLine(phase string, d time.Duration) string {
+	return fmt.Sprintf("%s Time: %.3f ms", phase, d.Seconds()*1000)
+}
+
+// SendTexts sends a result of text columns, all of one length.
+func SendTexts(out Receiver, names []string, columns ...[]string) error {
+	text := types.Of(types.Text)
+	var fields []format.Field
+	for _, name := range names {
+		fields = append(fields, format.Field{Name: name, Type: text})
+	}
+	if err := out.Columns(fields); err != nil {
+		return err
+	}
+	for start := 0; start < len(columns[0]); start += vector.BatchSize {
+		b := &vector.Batch{Len: min(vector.BatchSize, len(columns[0])-start)}
+		for _, column := range columns {
+			values := make([]types.Value, b.Len)
+			for i := range values {
+				values[i].Str = column[start+i]
+			}
+			b.Columns = append(b.Columns, vector.New(text, values...))
+		}
+		if err := out.Batch(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}

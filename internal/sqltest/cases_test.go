@@ -1,0 +1,83 @@
+package sqltest
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/sqltest/slt"
+)
+
+// sharedCases is beside the checkout.
+const sharedCases = "../../../shared/cases/"
+
+// recordTimeout turns a hang into the failure of one record.
+const recordTimeout = time.Minute
+
+var allStrategies = []string{"auto", "build_left", "build_right", "symmetric"}
+
+func TestOwnCases(t *testing.T) { playFolder(t, "testdata", allStrategies) }
+
+func TestJoinCases(t *testing.T) { playFolder(t, sharedCases+"joins", allStrategies) }
+
+func TestSQLLogicCases(t *testing.T) { playFolder(t, sharedCases+"sqllogictest", []string{"auto"}) }
+
+// playFolder makes a subtest for each file, and in it one such as "4-symmetric"
+// for each number of threads and strategy.
+func playFolder(t *testing.T, folder string, strategies []string) {
+	if _, err := os.Stat(folder); os.IsNotExist(err) {
+		t.Skipf("%s is absent", folder)
+	}
+	err := filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".slt" {
+			return err
+		}
+		t.Run(entry.Name(), func(t *testing.T) {
+			t.Parallel()
+			playFile(t, path, strategies)
+		})
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func playFile(t *testing.T, path string, strategies []string) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	records, err := slt.Parse(string(text))
+	if err != nil {
+		t.Fatalf("%s: %v", path, err)
+	}
+	reported := map[int]bool{} // a record is shown only for the first setting that it fails in
+	for _, threads := range []int{1, 4} {
+		for _, strategy := range strategies {
+			t.Run(fmt.Sprintf("%d-%s", threads, strategy), func(t *testing.T) {
+				session := engine.New(engine.Options{Threads: threads}).NewSession()
+				defer session.Close()
+				if _, err := Query(t.Context(), session, "SET join_strategy = '"+strategy+"'"); err != nil {
+					t.Fatal(err)
+				}
+				for _, r := range records {
+					ctx, cancel := context.WithTimeout(t.Context(), recordTimeout)
+					err := Check(ctx, session, &r)
+					cancel()
+					if err != nil && !reported[r.Line] {
+						reported[r.Line] = true
+						t.Errorf("%s:%d: %.600s\n%v", filepath.Base(path), r.Line, r.SQL, err)
+					} else if err != nil {
+						t.Fail()
+					}
+				}
+			})
+		}
+	}
+}
