@@ -51,7 +51,9 @@ func (p *tokenPass) run() error {
 			if t.is("asof") && !atTable && p.startsJoin(t) {
 				return sqlerr.Unsupported("ASOF JOIN").At(t.start)
 			}
-			if !isDigit(t.text[0]) && !p.previous.isAny(".", "as") {
+			// After a dot or AS a word is a name, but for the query of CREATE … AS SELECT.
+			isName := p.previous.is(".") || p.previous.is("as") && !t.is("select")
+			if !isDigit(t.text[0]) && !isName {
 				p.keyword(t)
 			}
 		}
