@@ -201,7 +201,7 @@ func (c *aggregateCall) binary() Aggregation {
 		}
 		return single(c.name, t, c.as(x, t), c.as(y, t))
 	case "json_object_agg", "jsonb_object_agg":
-		return c.json("json_object_agg", c.call("json key", x), c.asJSON(y))
+		return c.json("json_object_agg", cast(x, textType, castChecked, c.env), c.asJSON(y))
 	case "percentile_cont", "percentile_disc":
 		if y.Type.ID == types.Array || x.Type.ID == types.Interval && c.name == "percentile_cont" {
 			c.err = sqlerr.Unsupported("%s", describeCall(c.name, []*Expr{y, x}))

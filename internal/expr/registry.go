@@ -113,6 +113,11 @@ func functions() *registry {
 		r.addDateArithmetic()
 		r.addExtract()
 		r.addMath()
+		r.addRegexps()
+		r.addEncodings()
+		r.addArrays()
+		r.addJSON()
+		r.addTemplates()
 	})
 	return &theRegistry
 }

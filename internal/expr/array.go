@@ -1,0 +1,172 @@
+package expr
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tenondb/tenon/internal/types"
+)
+
+func (r *registry) addArrays() {
+	r.define("array_element(T[],int8) T", func(c *call, a []value) (value, error) {
+		if elements, i := c.elements(0, a), a[1].Int; i >= 1 && i <= int64(len(elements)) {
+			return elements[i-1], nil
+		}
+		return types.Null, nil
+	}).safe()
+	r.define("array_slice(T[],int8,int8) T[]", func(c *call, a []value) (value, error) {
+		elements := c.elements(0, a)
+		end := min(max(a[2].Int, 0), int64(len(elements)))
+		return c.array(elements[min(max(a[1].Int, 1)-1, end):end])
+	}).safe()
+	r.define("cardinality(T[]) int4", func(c *call, a []value) (value, error) { return integer(len(c.elements(0, a))) }).safe()
+	r.defineDimension("array_length|array_upper(T[],int4) int4", func(n int) (value, error) { return integer(n) })
+	r.defineDimension("array_lower(T[],int4) int4", func(int) (value, error) { return integer(1) })
+	r.defineDimension("array_ndims(T[]) int4", func(int) (value, error) { return integer(1) })
+	r.defineDimension("array_dims(T[]) text", func(n int) (value, error) { return text(fmt.Sprintf("[1:%d]", n)) })
+	for _, signature := range []string{
+		"||(T[],T[])", "||(T[],T)", "||(T,T[])", "array_cat(T[],T[])", "array_append(T[],T)", "array_prepend(T,T[])",
+	} {
+		r.define(signature+" T[]", concatenateArrays).onNulls()
+	}
+	r.define("@>(T[],T[]) bool", func(c *call, a []value) (value, error) { return boolean(c.countShared(a) == len(c.elements(1, a))) }).safe()
+	r.commuted("<@(T[],T[]) bool", "@>")
+	r.define("&&(T[],T[]) bool", func(c *call, a []value) (value, error) { return boolean(c.countShared(a) > 0) }).safe()
+	r.addArraySearches()
+	r.define("array_reverse(T[]) T[]", func(c *call, a []value) (value, error) {
+		elements := c.elements(0, a)
+		slices.Reverse(elements)
+		return c.array(elements)
+	})
+	r.define("array_sort(T[]) T[]", func(c *call, a []value) (value, error) {
+		elements := c.elements(0, a)
+		slices.SortStableFunc(elements, c.compareElements)
+		return c.array(elements)
+	})
+	for _, nullText := range []string{"", ",text"} {
+		r.define("array_to_string(T[],text"+nullText+") text", arrayToString).onNulls()
+		r.define("string_to_array(text,text"+nullText+") text[]", asArray(splitText)).onNulls()
+		r.defineSet("string_to_table(text,text"+nullText+") text", listed(splitText)).onNulls()
+	}
+}
+
+// defineDimension adds a function of an array's length. An empty array has no
+// dimension, and no array has a second.
+func (r *registry) defineDimension(signature string, f func(n int) (value, error)) {
+	r.define(signature, func(c *call, a []value) (value, error) {
+		if n := len(c.elements(0, a)); n > 0 && (len(a) == 1 || a[1].Int == 1) {
+			return f(n)
+		}
+		return types.Null, nil
+	}).safe()
+}
+
+// asArray makes an array of what list returns, or NULL if the first argument is.
+func asArray(list func(c *call, a []value) ([]value, error)) rowFunc {
+	return func(c *call, a []value) (value, error) {
+		elements, err := list(c, a)
+		if err != nil || a[0].Null {
+			return types.Null, err
+		}
+		return c.array(elements)
+	}
+}
+
+// compareElements orders elements of the first argument, with NULL last.
+func (c *call) compareElements(x, y value) int {
+	if x.Null || y.Null {
+		return int(types.BoolValue(x.Null).Int - types.BoolValue(y.Null).Int)
+	}
+	return types.Compare(c.argType(0).Element(), x, y)
+}
+
+func (c *call) sameAs(x value) func(value) bool {
+	return func(y value) bool { return c.compareElements(x, y) == 0 }
+}
+
+func (r *registry) addArraySearches() {
+	r.define("array_position(T[],T) int4", func(c *call, a []value) (value, error) {
+		at := slices.IndexFunc(c.elements(0, a), c.sameAs(a[1]))
+		return value{Null: at < 0, Int: int64(at + 1)}, nil
+	}).onNulls().safe()
+	r.define("array_positions(T[],T) int4[]", asArray(func(c *call, a []value) (positions []value, _ error) {
+		for i, element := range c.elements(0, a) {
+			if c.compareElements(element, a[1]) == 0 {
+				positions = append(positions, value{Int: int64(i + 1)})
+			}
+		}
+		return positions, nil
+	})).onNulls()
+	r.define("array_remove(T[],T) T[]", asArray(func(c *call, a []value) ([]value, error) {
+		return slices.DeleteFunc(c.elements(0, a), c.sameAs(a[1])), nil
+	})).onNulls()
+	r.define("array_replace(T[],T,T) T[]", asArray(func(c *call, a []value) ([]value, error) {
+		elements := c.elements(0, a)
+		for i, element := range elements {
+			if c.compareElements(element, a[1]) == 0 {
+				elements[i] = a[2]
+			}
+		}
+		return elements, nil
+	})).onNulls()
+}
+
+// countShared counts the elements of the second array that are in the first.
+func (c *call) countShared(a []value) (n int) {
+	first := types.Elements(nil, c.argType(0).Element(), a[0])
+	for _, element := range c.elements(1, a) {
+		if !element.Null && slices.ContainsFunc(first, c.sameAs(element)) {
+			n++
+		}
+	}
+	return n
+}
+
+func concatenateArrays(c *call, a []value) (value, error) {
+	out, null := c.buffer(), true
+	for i, v := range a {
+		switch {
+		case c.argType(i).ID != types.Array:
+			out, null = types.AppendElement(out, c.argType(i), v), false
+		case !v.Null:
+			out, null = append(out, v.Str...), false
+		}
+	}
+	if null {
+		return types.Null, nil
+	}
+	return c.keep(out)
+}
+
+func arrayToString(c *call, a []value) (value, error) {
+	if a[0].Null || a[1].Null {
+		return types.Null, nil
+	}
+	out, separator, nullText := c.buffer(), "", optional(a, 2)
+	for _, element := range c.elements(0, a) {
+		switch {
+		case len(out) > maxValueBytes:
+			return tooLarge()
+		case !element.Null:
+			out, separator = types.AppendText(append(out, separator...), c.argType(0).Element(), element, c.env.Zone), a[1].Str
+		case !nullText.Null:
+			out, separator = append(append(out, separator...), nullText.Str...), a[1].Str
+		}
+	}
+	return c.keep(out)
+}
+
+func splitText(_ *call, a []value) (elements []value, _ error) {
+	if a[0].Null || a[0].Str == "" {
+		return nil, nil
+	}
+	parts, nullText := split(a[0].Str, a[1].Str), optional(a, 2)
+	if a[1].Null {
+		parts = strings.Split(a[0].Str, "")
+	}
+	for _, part := range parts {
+		elements = append(elements, value{Null: !nullText.Null && part == nullText.Str, Str: part})
+	}
+	return elements, nil
+}
