@@ -3,6 +3,7 @@ package expr
 import (
 	"math"
 	"math/big"
+	"strings"
 
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
@@ -159,12 +160,12 @@ func (r *registry) defineReal(signature string, f func([]*big.Float) (*big.Float
 			}
 		}
 		if len(constants) == len(args) {
-			if result, err := f(constants); err == nil && result.Sign() != 0 {
+			if strings.HasPrefix(signature, "sqrt") {
+				weight, _ := leadingGroup(args[0])
+				scale -= 2*weight + 1
+			} else if result, err := f(constants); err == nil && result.Sign() != 0 {
 				scale -= int(log10(math.Abs(approximate(result))))
 			}
-		}
-		if signature == "sqrt(numeric)" {
-			scale--
 		}
 		return types.Decimal(types.MaxPrecision, min(max(scale, least), types.MaxPrecision))
 	})
