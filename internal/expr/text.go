@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenondb/tenon/internal/kernel"
+	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
@@ -230,13 +231,20 @@ func lowerASCII(s string) string { return flipCase(s, 'A') }
 func upperASCII(s string) string { return flipCase(s, 'a') }
 
 // flipCase changes the case of the 26 letters that begin at first.
-func flipCase(s string, first rune) string {
-	return strings.Map(func(c rune) rune {
-		if c >= first && c < first+26 {
-			return c ^ 0x20
+func flipCase(s string, first byte) string {
+	var out []byte
+	for i := range len(s) {
+		if s[i]-first < 26 {
+			if out == nil {
+				out = []byte(s)
+			}
+			out[i] ^= 0x20
 		}
-		return c
-	}, s)
+	}
+	if out == nil {
+		return s
+	}
+	return memory.String(out)
 }
 
 func initcap(s string) string {
