@@ -1,0 +1,109 @@
+// Package parquet reads and writes Parquet files. The Thrift structures and the
+// encodings come from parquet-go; this package turns pages straight into vectors,
+// so that a dictionary stays one.
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/tenondb/tenon/internal/sqlerr"
+)
+
+// Magic starts and ends every Parquet file.
+const Magic = "PAR1"
+
+// A file is what the footer says.
+type file struct {
+	path   string
+	size   int64
+	groups []meta.RowGroup
+	fields []*node
+}
+
+// failure names the file and the place in an error.
+func failure(path, place string, err error) error {
+	code := sqlerr.DataCorrupted
+	var known *sqlerr.Error
+	var system *os.PathError
+	switch {
+	case errors.As(err, &known):
+		return &sqlerr.Error{Code: known.Code, Hint: known.Hint, Message: fmt.Sprintf("%q%s: %s", path, place, known.Message)}
+	case errors.Is(err, os.ErrNotExist):
+		code = sqlerr.UndefinedFile
+	case errors.As(err, &system):
+		code = sqlerr.IOError
+	}
+	return sqlerr.New(code, "cannot read Parquet file %q%s: %v", path, place, err)
+}
+
+// guard runs f, whose decoders may panic on damaged input.
+func guard(f func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("damaged data: %v", cause)
+		}
+	}()
+	return f()
+}
+
+func readFooter(path string) (*file, error) {
+	in, err := os.Open(path)
+	if err != nil {
+		return nil, failure(path, "", err)
+	}
+	defer func() { _ = in.Close() }() // nothing was written
+	f := &file{path: path}
+	if f.size, err = in.Seek(0, io.SeekEnd); err == nil {
+		err = guard(func() error { return f.parseFooter(in) })
+	}
+	if err != nil {
+		return nil, failure(path, "", err)
+	}
+	return f, nil
+}
+
+func (f *file) parseFooter(in io.ReaderAt) error {
+	var tail [8]byte
+	if f.size < int64(len(Magic)+len(tail)) {
+		return errors.New("it is too short")
+	}
+	if _, err := in.ReadAt(tail[:], f.size-8); err != nil {
+		return err
+	}
+	length := int64(binary.LittleEndian.Uint32(tail[:]))
+	switch {
+	case string(tail[4:]) == "PARE":
+		return sqlerr.Unsupported("encrypted Parquet")
+	case string(tail[4:]) != Magic:
+		return errors.New("it does not end in " + Magic + ", so it is cut short or in another format")
+	case length > f.size-12:
+		return errors.New("its footer is longer than the file")
+	}
+	footer := make([]byte, length)
+	if _, err := in.ReadAt(footer, f.size-8-length); err != nil {
+		return err
+	}
+	var m meta.FileMetaData
+	if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(footer)).Decode(&m); err != nil {
+		return fmt.Errorf("damaged footer: %w", err)
+	}
+	s := schemaReader{elements: m.Schema}
+	root, err := s.read(nil, 0)
+	if err != nil {
+		return err
+	}
+	f.fields, f.groups = root.children, m.RowGroups
+	for i, group := range f.groups {
+		if len(group.Columns) != s.leaves || group.NumRows < 0 {
+			return fmt.Errorf("row group %d does not fit the schema", i+1)
+		}
+	}
+	return nil
+}
