@@ -9,14 +9,11 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
+	"github.com/tenondb/tenon/internal/sqltest/oracle"
 	"github.com/tenondb/tenon/internal/sqltest/slt"
 )
 
@@ -24,7 +21,7 @@ import (
 const maxListedRows = 100
 
 func main() {
-	dsn := os.Getenv("TENON_TEST_POSTGRES")
+	dsn := os.Getenv(oracle.Variable)
 	if dsn == "" || len(os.Args) < 2 {
 		fmt.Fprintln(os.Stderr, "usage: TENON_TEST_POSTGRES=DSN record FILE…")
 		os.Exit(2)
@@ -48,19 +45,13 @@ func recordFile(ctx context.Context, dsn, path string) (err error) {
 	if err != nil {
 		return err
 	}
-	conn, err := pgconn.Connect(ctx, dsn)
+	postgres, err := oracle.Connect(ctx, dsn)
 	if err != nil {
 		return err
 	}
-	schema := "cases_" + rand.Text()
-	defer func() {
-		err = errors.Join(err, conn.Exec(ctx, "DROP SCHEMA IF EXISTS "+schema+" CASCADE").Close(), conn.Close(ctx))
-	}()
-	if err := conn.Exec(ctx, "CREATE SCHEMA "+schema+"; SET search_path = "+schema+"; SET timezone = 'UTC'").Close(); err != nil {
-		return err
-	}
+	defer func() { err = errors.Join(err, postgres.Close(ctx)) }()
 	for i := range records {
-		if failure := record(ctx, conn, &records[i]); failure != nil {
+		if failure := record(ctx, postgres, &records[i]); failure != nil {
 			err = errors.Join(err, fmt.Errorf("line %d: %w", records[i].Line, failure))
 		}
 	}
@@ -70,30 +61,19 @@ func recordFile(ctx context.Context, dsn, path string) (err error) {
 	return os.WriteFile(path, []byte(slt.Format(records)), 0o644)
 }
 
-func record(ctx context.Context, conn *pgconn.PgConn, r *slt.Record) error {
-	results, err := conn.Exec(ctx, r.SQL).ReadAll()
-	var refusal *pgconn.PgError
+func record(ctx context.Context, postgres *oracle.Oracle, r *slt.Record) error {
+	lines, err := postgres.Query(ctx, r.SQL)
+	code, refused := oracle.Code(err)
 	switch {
-	case r.Kind == slt.StatementError && errors.As(err, &refusal):
-		r.Code = refusal.Code
+	case r.Kind == slt.StatementError && refused:
+		r.Code = code
 		return nil
 	case r.Kind == slt.StatementError && err == nil:
 		return errors.New("the statement did not fail")
 	case err != nil || !r.IsQuery():
 		return err
-	case len(results) == 0:
-		return errors.New("the query has no result")
 	}
-	r.Want = nil
-	for _, row := range results[len(results)-1].Rows {
-		cells := make([]string, len(row))
-		for i, value := range row {
-			if cells[i] = slt.Null; value != nil {
-				cells[i] = slt.Cell(string(value))
-			}
-		}
-		r.Want = append(r.Want, strings.Join(cells, "\t"))
-	}
+	r.Want = lines
 	if r.Arrange(r.Want); len(r.Want) > maxListedRows {
 		r.Want = []string{slt.Hash(r.Want)}
 	}
