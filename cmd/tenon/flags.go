@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/format/files"
 )
 
 // engineFlags are the flags of every command that opens a database.
@@ -30,7 +31,10 @@ func (f *engineFlags) addTo(flags *pflag.FlagSet) {
 	})
 }
 
-func (f *engineFlags) open() *engine.Database { return engine.New(f.options) }
+func (f *engineFlags) open() *engine.Database {
+	f.options.Files = engine.Files{Open: files.Open, Write: files.Write, NewWriter: files.NewWriter}
+	return engine.New(f.options)
+}
 
 // parseSize reads a number of bytes. As in PostgreSQL, its units are powers of 1,024.
 func parseSize(text string) (int64, error) {
