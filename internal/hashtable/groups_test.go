@@ -1,0 +1,75 @@
+package hashtable
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"testing"
+
+	"github.com/tenondb/tenon/internal/types"
+	"github.com/tenondb/tenon/internal/vector"
+)
+
+// The keys spread as the batches go on, and NULLs come late, so that each table
+// passes through several layouts.
+func TestGroupsNumberKeysAsAMapDoes(t *testing.T) {
+	all := []types.Type{types.Of(types.Int8), types.Of(types.Text), types.Of(types.Float8), types.Decimal(30, 0)}
+	for seed := range uint64(60) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		keyTypes := make([]types.Type, 1+r.IntN(3))
+		for i := range keyTypes {
+			keyTypes[i] = all[r.IntN(6)%len(all)]
+		}
+		groups, want, growth := NewGroups(keyTypes, 0, nil), map[[3]types.Value]int32{}, 1+r.IntN(4)
+		for batch := range 12 {
+			n := 1 + r.IntN(vector.BatchSize)
+			rows, keys := make([][3]types.Value, n), vector.NewBatch(len(keyTypes)).Columns
+			for i, key := range keys {
+				key.Reset(keyTypes[i], n)
+				for row := range rows {
+					rows[row][i] = valueOf(keyTypes[i], r.Int64N(2<<(batch*growth))-int64(batch))
+					if batch > 3*i+2 && r.IntN(20) == 0 {
+						rows[row][i] = types.Null
+					}
+					key.Set(row, rows[row][i])
+				}
+			}
+			found, got := make([]int32, n), make([]int32, n)
+			groups.Find(found, keys, new(GroupScratch))
+			before := int32(groups.Len())
+			groups.Insert(got, keys)
+			for i, key := range keys {
+				groups.ReadKey(key, i, got)
+			}
+			for row, key := range rows {
+				if _, ok := want[key]; !ok {
+					want[key] = int32(len(want))
+				}
+				wantFound := want[key]
+				if wantFound >= before {
+					wantFound = -1
+				}
+				if got[row] != want[key] || found[row] != wantFound {
+					t.Fatalf("seed %d: %v is group %d, found as %d; want %d and %d", seed, key, got[row], found[row], want[key], wantFound)
+				}
+				for i := range keys {
+					if keys[i].Value(row) != key[i] {
+						t.Fatalf("seed %d: %v reads back as %v", seed, key[i], keys[i].Value(row))
+					}
+				}
+			}
+		}
+	}
+}
+
+func valueOf(t types.Type, n int64) types.Value {
+	switch t.Kind() {
+	case types.BytesKind:
+		return types.Value{Str: strconv.FormatInt(n, 10)}
+	case types.FloatKind:
+		return types.Value{Float: float64(n) / 4}
+	case types.WideKind:
+		return types.Value{Wide: types.Int128{Lo: uint64(n / 3), Hi: n % 3}}
+	default:
+		return types.Value{Int: n}
+	}
+}
