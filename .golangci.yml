@@ -1,0 +1,104 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - depguard
+  settings:
+    depguard:
+      rules:
+        unsafe:
+          files:
+            - $all
+            - "!**/internal/memory/**"
+            - "!**/internal/kernel/**"
+            - "!**/internal/vector/**"
+            - "!**/internal/hashtable/**"
+            - "!**/internal/segment/**"
+          deny:
+            - pkg: unsafe
+              desc: use memory.String, memory.Bytes or memory.Cast
+        # Imports point down this list, never up: each rule keeps one layer out
+        # of all those below it. Tests may reach up, to run SQL.
+        sqltest:
+          files: ["**/internal/**", "!$test", "!**/internal/sqltest/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/sqltest
+        shell:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/shell
+        engine:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/engine
+        optimize:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/optimize
+        bind:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/bind
+        parse:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/parse
+        exec:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/exec
+        join:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/join
+        table:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/table
+        plan:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/plan
+        catalog-stats:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/catalog
+            - pkg: github.com/tenondb/tenon/internal/stats
+        segment:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats,segment}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/segment
+        format:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats,segment,format}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/format
+        hashtable:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats,segment,format,hashtable}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/hashtable
+        expr:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats,segment,format,hashtable,expr}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/expr
+        vector-types:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats,segment,format,hashtable,expr,vector,types}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/vector
+            - pkg: github.com/tenondb/tenon/internal/types
+        kernel:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats,segment,format,hashtable,expr,vector,types,kernel}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/kernel
+        parallel:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats,segment,format,hashtable,expr,vector,types,kernel,parallel}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/parallel
+
+formatters:
+  enable:
+    - gofmt
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
