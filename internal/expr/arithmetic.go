@@ -176,8 +176,11 @@ func divideBig(x, y *big.Int) (types.Int128, bool) {
 
 func compileExact(e *Expr, env *Env) batchFunc {
 	switch scales := e.Args[0].Type.Scale + e.Args[1].Type.Scale; {
-	case e.Func == "/" && !e.Type.IsInteger(), e.Func == "*" && scales != e.Type.Scale:
+	case e.Func == "*" && scales != e.Type.Scale:
 		return nil
+	case e.Func == "/" && !e.Type.IsInteger():
+		shift := int(e.Type.Scale) + int(e.Args[1].Type.Scale) - int(e.Args[0].Type.Scale)
+		return divideDecimals(e.Type, shift).orByRow(e, env)
 	case e.Func == "/", e.Func == "%":
 		return divideInts(e.Type, e.Func == "%").orByRow(e, env)
 	}
@@ -290,6 +293,37 @@ func divideInts(t types.Type, remainder bool) fastFunc {
 				dst[i] = xs[i] % y
 			default:
 				dst[i] = xs[i] / y
+			}
+		}
+		return true
+	}
+}
+
+// divideDecimals finds x × 10^shift / y, rounded, when all three fit in 64 bits.
+// Such a quotient is below 2^123, and so has at most 38 digits.
+func divideDecimals(t types.Type, shift int) fastFunc {
+	return func(out *vector.Vector, args []*vector.Vector, n int) bool {
+		xs, leftOK := args[0].Narrow()
+		ys, rightOK := args[1].Narrow()
+		if !leftOK || !rightOK || shift < 0 || shift > types.MaxIntPrecision || t.Precision < types.MaxPrecision {
+			return false
+		}
+		out.Reset(t, n)
+		dst, factor, leftNulls, rightNulls := out.Wides(), types.Pow10(shift).Lo, args[0].Nulls(), args[1].Nulls()
+		for i, y := range ys {
+			if y == 0 {
+				if leftNulls != nil && leftNulls[i] || rightNulls != nil && rightNulls[i] {
+					continue
+				}
+				return false
+			}
+			divisor := uint64(max(y, -y))
+			hi, lo := bits.Mul64(uint64(max(xs[i], -xs[i])), factor)
+			lo, carry := bits.Add64(lo, divisor/2, 0)
+			hi, rest := bits.Div64(0, hi+carry, divisor)
+			lo, _ = bits.Div64(rest, lo, divisor)
+			if dst[i] = (types.Int128{Hi: int64(hi), Lo: lo}); xs[i]^y < 0 {
+				dst[i] = dst[i].Neg()
 			}
 		}
 		return true

@@ -5,23 +5,27 @@ import (
 	"github.com/tenondb/tenon/internal/vector"
 )
 
-// codedInput returns the only column of e, if it is text and e is worth
-// computing once for each of its dictionary codes.
+// codedInput returns the only column of e, if e is worth computing once for each
+// of its codes: those of a text's dictionary, or integers that lie close together.
 func (c compiler) codedInput(e *Expr) (column ColumnID, ok bool) {
 	if c.decoded || e.Op == OpColumn || e.Op == OpCast && heldAlike(e.Args[0].Type, e.Type) {
 		return 0, false
 	}
-	found := false
+	found, slow := false, e.Contains(runsByRow)
 	unfit := e.Contains(func(part *Expr) bool {
 		if part.Op != OpColumn {
 			return part.isVolatileCall()
 		}
 		other := found && part.Column != column
 		column, found = part.Column, true
-		return other || part.Type.Kind() != types.BytesKind
+		return other || part.Type.Kind() != types.BytesKind && (part.Type.Kind() != types.IntKind || !slow)
 	})
 	_, present := c.layout[column]
 	return column, found && present && !unfit
+}
+
+func runsByRow(e *Expr) bool {
+	return e.Op == OpCall && e.function().vectorize == nil || e.Op == OpCast && e.Type.Kind() == types.BytesKind
 }
 
 // alone returns a compiler for batches that hold only the given column.
@@ -38,6 +42,14 @@ type codeCache struct {
 	entries    vector.Vector
 	input      [1]*vector.Vector
 	batch      vector.Batch
+	window     intWindow
+}
+
+func (c *codeCache) encode(v *vector.Vector) (dictionary vector.Column, codes []int32, ok bool) {
+	if v.Type().Kind() == types.IntKind {
+		return c.window.encode(v)
+	}
+	return v.Encoded()
 }
 
 func (c *codeCache) batchOf(v *vector.Vector) *vector.Batch {
@@ -83,7 +95,7 @@ type codedEvaluator struct {
 
 func (e *codedEvaluator) Eval(b *vector.Batch) (*vector.Vector, error) {
 	in := b.Columns[e.column]
-	dictionary, codes, ok := in.Encoded()
+	dictionary, codes, ok := e.encode(in)
 	if !ok {
 		return e.plain.Eval(e.batchOf(in))
 	}
@@ -132,7 +144,7 @@ const (
 
 func (m *codedMatcher) Match(b *vector.Batch) ([]int32, error) {
 	in := b.Columns[m.column]
-	dictionary, codes, ok := in.Encoded()
+	dictionary, codes, ok := m.encode(in)
 	if !ok {
 		return m.plain.Match(m.batchOf(in))
 	}

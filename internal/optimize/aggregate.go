@@ -68,11 +68,20 @@ func (o *optimizer) splitDistinct(n *plan.Aggregate) plan.Node {
 	}
 	partial, final := o.decompose(others)
 	outer := &plan.Aggregate{Keys: n.Keys, Input: &plan.Aggregate{Input: n.Input, Keys: appendNew(n.Keys, distinct[0].Args...), Calls: partial}}
-	renames := substitution{}
 	for _, call := range slices.Concat(distinct, final) {
-		out := o.ids.Column(call.Out.Name, call.Out.Type)
-		renames[call.Out.ID], call.Out, call.Distinct = out.Ref(), out, false
+		call.Distinct = false
 		outer.Calls = append(outer.Calls, call)
 	}
-	return emptyGroups(outer, n.Keys, n.Calls, renames)
+	return emptyGroups(outer, n.Keys, n.Calls, o.renameCalls(outer))
+}
+
+// renameCalls gives n's calls new ids, and returns the way from the old to them.
+func (o *optimizer) renameCalls(n *plan.Aggregate) substitution {
+	renames := substitution{}
+	n.Calls = slices.Clone(n.Calls)
+	for i, call := range n.Calls {
+		n.Calls[i].Out = o.ids.Column(call.Out.Name, call.Out.Type)
+		renames[call.Out.ID] = n.Calls[i].Out.Ref()
+	}
+	return renames
 }

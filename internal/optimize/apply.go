@@ -37,7 +37,7 @@ func (o *optimizer) apply(j *plan.Join) plan.Node {
 
 // lift moves the top of the right side above the join, where that is the same.
 func (o *optimizer) lift(j *plan.Join, outer []expr.Column) plan.Node {
-	if p, ok := j.Right.(*plan.Project); ok && !j.Kind.KeepsRight() && !slices.ContainsFunc(p.Exprs, (*expr.Expr).Volatile) {
+	if p, ok := j.Right.(*plan.Project); ok && !j.Kind.KeepsRight() && computingLayers(p) <= 3 && !slices.ContainsFunc(p.Exprs, (*expr.Expr).Volatile) {
 		inline := substitutionOf(p.Cols, p.Exprs)
 		if j.Right, j.Conds = p.Input, inline.applyAll(j.Conds); j.Test != nil {
 			j.Test = inline.apply(j.Test)

@@ -126,6 +126,19 @@ func (s substitution) applyAll(exprs []*expr.Expr) []*expr.Expr {
 	return out
 }
 
+// maxInlined is the most nodes that substitution may grow an expression to. Layers
+// that each read a column twice would otherwise double it every time.
+const maxInlined = 1000
+
+// inlinable reports whether the result of a substitution may be used.
+func inlinable(e *expr.Expr) bool {
+	nodes := 0
+	return !e.Contains(func(part *expr.Expr) bool {
+		nodes += min(len(part.Args), 4) // a long IN list does not multiply
+		return nodes > maxInlined
+	}) && !e.Volatile()
+}
+
 // rename applies a substitution of columns by columns to n itself.
 func (s substitution) rename(n plan.Node) {
 	column := func(c *expr.Column) {

@@ -125,11 +125,8 @@ func (d *domain) pushPositional(n plan.Node) {
 
 // keepEmptyGroups gives a row to each value for which an aggregate had no input.
 func (d *domain) keepEmptyGroups(n *plan.Aggregate, carried []expr.Column) (plan.Node, []expr.Column) {
-	calls, renames := slices.Clone(n.Calls), substitution{}
-	for i, call := range calls {
-		n.Calls[i].Out = d.ids.Column(call.Out.Name, call.Out.Type)
-		renames[call.Out.ID] = n.Calls[i].Out.Ref()
-	}
+	calls := n.Calls
+	renames := d.renameCalls(n)
 	values := d.scanOf(d.values)
 	joined := &plan.Join{Kind: plan.LeftJoin, Left: values, Right: n, Conds: sameValues(values.Cols, carried)}
 	return emptyGroups(joined, values.Cols, calls, renames), values.Cols

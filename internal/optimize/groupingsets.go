@@ -32,11 +32,11 @@ func (o *optimizer) lowerGroupingSets(n *plan.GroupingSets) plan.Node {
 
 		p := &plan.Project{Input: grouped, Cols: o.fresh(union.Cols)}
 		for i, key := range n.Keys {
-			if value := expr.Const(key.Type, types.Null); slices.Contains(set, i) {
-				p.Exprs = append(p.Exprs, renames.apply(key.Ref()))
-			} else {
-				p.Exprs = append(p.Exprs, value)
+			value := expr.Const(key.Type, types.Null)
+			if slices.Contains(set, i) {
+				value = renames.apply(key.Ref())
 			}
+			p.Exprs = append(p.Exprs, value)
 		}
 		p.Exprs = append(p.Exprs, expr.Const(n.Set.Type, types.Value{Int: int64(number)}))
 		for i, call := range grouped.Calls {

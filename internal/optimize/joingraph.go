@@ -90,9 +90,25 @@ func inGraph(node plan.Node) bool {
 	case *plan.Filter:
 		return !slices.ContainsFunc(n.Conds, (*expr.Expr).Volatile) && inGraph(n.Input)
 	case *plan.Project:
-		return !slices.ContainsFunc(n.Exprs, (*expr.Expr).Volatile) && inGraph(n.Input)
+		return !slices.ContainsFunc(n.Exprs, (*expr.Expr).Volatile) && inGraph(n.Input) && (n.OnlyPicks() || computingLayers(n) <= 2)
 	}
 	return false
+}
+
+// computingLayers counts the Projects on the deepest path whose expressions would
+// be substituted into each other, growing at each step.
+func computingLayers(node plan.Node) (layers int) {
+	switch n := node.(type) {
+	case *plan.Join:
+		return max(computingLayers(n.Left), computingLayers(n.Right))
+	case *plan.Filter:
+		return computingLayers(n.Input)
+	case *plan.Project:
+		if layers = computingLayers(n.Input); !n.OnlyPicks() {
+			layers++
+		}
+	}
+	return layers
 }
 
 // flatten adds n's relations until there are room in all. It returns the conditions

@@ -41,6 +41,7 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 	eachPlan(main, o.orderJoins)
 	pruneColumns(main)
 	eachPlan(main, func(n plan.Node) plan.Node {
+		n = bottomUp(n, o.aggregateBeforeJoin)
 		n = bottomUp(n, mergeProjects)
 		n = bottomUp(n, o.shareSubexpressions)
 		return bottomUp(n, o.finish)

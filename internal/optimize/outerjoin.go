@@ -17,7 +17,8 @@ func strengthenJoins(node plan.Node, above []*expr.Expr) {
 	case *plan.Filter:
 		strengthenJoins(n.Input, slices.Concat(above, n.Conds))
 	case *plan.Project:
-		strengthenJoins(n.Input, substitutionOf(n.Cols, n.Exprs).applyAll(above))
+		below, _ := partition(substitutionOf(n.Cols, n.Exprs).applyAll(above), inlinable)
+		strengthenJoins(n.Input, below)
 	case *plan.Join:
 		if n.Kind.KeepsRight() {
 			padsLeft := n.Kind.PadsLeft() && !rejectNulls(above, setOf(n.Left.Columns()))

@@ -90,7 +90,10 @@ func columnNeverNull(node plan.Node, id expr.ColumnID) bool {
 	case *plan.Filter:
 		return rejectNulls(n.Conds, only) || columnNeverNull(n.Input, id)
 	case *plan.Project:
-		return neverNull(n.Input, n.Exprs[at])
+		// Following every read of a column through many layers would take exponential time.
+		e, reads := n.Exprs[at], 0
+		eachRead(e, func(expr.Column) { reads++ })
+		return (reads <= 1 || computingLayers(n) <= 2) && neverNull(n.Input, e)
 	case *plan.Join:
 		return !n.Kind.PadsLeft() && columnNeverNull(n.Left, id) || !n.Kind.PadsRight() && columnNeverNull(n.Right, id)
 	case *plan.Aggregate, *plan.Sort, *plan.Limit, *plan.Window:

@@ -29,7 +29,7 @@ func (o *optimizer) pushFilters(node plan.Node, conds []*expr.Expr) plan.Node {
 		node = o.pushFilters(n.Input, conds)
 	case *plan.Project:
 		inline := substitutionOf(n.Cols, n.Exprs)
-		stuck, conds = partition(conds, func(c *expr.Expr) bool { return inline.apply(c).Volatile() })
+		stuck, conds = partition(conds, func(c *expr.Expr) bool { return !inlinable(inline.apply(c)) })
 		n.Input = o.pushFilters(n.Input, o.substitute(conds, inline))
 	case *plan.Union:
 		for i, branch := range n.Branches {
@@ -126,8 +126,13 @@ func (o *optimizer) pushIntoJoin(n *plan.Join, above []*expr.Expr) plan.Node {
 
 // resolveMark makes a mark join a semi or anti join, if a filter wants one answer.
 func (o *optimizer) resolveMark(n *plan.Join, above []*expr.Expr) plan.Node {
-	if n.Test != nil && neverNull(&plan.Join{Left: n.Left, Right: n.Right}, n.Test) {
-		n.Conds, n.Test = append(n.Conds, n.Test), nil
+	if n.Test != nil {
+		// A part of the test that is never NULL decides which rows match at all.
+		pairs := &plan.Join{Left: n.Left, Right: n.Right}
+		certain, rest := partition(n.Test.Conjuncts(), func(c *expr.Expr) bool { return neverNull(pairs, c) })
+		if n.Conds, n.Test = append(n.Conds, certain...), nil; len(rest) > 0 {
+			n.Test = expr.And(rest...)
+		}
 	}
 	mark, answer := n.Mark, expr.True
 	switch {

@@ -175,6 +175,9 @@ func (o *optimizer) unnestScalar(input *plan.Node, right plan.Node, guarded bool
 		value = columns[0].Ref()
 	}
 	for p, ok := right.(*plan.Project); ok && (correlated || guarded && !slices.ContainsFunc(p.Exprs, (*expr.Expr).Volatile)); p, ok = right.(*plan.Project) {
+		if computingLayers(p) > 3 {
+			break
+		}
 		right, value = p.Input, substitutionOf(p.Cols, p.Exprs).apply(value)
 	}
 	*input = o.apply(&plan.Join{Left: *input, Right: right})

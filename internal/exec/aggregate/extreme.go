@@ -25,7 +25,7 @@ type folded struct {
 func newExtreme(name string, arg types.Type, account *memory.Account) state {
 	switch {
 	case arg.Kind() != types.IntKind:
-		return &best{account: account, typ: arg, sign: map[string]int{"min": -1, "max": 1}[name]}
+		return newBest(map[string]int{"min": -1, "max": 1}[name], arg, account)
 	case name == "max":
 		return &folded{account: account, identity: math.MinInt64, fold: foldMax, pick: func(_, hi int64) int64 { return hi }}
 	}
@@ -89,51 +89,3 @@ func (s *folded) read(dst *vector.Vector, t types.Type, groups []int32) error {
 	return nil
 }
 
-// valueBytes is the size of a types.Value, without its text.
-const valueBytes = 56
-
-// best keeps the value that compares as sign with all others; the first if sign is 0.
-type best struct {
-	account *memory.Account
-	typ     types.Type
-	sign    int
-	values  []types.Value
-}
-
-func (s *best) grow(n int) {
-	s.account.Add(int64(n-len(s.values)) * valueBytes)
-	for len(s.values) < n {
-		s.values = append(s.values, types.Null)
-	}
-}
-
-func (s *best) offer(group int32, value types.Value) {
-	if kept := &s.values[group]; kept.Null || s.sign != 0 && types.Compare(s.typ, value, *kept)*s.sign > 0 {
-		if change := len(value.Str) - len(kept.Str); change != 0 {
-			s.account.Add(int64(change))
-		}
-		*kept = vector.Detach(value)
-	}
-}
-
-func (s *best) update(groups []int32, args []*vector.Vector) error {
-	for i, group := range groups {
-		s.offer(group, args[0].Value(i))
-	}
-	return nil
-}
-
-func (s *best) merge(groups []int32, other state, from []int32) error {
-	for i, group := range groups {
-		s.offer(group, other.(*best).values[from[i]])
-	}
-	return nil
-}
-
-func (s *best) read(dst *vector.Vector, t types.Type, groups []int32) error {
-	dst.Reset(t, len(groups))
-	for i, group := range groups {
-		dst.Set(i, s.values[group])
-	}
-	return nil
-}

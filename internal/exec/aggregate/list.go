@@ -9,6 +9,9 @@ import (
 	"github.com/tenondb/tenon/internal/vector"
 )
 
+// valueBytes is the size of a types.Value, without its text.
+const valueBytes = 56
+
 // list keeps each group's values in the order they came.
 type list struct {
 	account *memory.Account

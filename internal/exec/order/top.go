@@ -53,6 +53,13 @@ func (t *Top) candidates(v *vector.Vector) []int32 {
 		return kernel.SelectRange(t.kept, words, math.MinInt64, bound)
 	}
 	n := 0
+	if nulls == nil && !last.Null && column.Kind() == types.BytesKind {
+		for i, s := range v.Strings() {
+			t.kept[n] = int32(i)
+			n += kernel.Bit(key.Descending && s >= last.Str || !key.Descending && s <= last.Str)
+		}
+		return t.kept[:n]
+	}
 	for i := range v.Len() {
 		value, keep := v.Value(i), !key.NullsFirst
 		if value.Null {

@@ -37,7 +37,7 @@ type chunk struct {
 	values                   vector.Vector
 }
 
-func (c *chunk) open(in io.ReaderAt, size int64, n *node, column *meta.ColumnChunk) error {
+func (c *chunk) open(in io.ReaderAt, size int64, n *node, column *columnChunk) error {
 	m := &column.MetaData
 	start := m.DataPageOffset
 	if m.DictionaryPageOffset > 0 && (m.DictionaryPageOffset < start || start == 0) {

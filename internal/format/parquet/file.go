@@ -23,9 +23,33 @@ const Magic = "PAR1"
 type file struct {
 	path   string
 	size   int64
-	groups []meta.RowGroup
+	groups []rowGroup
 	fields []*node
 }
+
+// These are the parts of the footer that are read. The library's own structures
+// refuse valid files, such as one whose metadata has a key without a value.
+type (
+	fileMetaData struct {
+		Schema    []meta.SchemaElement `thrift:"2,required"`
+		RowGroups []rowGroup           `thrift:"4,required"`
+	}
+	rowGroup struct {
+		Columns []columnChunk `thrift:"1,required"`
+		NumRows int64         `thrift:"3,required"`
+	}
+	columnChunk struct {
+		FilePath string         `thrift:"1,optional"`
+		MetaData columnMetaData `thrift:"3,required"`
+	}
+	columnMetaData struct {
+		Codec                meta.CompressionCodec `thrift:"4,required"`
+		TotalCompressedSize  int64                 `thrift:"7,required"`
+		DataPageOffset       int64                 `thrift:"9,required"`
+		DictionaryPageOffset int64                 `thrift:"11,optional"`
+		Statistics           meta.Statistics       `thrift:"12,optional"`
+	}
+)
 
 // failure names the file and the place in an error.
 func failure(path, place string, err error) error {
@@ -90,7 +114,7 @@ func (f *file) parseFooter(in io.ReaderAt) error {
 	if _, err := in.ReadAt(footer, f.size-8-length); err != nil {
 		return err
 	}
-	var m meta.FileMetaData
+	var m fileMetaData
 	if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(footer)).Decode(&m); err != nil {
 		return fmt.Errorf("damaged footer: %w", err)
 	}

@@ -1,0 +1,99 @@
+package sqltest
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/vector"
+)
+
+func starSchema(t *testing.T, options engine.Options) *engine.Session {
+	session := engine.New(options).NewSession()
+	t.Cleanup(session.Close)
+	_, err := Query(t.Context(), session, `
+		CREATE TABLE fact AS SELECT i AS id, i % 1000 AS k, i % 7 AS v FROM generate_series(0, 99999) s (i);
+		CREATE TABLE dim AS SELECT i AS k, i * 4294967296 AS sparse, 'name ' || i AS name FROM generate_series(0, 999) s (i)`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return session
+}
+
+// The case files show that answers are right; these show how they were reached.
+func TestPlans(t *testing.T) {
+	cases := []struct{ name, sql, want string }{
+		{"the small side is built", "SELECT v, name FROM dim JOIN fact USING (k)", `(?s)Join inner, build_right.*1000 rows, direct array`},
+		{"a small left side is built", "SELECT v FROM dim LEFT JOIN fact USING (k)", `Join left, build_left`},
+		{"close sizes take turns", "SELECT a.v FROM fact a JOIN fact b USING (id)", `Join inner, symmetric`},
+		{"turns correct a bad estimate", "SELECT a.v FROM fact a LEFT JOIN (SELECT id FROM fact GROUP BY id HAVING sum(v) = -1 UNION ALL SELECT k FROM dim) b USING (id)", `built right, 1000 rows`},
+		{"sparse keys are hashed", "SELECT name FROM fact JOIN dim ON id * 4294967296 = sparse", `unchained`},
+		{"a semi join needs only a bitmap", "SELECT v FROM fact WHERE k IN (SELECT k FROM dim)", `(?s)Join semi.*bitmap`},
+		{"a build side filters the scan", "SELECT v FROM fact JOIN dim USING (k) WHERE name = 'name 5'", `Scan fact .*actual rows=100,`},
+		{"and does so through a grouping", "SELECT n FROM dim JOIN (SELECT id, count(*) n FROM fact GROUP BY id) g ON id = k WHERE name < 'name 10'", `Scan fact .*actual rows=2,`},
+		{"blocks are skipped", "SELECT v FROM fact WHERE id < 10", `blocks skipped: 48`},
+		{"columns are pruned", "SELECT sum(v) FROM (SELECT * FROM fact) f", `columns: (fact\.)?v\n`},
+		{"a filter crosses an equality", "SELECT v FROM fact JOIN dim USING (k) WHERE dim.k = 3", `(?s)filter: \S*k = 3.*filter: \S*k = 3`},
+		{"an outer join becomes inner", "SELECT v FROM fact LEFT JOIN dim USING (k) WHERE name > 'a'", `Join inner`},
+		{"NOT IN without NULLs is an anti join", "SELECT v FROM fact WHERE id NOT IN (SELECT k FROM dim)", `Join anti`},
+		{"a correlated aggregate is grouped", "SELECT (SELECT sum(v) FROM fact WHERE fact.k = dim.k) FROM dim", `(?s)Join left.*group by: \S*k`},
+		{"a multiplying join is aggregated first", "SELECT sum(a.v) FROM fact a JOIN fact b USING (k)", `Join inner.*actual rows=100000,`},
+		{"a limit bounds its sort", "SELECT id FROM fact ORDER BY v LIMIT 3 OFFSET 2", `top: 5`},
+		{"every node has figures", "SELECT count(*) FROM fact", `estimated rows=100000, actual rows=100000, time=[\d.]+ ms, memory=`},
+	}
+	session := starSchema(t, engine.Options{Threads: 4})
+	for _, c := range cases {
+		lines, err := Query(t.Context(), session, "EXPLAIN ANALYZE "+c.sql)
+		if text := strings.Join(lines, "\n"); err != nil || !regexp.MustCompile(c.want).MatchString(text) {
+			t.Errorf("%s: want %s, got %v\n%s", c.name, c.want, err, text)
+		}
+	}
+}
+
+func TestForcedStrategyIsNamed(t *testing.T) {
+	session := starSchema(t, engine.Options{})
+	for _, strategy := range allStrategies[1:] {
+		lines, err := Query(t.Context(), session, "SET join_strategy = '"+strategy+"'; EXPLAIN SELECT v FROM fact JOIN dim USING (k)")
+		if text := strings.Join(lines, "\n"); err != nil || !strings.Contains(text, "Join inner, "+strategy) {
+			t.Errorf("%s: %v\n%s", strategy, err, text)
+		}
+	}
+}
+
+const hugeJoin = "SELECT a.id, b.id FROM fact a JOIN fact b ON a.id * 0 = b.id * 0"
+
+func TestOneKeyWithBillionsOfMatchesFitsInLittleMemory(t *testing.T) {
+	session := starSchema(t, engine.Options{Threads: 4, Memory: 32 << 20})
+	if lines, err := Query(t.Context(), session, "SELECT count(*) FROM ("+hugeJoin+" LIMIT 100000) s"); err != nil || lines[0] != "100000" {
+		t.Errorf("got %v, %v", lines, err)
+	}
+	if _, err := Query(t.Context(), session, hugeJoin+" ORDER BY 1"); err == nil || sqlerr.From(err).Code != sqlerr.OutOfMemory {
+		t.Errorf("sorting it all gave %v", err)
+	}
+	if _, err := Query(t.Context(), session, "SELECT count(*) FROM fact a JOIN fact b USING (id)"); err != nil {
+		t.Errorf("the failed query kept its memory: %v", err)
+	}
+}
+
+type cancelOnRows struct {
+	collector
+	cancel func()
+}
+
+func (c *cancelOnRows) Batch(*vector.Batch) error {
+	c.cancel()
+	return nil
+}
+
+func TestCancelStopsAllWorkers(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	err := starSchema(t, engine.Options{Threads: 4}).Run(ctx, hugeJoin, &cancelOnRows{cancel: cancel})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
