@@ -12,6 +12,47 @@ type Table struct {
 	Schema  string
 	Name    string
 	Columns []Column
+	// Indexes has the primary key first, if there is one.
+	Indexes     []Index
+	ForeignKeys []ForeignKey
+}
+
+// PositionField is the field of a scan that gives each row's place in the table's
+// version, by which a statement names the rows that it removes.
+const PositionField = -1
+
+// An Index is a join index. A primary key also orders the rows.
+type Index struct {
+	Name            string
+	Fields          []int
+	Descending      []bool
+	Unique, Primary bool
+}
+
+// A ForeignKey declares a relationship, and is not enforced. Its parent is known
+// by name, so that it outlasts a replacement of that table.
+type ForeignKey struct {
+	Name          string
+	Fields        []int
+	Parent        Name
+	ParentColumns []string
+}
+
+// PrimaryKey returns the primary key, or nil.
+func (t *Table) PrimaryKey() *Index {
+	if len(t.Indexes) > 0 && t.Indexes[0].Primary {
+		return &t.Indexes[0]
+	}
+	return nil
+}
+
+// Types returns the type of each column.
+func (t *Table) Types() []types.Type {
+	out := make([]types.Type, len(t.Columns))
+	for i, c := range t.Columns {
+		out[i] = c.Type
+	}
+	return out
 }
 
 // A Column is one column of a Table.
@@ -19,4 +60,15 @@ type Column struct {
 	Name    string
 	Type    types.Type
 	NotNull bool
+	// Default is an expression in SQL; empty for NULL.
+	Default  string
+	Identity *Identity
+}
+
+// An Identity numbers the rows that give no value for a column.
+type Identity struct {
+	// Counter names the count of numbers given out, as a TableID names rows.
+	Counter     int64
+	Start, Step int64
+	Always      bool // a statement must say so to give a value of its own
 }

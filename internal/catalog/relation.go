@@ -4,12 +4,19 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
 )
 
-// Public is the schema of all that is not temporary.
-const Public = "public"
+// The schemas that always exist.
+const (
+	Public  = "public"
+	Lookups = "lookup"
+)
+
+// TempPrefix starts the name of each session's temporary schema.
+const TempPrefix = "pg_temp_"
 
 // A Name is the full name of a table or view.
 type Name struct{ Schema, Name string }
@@ -46,7 +53,39 @@ func (r *Relation) Kind() string {
 
 // A Catalog is one version of the set of relations. It never changes, and the
 // zero Catalog is empty.
-type Catalog struct{ relations map[Name]*Relation }
+type Catalog struct {
+	relations map[Name]*Relation
+	schemas   []string // those that users made
+}
+
+// HasSchema reports whether relations may be made in a schema.
+func (c Catalog) HasSchema(name string) bool {
+	return name == Public || name == Lookups || slices.Contains(c.schemas, name)
+}
+
+// Schemas returns the schemas that users made.
+func (c Catalog) Schemas() []string { return slices.Clone(c.schemas) }
+
+// WithSchemas returns the catalog in which users have made just these schemas.
+func (c Catalog) WithSchemas(names []string) Catalog { return Catalog{c.relations, names} }
+
+// All returns every relation, in order of name.
+func (c Catalog) All() []*Relation { return c.matching(func(*Relation) bool { return true }) }
+
+// Temporary reports whether r ends with its session.
+func (r *Relation) Temporary() bool { return strings.HasPrefix(r.Name.Schema, TempPrefix) }
+
+// FindIndex returns the table that has an index of that name, and its place there.
+func (c Catalog) FindIndex(name Name) (*Relation, int) {
+	for _, r := range c.relations {
+		if r.Table != nil && r.Name.Schema == name.Schema {
+			if at := slices.IndexFunc(r.Table.Indexes, func(index Index) bool { return index.Name == name.Name }); at >= 0 {
+				return r, at
+			}
+		}
+	}
+	return nil, -1
+}
 
 // Find returns the relation of that name, or nil.
 func (c Catalog) Find(name Name) *Relation { return c.relations[name] }
@@ -56,7 +95,7 @@ func (c Catalog) With(r *Relation) Catalog {
 	relations := make(map[Name]*Relation, len(c.relations)+1)
 	maps.Copy(relations, c.relations)
 	relations[r.Name] = r
-	return Catalog{relations}
+	return Catalog{relations, c.schemas}
 }
 
 // Without returns the catalog that lacks the given relations.
@@ -65,7 +104,7 @@ func (c Catalog) Without(dropped []*Relation) Catalog {
 	for _, r := range dropped {
 		delete(relations, r.Name)
 	}
-	return Catalog{relations}
+	return Catalog{relations, c.schemas}
 }
 
 // In returns the relations of the given schemas, in order of name.
@@ -91,8 +130,10 @@ func (c Catalog) matching(keep func(*Relation) bool) []*Relation {
 			found = append(found, r)
 		}
 	}
-	slices.SortFunc(found, func(a, b *Relation) int {
-		return cmp.Or(cmp.Compare(a.Name.Name, b.Name.Name), cmp.Compare(a.Name.Schema, b.Name.Schema))
-	})
+	slices.SortFunc(found, func(a, b *Relation) int { return a.Name.compare(b.Name) })
 	return found
+}
+
+func (n Name) compare(other Name) int {
+	return cmp.Or(cmp.Compare(n.Name, other.Name), cmp.Compare(n.Schema, other.Schema))
 }

@@ -1,7 +1,7 @@
 package exec
 
 import (
-	"github.com/tenondb/tenon/internal/exec/order"
+	"github.com/tenondb/tenon/internal/order"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/vector"
 )

@@ -1,8 +1,8 @@
 package exec
 
 import (
-	"github.com/tenondb/tenon/internal/exec/order"
 	"github.com/tenondb/tenon/internal/exec/window"
+	"github.com/tenondb/tenon/internal/order"
 	"github.com/tenondb/tenon/internal/plan"
 )
 

@@ -23,15 +23,6 @@ func (r *branch) eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 	return r.evaluator.Eval(r.of(b, rows))
 }
 
-// resetForScatter keeps a wide result in 64 bits until a branch needs more.
-func resetForScatter(out *vector.Vector, t types.Type, n int) {
-	if t.Kind() == types.BytesKind {
-		out.Reset(t, n)
-	} else {
-		out.ResetInts(t, n)
-	}
-}
-
 // A logicEvaluator is AND or OR in three-valued logic.
 type logicEvaluator struct {
 	operands []branch
@@ -88,7 +79,7 @@ func (c compiler) caseEvaluator(e *Expr) Evaluator {
 
 func (c *caseEvaluator) Eval(b *vector.Batch) (_ *vector.Vector, err error) {
 	c.reset(b.Len)
-	resetForScatter(&c.out, c.typ, b.Len)
+	c.out.ResetForScatter(c.typ, b.Len)
 	for i := 0; len(c.rows) > 0; i++ {
 		rows := c.rows
 		if i < len(c.whens) {
@@ -120,7 +111,7 @@ type coalesceEvaluator struct {
 
 func (c *coalesceEvaluator) Eval(b *vector.Batch) (*vector.Vector, error) {
 	c.reset(b.Len)
-	resetForScatter(&c.out, c.typ, b.Len)
+	c.out.ResetForScatter(c.typ, b.Len)
 	for i := range c.operands {
 		v, err := c.operands[i].eval(b, c.rows)
 		if err != nil {

@@ -13,7 +13,7 @@ const windowSize = 1 << 15
 // An intWindow codes integers by their distance from a base, for as long as they
 // stay near it.
 type intWindow struct {
-	values intsFrom
+	values vector.Sequence
 	set    bool
 	codes  []int32
 }
@@ -21,36 +21,18 @@ type intWindow struct {
 func (w *intWindow) encode(v *vector.Vector) (dictionary vector.Column, codes []int32, ok bool) {
 	xs := v.Ints()
 	lo, hi := kernel.MinMax(xs)
-	if base := int64(w.values); !w.set || lo < base || hi >= base+windowSize {
+	if base := w.values.First; !w.set || lo < base || hi >= base+windowSize {
 		if len(xs) < vector.BatchSize/8 || uint64(hi-lo) >= windowSize*3/4 || lo < math.MinInt64/2 || hi > math.MaxInt64/2 {
 			return nil, nil, false
 		}
-		w.values, w.set = intsFrom(lo-windowSize/8), true
+		w.values, w.set = vector.Sequence{First: lo - windowSize/8, N: windowSize}, true
 	}
 	w.codes = vector.Sized(w.codes, len(xs))
 	for i, x := range xs {
-		w.codes[i] = int32(x - int64(w.values))
+		w.codes[i] = int32(x - w.values.First)
 	}
 	for i, null := range v.Nulls() {
 		w.codes[i] |= -int32(kernel.Bit(null))
 	}
 	return w.values, w.codes, true
-}
-
-// intsFrom is a vector.Column of consecutive integers.
-type intsFrom int64
-
-func (intsFrom) Len() int { return windowSize }
-
-func (intsFrom) HasNulls() bool { return false }
-
-func (first intsFrom) Read(dst *vector.Vector, start, n int) {
-	(first + intsFrom(start)).Gather(dst, vector.Identity(n))
-}
-
-func (first intsFrom) Gather(dst *vector.Vector, rows []int32) {
-	ints := dst.ResetInts(dst.Type(), len(rows))
-	for i, row := range rows {
-		ints[i] = int64(first) + int64(row)
-	}
 }

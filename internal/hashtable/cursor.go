@@ -135,3 +135,6 @@ func (c *Cursor) expand(j, n int, limit int32) int {
 	}
 	return n
 }
+
+// Use points c at another table, keeping its space.
+func (c *Cursor) Use(t *Table) { c.table, c.left, c.at = t, nil, 0 }

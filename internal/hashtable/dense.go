@@ -19,7 +19,7 @@ func (t *Table) buildDense(in Input) {
 	}
 	t.layout, t.unique = Direct, set.Distinct == set.count
 	size := int(set.Max - set.Min + 1)
-	if size > max(2*set.Distinct, cachedSlots) {
+	if size > 2*set.Distinct && (size > cachedSlots || in.Lasting) {
 		t.layout, size = Ranked, set.Distinct
 		t.ranks = memory.Alloc[int32](in.Memory, len(set.Bits))
 		rank := 0

@@ -33,7 +33,11 @@ func NewKeySet(in Input) *KeySet {
 		return s
 	}
 	span := uint64(s.Max - s.Min)
-	if span >= min(max(uint64(s.count)*bitsPerKey, min(cheapBits, uint64(s.count)<<18)), maxBits) {
+	limit := uint64(s.count) * bitsPerKey
+	if !in.Lasting {
+		limit = max(limit, min(cheapBits, uint64(s.count)<<18))
+	}
+	if span >= min(limit, maxBits) {
 		return s
 	}
 	// Each thread fills a bitmap of its own, if merging them costs less than that saves.

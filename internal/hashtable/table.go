@@ -48,6 +48,8 @@ type Input struct {
 	Skip []bool // may be nil
 	// Hashed says that the keys are hashes, and so not worth testing for density.
 	Hashed bool
+	// Lasting says that the table will be kept, so that its size counts for more.
+	Lasting bool
 	// Existence says that one match is as good as any, and its row is not needed.
 	Existence bool
 

@@ -17,6 +17,7 @@ import (
 type entry struct {
 	key int64
 	row int32
+	_   int32 // so that a stored entry has no undefined bytes
 }
 
 const (

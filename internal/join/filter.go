@@ -58,7 +58,7 @@ func (f *Filter) Select(v *vector.Vector, s *FilterScratch) []int32 {
 	switch {
 	case f.bloom != nil:
 		s.words = vector.Sized(s.words, v.Len())
-		hashColumn(s.words, v)
+		hashtable.HashColumn(s.words, v)
 		rows = f.bloom.Select(s.rows, s.words)
 	case f.Set.Bits != nil:
 		rows = kernel.SelectBitmap(s.rows, v.Ints(), f.Set.Min, f.Set.Bits)

@@ -82,20 +82,16 @@ func (e *keyEncoder) encode(keys *vector.Batch) (words []int64, skip []bool) {
 				skip[row] = skip[row] || null
 			}
 		}
-		switch {
-		case e.form == plainKey:
+		switch e.form {
+		case plainKey:
 			words = e.integers(key)
-		case e.form == packedKey:
+		case packedKey:
 			e.pack(e.integers(key), e.digits[i], i == 0)
-		case i == 0:
-			hashColumn(words, key)
-		default:
-			e.column = vector.Sized(e.column, keys.Len)
-			hashColumn(e.column, key)
-			for row, hash := range e.column {
-				words[row] = int64(kernel.Combine(kernel.Hash(uint64(words[row])), uint64(hash)))
-			}
 		}
+	}
+	if e.form == hashedKey {
+		e.column = vector.Sized(e.column, keys.Len)
+		hashtable.HashKeys(words, e.column, keys.Columns)
 	}
 	if e.skipping {
 		return words, e.skip
@@ -144,28 +140,4 @@ func (e *keyEncoder) pack(values []int64, d digit, first bool) {
 	}
 	kernel.MulAdd(e.words, e.words, d.hi-d.lo+1, -d.lo)
 	kernel.Add(e.words, e.words, values)
-}
-
-// hashColumn gives equal values equal words. The table mixes them further.
-func hashColumn(words []int64, v *vector.Vector) {
-	switch v.Type().Kind() {
-	case types.IntKind:
-		copy(words, v.Ints())
-	case types.FloatKind:
-		kernel.OrderFloats(words, v.Ints())
-	case types.WideKind:
-		for row, x := range v.Wides() {
-			words[row] = int64(kernel.Combine(kernel.Hash(x.Lo), uint64(x.Hi)))
-		}
-	case types.BytesKind:
-		for row, s := range v.Strings() {
-			words[row] = int64(kernel.HashString(s))
-		}
-	}
-	const nullWord = 0x5bd1e9955bd1e995
-	for row, null := range v.Nulls() {
-		if null {
-			words[row] = nullWord
-		}
-	}
 }

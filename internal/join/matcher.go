@@ -108,7 +108,7 @@ func (m *builtMatcher) check(left, right []int32) (keptLeft, keptRight []int32) 
 	for i, key := range m.encoder.keys {
 		column := m.built.rows.Columns[key.Column]
 		m.stored.SetView(column.Type(), column, right, false)
-		if compareKeys(m.same, m.keys.Columns[i], left, &m.stored) {
+		if hashtable.CompareKeys(m.same, m.keys.Columns[i], left, &m.stored) {
 			continue
 		}
 		n := 0
@@ -119,49 +119,6 @@ func (m *builtMatcher) check(left, right []int32) (keptLeft, keptRight []int32) 
 		left, right = m.left[:n], m.right[:n]
 	}
 	return left, right
-}
-
-// compareKeys sets same[j] to whether probe's row left[j] is not distinct from
-// stored's row j, and reports whether all are.
-func compareKeys(same []bool, probe *vector.Vector, left []int32, stored *vector.Vector) bool {
-	same = same[:len(left)]
-	switch probe.Type().Kind() {
-	case types.IntKind:
-		compareValues(same, probe.Ints(), left, stored.Ints())
-	case types.WideKind:
-		compareValues(same, probe.Wides(), left, stored.Wides())
-	case types.BytesKind:
-		compareStrings(same, probe.Strings(), left, stored.Strings())
-	case types.FloatKind:
-		a, b := probe.Ints(), stored.Ints()
-		for j, i := range left {
-			same[j] = kernel.OrderFloat(a[i]) == kernel.OrderFloat(b[j])
-		}
-	}
-	probeNulls, storedNulls, all := probe.Nulls(), stored.Nulls(), 1
-	for j, i := range left {
-		if a, b := probeNulls != nil && probeNulls[i], storedNulls != nil && storedNulls[j]; a || b {
-			same[j] = a && b
-		}
-		all &= kernel.Bit(same[j])
-	}
-	return all == 1
-}
-
-func compareValues[T int64 | types.Int128](same []bool, probe []T, left []int32, stored []T) {
-	for j, i := range left {
-		same[j] = probe[i] == stored[j]
-	}
-}
-
-func compareStrings(same []bool, probe []string, left []int32, stored []string) {
-	// A first pass with no branch on the bytes lets their cache misses overlap.
-	for j, s := range stored {
-		same[j] = s == "" || s[0] == 0
-	}
-	for j, i := range left {
-		same[j] = probe[i] == stored[j]
-	}
 }
 
 func (m *builtMatcher) Mark(right []int32) {

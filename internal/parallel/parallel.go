@@ -32,6 +32,7 @@ func (t Threads) Each(tasks int, f func(task int)) {
 		group   sync.WaitGroup
 	)
 	work := func() {
+		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be cut short
 		defer func() {
 			if cause := recover(); cause != nil {
 				report := fmt.Sprintf("%v\n%s", cause, debug.Stack())

@@ -32,7 +32,7 @@ type columnBuilder struct {
 
 // NewBuilder returns an empty builder, whose working space is counted in account.
 func NewBuilder(columns []types.Type, account *memory.Account) *Builder {
-	b := &Builder{types: columns, account: account.Child(), columns: make([]columnBuilder, len(columns))}
+	b := &Builder{types: columns, account: memory.Temporary(account), columns: make([]columnBuilder, len(columns))}
 	for i, t := range columns {
 		b.columns[i].values = vector.NewBuffer(t, b.account)
 	}
@@ -55,6 +55,16 @@ func (b *Builder) textBytes() (n int) {
 		n += len(data)
 	}
 	return n
+}
+
+// Number fills the last column, which the batches lacked, with integers from first.
+func (b *Builder) Number(first int64) {
+	var v vector.Vector
+	last := len(b.columns) - 1
+	for start := 0; start < b.rows; start += vector.BatchSize {
+		v.SetSpan(b.types[last], vector.Sequence{First: first, N: b.rows}, start, min(vector.BatchSize, b.rows-start))
+		b.columns[last].values.Append(&v)
+	}
 }
 
 // Append copies a batch.

@@ -3,6 +3,7 @@ package segment
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/tenondb/tenon/internal/hashtable"
 	"github.com/tenondb/tenon/internal/kernel"
@@ -16,6 +17,7 @@ type Ints struct {
 	nullFlags
 	packed
 	n      int
+	counts bool // the values count up from the least, so that none is stored
 	all    bounds
 	blocks []bounds
 }
@@ -26,6 +28,7 @@ type bounds struct{ lo, hi int64 }
 // packed hides the width. Its methods are called once for a batch.
 type packed interface {
 	width() int
+	stored() []byte
 	unpack(dst []int64, start int, base int64)
 	unpackAt(dst []int64, rows []int32, base int64)
 	unpackCodes(dst []int32, start int, base int32)
@@ -43,6 +46,8 @@ func pack[P kernel.Packed](values []int64, base int64) packed {
 }
 
 func (p packedAs[P]) width() int { return len(memory.Cast[byte](p[:1])) }
+
+func (p packedAs[P]) stored() []byte { return memory.Cast[byte](p) }
 
 func (p packedAs[P]) unpack(dst []int64, start int, base int64) {
 	kernel.Unpack(dst, p[start:start+len(dst)], base)
@@ -81,6 +86,8 @@ func encodeInts(values []int64, nulls []bool) *Ints {
 		c.all = bounds{lo: min(c.all.lo, lo), hi: max(c.all.hi, hi)}
 	}
 	switch span := uint64(c.all.hi - c.all.lo); {
+	case nulls == nil && span == uint64(c.n-1) && countsUp(values):
+		c.counts, c.packed = true, counting()[:c.n]
 	case span <= math.MaxUint8:
 		c.packed = pack[uint8](values, c.all.lo)
 	case span <= math.MaxUint16:
@@ -93,10 +100,30 @@ func encodeInts(values []int64, nulls []bool) *Ints {
 	return c
 }
 
+// counting stands in for the stored values of every column that counts up.
+var counting = sync.OnceValue(func() packedAs[uint32] {
+	all := make(packedAs[uint32], MaxRows)
+	for i := range all {
+		all[i] = uint32(i)
+	}
+	return all
+})
+
+func countsUp(values []int64) bool {
+	for i, x := range values {
+		if x != values[0]+int64(i) {
+			return false
+		}
+	}
+	return len(values) <= MaxRows && len(values) > math.MaxUint8
+}
+
 // Len implements vector.Column.
 func (c *Ints) Len() int { return c.n }
 
-func (c *Ints) bytes() int { return c.n*c.width() + len(c.nullFlags) + 16*len(c.blocks) }
+func (c *Ints) bytes() int {
+	return c.n*c.width()*kernel.Bit(!c.counts) + len(c.nullFlags) + 16*len(c.blocks)
+}
 
 // Read implements vector.Column.
 func (c *Ints) Read(dst *vector.Vector, start, n int) {

@@ -17,6 +17,8 @@ const (
 	BlockRows = vector.BatchSize
 	// TargetRows is the size of a full segment.
 	TargetRows = 64 * BlockRows
+	// MaxRows is the size of the largest.
+	MaxRows = TargetRows + BlockRows
 )
 
 // A Segment is a run of rows, held by column.
@@ -25,11 +27,13 @@ type Segment struct {
 	types    []types.Type
 	columns  []column
 	sketches []func() *stats.Sketch
+	checks   []*check // by column; nil unless s was read from a file
 }
 
 type column interface {
 	vector.Column
 	bytes() int
+	encode(e *encoder)
 }
 
 func newSegment(rows int, columnTypes []types.Type, columns []column) *Segment {
@@ -42,6 +46,15 @@ func newSegment(rows int, columnTypes []types.Type, columns []column) *Segment {
 
 // Rows returns the number of rows.
 func (s *Segment) Rows() int { return s.rows }
+
+// Verify checks a column against its checksums, once. Until it has succeeded, only
+// the column's bounds and whether it has NULLs may be read.
+func (s *Segment) Verify(field int) error {
+	if s.checks == nil {
+		return nil
+	}
+	return s.checks[field].run()
+}
 
 // Column returns a column's values.
 func (s *Segment) Column(field int) vector.Column { return s.columns[field] }

@@ -6,22 +6,22 @@ import (
 	"sync"
 
 	"github.com/tenondb/tenon/internal/segment"
+	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
-// smallRows is the size below which a segment is merged with its neighbours.
-const smallRows = segment.TargetRows / 8
-
-// A Loader adds rows to a table, all or none. Workers fill it together, each
-// through its own Appender. It ends with Commit or Abort.
+// A Loader makes one run of new rows. Workers fill it together, each through its
+// own Appender.
 type Loader struct {
-	base    *Version
-	notNull []bool
-	onNull  func(field int) error
+	layout *layout
+	Work
+	// NewIDs returns the first of n ids that no row has had.
+	NewIDs func(n int) int64
+	// Check, which may be nil, refuses a batch.
+	Check func(*vector.Batch) error
 
 	mu       sync.Mutex
 	pieces   []piece
-	bytes    int64
 	builders []*segment.Builder
 }
 
@@ -30,11 +30,8 @@ type piece struct {
 	segment *segment.Segment
 }
 
-// NewLoader starts the version after v. onNull makes the error for a NULL in a
-// field that notNull forbids.
-func (v *Version) NewLoader(notNull []bool, onNull func(field int) error) *Loader {
-	return &Loader{base: v, notNull: notNull, onNull: onNull}
-}
+// NewLoader starts a run for v's table. The caller sets the fields, and closes it.
+func (v *Version) NewLoader() *Loader { return &Loader{layout: v.layout} }
 
 // An Appender takes the rows of one worker.
 type Appender struct {
@@ -46,16 +43,16 @@ type Appender struct {
 func (l *Loader) NewAppender() *Appender {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	builder := segment.NewBuilder(l.base.types, l.base.budget)
+	builder := segment.NewBuilder(l.layout.types, l.Memory)
 	l.builders = append(l.builders, builder)
 	return &Appender{loader: l, builder: builder}
 }
 
-// Append adds a batch of the given morsel. The table keeps morsels in order.
+// Append adds a batch of the given morsel. The run keeps morsels in order.
 func (a *Appender) Append(morsel int, b *vector.Batch) error {
-	for field, forbidden := range a.loader.notNull {
-		if forbidden && vector.AnyNull(b.Columns[field].Nulls()) {
-			return a.loader.onNull(field)
+	if check := a.loader.Check; check != nil {
+		if err := check(b); err != nil {
+			return err
 		}
 	}
 	if a.builder.Append(b); a.builder.Full() {
@@ -69,79 +66,39 @@ func (a *Appender) Flush(morsel int) error {
 	if a.builder.Rows() == 0 {
 		return nil
 	}
+	l := a.loader
+	a.builder.Number(l.NewIDs(a.builder.Rows()))
 	s, err := a.builder.Finish()
 	if err != nil {
 		return err
 	}
-	l, bytes := a.loader, int64(s.Bytes())
 	l.mu.Lock()
-	l.pieces, l.bytes = append(l.pieces, piece{morsel: morsel, segment: s}), l.bytes+bytes
+	l.pieces = append(l.pieces, piece{morsel: morsel, segment: s})
 	l.mu.Unlock()
-	l.base.budget.Add(bytes)
-	return l.base.budget.Err()
+	l.Memory.Add(int64(s.Bytes()))
+	return l.Memory.Err()
 }
 
-// Abort drops what was loaded. After Commit it does nothing.
-func (l *Loader) Abort() {
+// Close returns the appenders' working space.
+func (l *Loader) Close() {
 	for _, builder := range l.builders {
 		builder.Close()
 	}
-	l.base.budget.Add(-l.bytes)
-	l.pieces, l.builders, l.bytes = nil, nil, 0
+	l.builders = nil
 }
 
-// Commit returns the version with the old rows and then the new. It takes the
-// old one's place in the budget.
-func (l *Loader) Commit() *Version {
-	defer l.Abort()
+// Finish returns the run, sorted and indexed; nil if it has no rows.
+func (l *Loader) Finish() (*segment.Run, error) {
+	l.Close()
 	slices.SortStableFunc(l.pieces, func(a, b piece) int { return cmp.Compare(a.morsel, b.morsel) })
-	fresh := make([]*segment.Segment, len(l.pieces))
-	for i, p := range l.pieces {
-		fresh[i] = p.segment
+	var parts []Part
+	rows := 0
+	for _, p := range l.pieces {
+		parts, rows = append(parts, Part{Run: segment.NewRun(segment.NewChain([]*segment.Segment{p.segment}), nil)}), rows+p.segment.Rows()
 	}
-	next := l.base.with(l.compact(l.base.segments, fresh))
-	l.base.budget.Add(next.bytes - l.base.bytes)
-	return next
-}
-
-// compact merges runs of small segments. An old one joins a run only when the run
-// is as large, so that many small inserts copy each row a few times at most.
-func (l *Loader) compact(old, fresh []*segment.Segment) []*segment.Segment {
-	out := slices.Clone(old)
-	for len(fresh) > 0 {
-		end, rows := 0, 0
-		for end < len(fresh) && isSmall(fresh[end]) && rows < segment.TargetRows-smallRows {
-			rows += fresh[end].Rows()
-			end++
-		}
-		kept := len(out)
-		for kept > 0 && isSmall(out[kept-1]) && out[kept-1].Rows() <= rows && rows < smallRows {
-			kept--
-			rows += out[kept].Rows()
-		}
-		end = max(end, 1)
-		out = append(out[:kept:kept], l.merge(slices.Concat(out[kept:], fresh[:end]))...)
-		fresh = fresh[end:]
+	if rows > vector.MaxRows {
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "one statement may add at most %d rows", vector.MaxRows)
 	}
-	return out
-}
-
-func isSmall(s *segment.Segment) bool { return s.Rows() < smallRows && s.Bytes() < 8<<20 }
-
-func (l *Loader) merge(run []*segment.Segment) []*segment.Segment {
-	if len(run) == 1 {
-		return run
-	}
-	builder, batch := l.builders[0], vector.NewBatch(len(l.base.types))
-	for _, s := range run {
-		for start := 0; start < s.Rows(); start += vector.BatchSize {
-			s.Span(batch, start, min(vector.BatchSize, s.Rows()-start))
-			builder.Append(batch)
-		}
-	}
-	merged, err := builder.Finish()
-	if err != nil {
-		return run // too large to merge, and as good unmerged
-	}
-	return []*segment.Segment{merged}
+	l.pieces = nil
+	return l.layout.merge(parts, l.Work)
 }

@@ -3,8 +3,10 @@ package table
 import (
 	"math"
 	"runtime"
+	"slices"
 	"sync"
 
+	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/stats"
@@ -34,7 +36,21 @@ func (v *Version) summary(field int) *summary {
 }
 
 // Rows implements stats.Table.
-func (v *Version) Rows() float64 { return float64(v.rows) }
+func (v *Version) Rows() (rows float64) {
+	for _, p := range v.parts {
+		rows += float64(p.Live())
+	}
+	return rows
+}
+
+// Runs returns how many look-ups a probe of a join index takes; 0 if the table has
+// too many rows for one.
+func (v *Version) Runs() int {
+	if chain, _ := v.Segments(); chain.Rows() > vector.MaxRows {
+		return 0
+	}
+	return max(len(v.parts), 1)
+}
 
 // Distinct implements stats.Table.
 func (v *Version) Distinct(field int) float64 { return v.summary(field).distinct() }
@@ -42,10 +58,14 @@ func (v *Version) Distinct(field int) float64 { return v.summary(field).distinct
 // Sample implements stats.Table.
 func (v *Version) Sample(field int) vector.Column { return v.summary(field).sample() }
 
-// Column implements stats.Table.
+// Column implements stats.Table. Deleted rows count, which only makes it claim less.
 func (v *Version) Column(field int) stats.Column {
+	if field == catalog.PositionField {
+		return stats.Column{NotNull: true}
+	}
 	c := stats.Column{NotNull: true, Min: math.MaxInt64, Max: math.MinInt64}
-	for _, s := range v.segments {
+	chain, _ := v.Segments()
+	for _, s := range chain.Segments {
 		c.NotNull = c.NotNull && !s.Column(field).HasNulls()
 		if v.types[field].Kind() == types.IntKind {
 			lo, hi := s.Ints(field).Bounds()
@@ -56,25 +76,43 @@ func (v *Version) Column(field int) stats.Column {
 	return c
 }
 
+// countDistinct and drawSample leave out a damaged segment: the scan will report it.
 func (v *Version) countDistinct(field int) float64 {
-	parallel.Threads(runtime.GOMAXPROCS(0)).For(v.rows).Each(len(v.segments), func(i int) { v.segments[i].Sketch(field) })
+	isKey := func(index catalog.Index) bool { return index.Unique && slices.Equal(index.Fields, []int{field}) }
+	if field == catalog.PositionField || slices.ContainsFunc(v.indexes, isKey) {
+		return v.Rows()
+	}
+	chain, _ := v.Segments()
+	sketches := make([]*stats.Sketch, len(chain.Segments))
+	parallel.Threads(runtime.GOMAXPROCS(0)).For(chain.Rows()).Each(len(sketches), func(i int) {
+		if s := chain.Segments[i]; s.Verify(field) == nil {
+			sketches[i] = s.Sketch(field)
+		}
+	})
 	var all stats.Sketch
-	for _, s := range v.segments {
-		all.Merge(s.Sketch(field))
+	for _, sketch := range sketches {
+		if sketch != nil {
+			all.Merge(sketch)
+		}
 	}
 	return min(all.Distinct(), v.Rows())
 }
 
 // drawSample takes one row from each of a batch of equal stretches.
 func (v *Version) drawSample(field int) vector.Column {
-	sample := vector.NewBuffer(v.types[field], nil)
-	n, drawn, first := min(v.rows, vector.BatchSize), 0, 0
+	chain, _ := v.Segments()
+	sample := vector.NewBuffer(v.types[max(field, 0)], nil)
+	total, drawn := chain.Rows(), 0
+	n := min(total, vector.BatchSize)
 	var values vector.Vector
 	var rows []int32
-	for _, s := range v.segments {
+	for i, s := range chain.Segments {
+		if field == catalog.PositionField || s.Verify(field) != nil {
+			return nil
+		}
 		for rows = rows[:0]; drawn < n; drawn++ {
-			start, end := v.rows*drawn/n, v.rows*(drawn+1)/n
-			row := start + int(kernel.Hash(uint64(drawn))>>16%uint64(end-start)) - first
+			start, end := total*drawn/n, total*(drawn+1)/n
+			row := start + int(kernel.Hash(uint64(drawn))>>16%uint64(end-start)) - chain.Start(i)
 			if row >= s.Rows() {
 				break
 			}
@@ -82,7 +120,6 @@ func (v *Version) drawSample(field int) vector.Column {
 		}
 		values.SetView(v.types[field], s.Column(field), rows, false)
 		sample.Append(&values)
-		first += s.Rows()
 	}
 	return sample
 }

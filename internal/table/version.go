@@ -1,43 +1,92 @@
-// Package table owns a table's rows: which segments are live in each version.
+// Package table owns a table's rows: which runs of segments are live in each
+// version, and which of their rows are deleted. Package store decides which
+// version is current, and keeps it on disk.
+//
+// Every row has a hidden id after its columns. An update gives the row a new one,
+// and compaction keeps it, so an id names one state of one row wherever it is.
 package table
 
 import (
+	"slices"
 	"sync"
 
-	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/segment"
 	"github.com/tenondb/tenon/internal/types"
 )
 
 // A Version is a table's rows at one moment. It never changes, so a query that
-// holds it needs no lock.
+// holds it needs no lock. Its runs stay mapped for as long as it is reachable.
 type Version struct {
-	types    []types.Type
-	budget   *memory.Account
-	segments []*segment.Segment
-	rows     int
-	bytes    int64
+	*layout
+	parts []Part
+	// changes counts the commits that led here; compaction is not one.
+	changes int64
 
+	flatten   sync.Once
+	chain     *segment.Chain
+	deleted   [][]uint64
 	mu        sync.Mutex
 	summaries map[int]*summary
 }
 
-// Empty returns a table with no rows, whose later versions count against budget.
-func Empty(columns []types.Type, budget *memory.Account) *Version {
-	return &Version{types: columns, budget: budget}
+// A layout is what all versions of a table share.
+type layout struct {
+	types   []types.Type // the columns, then the id
+	indexes []catalog.Index
 }
 
-func (v *Version) with(segments []*segment.Segment) *Version {
-	next := &Version{types: v.types, budget: v.budget, segments: segments}
-	for _, s := range segments {
-		next.rows += s.Rows()
-		next.bytes += int64(s.Bytes())
+var idType = types.Of(types.Int8)
+
+func (l *layout) idField() int { return len(l.types) - 1 }
+
+// Empty returns a table with no rows.
+func Empty(def *catalog.Table) *Version {
+	return &Version{layout: &layout{types: append(def.Types(), idType), indexes: def.Indexes}}
+}
+
+// With returns the version of the same table that has the given parts.
+func (v *Version) With(parts []Part) *Version {
+	parts = slices.DeleteFunc(slices.Clone(parts), func(p Part) bool { return p.Live() == 0 })
+	return &Version{layout: v.layout, parts: parts, changes: v.changes}
+}
+
+// Decode returns the run of this table that data holds: see segment.Decode.
+func (v *Version) Decode(path string, data []byte) (*segment.Run, error) {
+	return segment.Decode(path, data, v.types, len(v.indexes))
+}
+
+// Parts returns the runs in the order they were added, not to be written.
+func (v *Version) Parts() []Part { return v.parts }
+
+// SameRows reports whether nothing but compaction leads from one version to the other.
+func (v *Version) SameRows(other *Version) bool { return v.changes == other.changes }
+
+// Segments returns all segments, whose rows' numbers are their positions, and the
+// delete bitmap of each; nil for one with no deleted row.
+func (v *Version) Segments() (*segment.Chain, [][]uint64) {
+	v.flatten.Do(func() {
+		var segments []*segment.Segment
+		for _, p := range v.parts {
+			for i, s := range p.Run.Segments {
+				segments, v.deleted = append(segments, s), append(v.deleted, p.Deleted(i))
+			}
+		}
+		v.chain = segment.NewChain(segments)
+	})
+	return v.chain, v.deleted
+}
+
+// HeapBytes returns the size of the runs that are not mapped from files.
+func (v *Version) HeapBytes() (n int64) {
+	for _, p := range v.parts {
+		if p.Run.File == "" {
+			n += int64(p.bytes)
+		}
 	}
-	return next
+	return n
 }
 
-// Segments returns the rows in the order they were added, not to be written.
-func (v *Version) Segments() []*segment.Segment { return v.segments }
-
-// Release takes the last version of a dropped table off the budget.
-func (v *Version) Release() { v.budget.Add(-v.bytes) }
+func (v *Version) find(run *segment.Run) int {
+	return slices.IndexFunc(v.parts, func(p Part) bool { return p.Run == run })
+}

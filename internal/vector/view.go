@@ -192,3 +192,12 @@ func (v *Vector) Scratch(n int) []int32 {
 	v.own.codes = Sized(v.own.codes, n)
 	return v.own.codes
 }
+
+// ResetForScatter is Reset that keeps a wide type in 64 bits until Scatter needs more.
+func (v *Vector) ResetForScatter(t types.Type, n int) {
+	if t.Kind() == types.BytesKind {
+		v.Reset(t, n)
+	} else {
+		v.ResetInts(t, n)
+	}
+}

@@ -1,9 +1,9 @@
 package aggregate
 
 import (
-	"github.com/tenondb/tenon/internal/exec/order"
 	"github.com/tenondb/tenon/internal/hashtable"
 	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/order"
 	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"

@@ -88,4 +88,3 @@ func (s *folded) read(dst *vector.Vector, t types.Type, groups []int32) error {
 	vector.Gather(dst.ResetInts(t, len(groups)), s.totals, groups)
 	return nil
 }
-

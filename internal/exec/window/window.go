@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/exec/aggregate"
-	"github.com/tenondb/tenon/internal/exec/order"
 	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/order"
 	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/vector"

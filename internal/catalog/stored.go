@@ -1,0 +1,190 @@
+package catalog
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/sqlc-dev/oliphant/ast"
+	"github.com/sqlc-dev/oliphant/parser"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/tenondb/tenon/internal/types"
+)
+
+// These types are the stored form of a catalog. They stand apart from those in
+// use, so that renaming a field there cannot change the format.
+type (
+	storedCatalog struct {
+		Schemas   []string         `json:"schemas,omitempty"`
+		Relations []storedRelation `json:"relations,omitempty"`
+	}
+	storedRelation struct {
+		Name        [2]string          `json:"name"`
+		Columns     []storedColumn     `json:"columns,omitempty"`
+		ID          TableID            `json:"id,omitempty"`
+		Indexes     []storedIndex      `json:"indexes,omitempty"`
+		ForeignKeys []storedForeignKey `json:"foreign_keys,omitempty"`
+		Query       string             `json:"query,omitempty"`
+		Aliases     []string           `json:"aliases,omitempty"`
+		Reads       []storedRead       `json:"reads,omitempty"`
+	}
+	storedColumn struct {
+		Name      string          `json:"name"`
+		Type      string          `json:"type"`
+		Array     bool            `json:"array,omitempty"`
+		Precision uint8           `json:"precision,omitempty"`
+		Scale     uint8           `json:"scale,omitempty"`
+		Loose     bool            `json:"loose,omitempty"`
+		Length    int32           `json:"length,omitempty"`
+		NotNull   bool            `json:"not_null,omitempty"`
+		FromFile  bool            `json:"from_file,omitempty"`
+		Default   string          `json:"default,omitempty"`
+		Identity  *storedIdentity `json:"identity,omitempty"`
+	}
+	storedIdentity struct {
+		Counter int64 `json:"counter"`
+		Start   int64 `json:"start"`
+		Step    int64 `json:"step"`
+		Always  bool  `json:"always,omitempty"`
+	}
+	storedIndex struct {
+		Name       string `json:"name"`
+		Fields     []int  `json:"fields"`
+		Descending []bool `json:"descending"`
+		Unique     bool   `json:"unique,omitempty"`
+		Primary    bool   `json:"primary,omitempty"`
+	}
+	storedForeignKey struct {
+		Name    string    `json:"name"`
+		Fields  []int     `json:"fields"`
+		Parent  [2]string `json:"parent"`
+		Columns []string  `json:"columns"`
+	}
+	storedRead struct {
+		Name    [2]string `json:"name"`
+		Columns int       `json:"columns"`
+	}
+)
+
+func (n Name) stored() [2]string { return [2]string{n.Schema, n.Name} }
+
+func nameOf(stored [2]string) Name { return Name{Schema: stored[0], Name: stored[1]} }
+
+// Encode returns all that is not temporary as JSON, the same for the same catalog.
+func (c Catalog) Encode() ([]byte, error) {
+	out := storedCatalog{Schemas: c.schemas}
+	for _, r := range c.matching(func(r *Relation) bool { return !r.Temporary() }) {
+		s := storedRelation{Name: r.Name.stored()}
+		for i, column := range r.Columns {
+			s.Columns = append(s.Columns, column.stored(r.FromFile != nil && r.FromFile[i]))
+		}
+		if r.Table != nil {
+			s.setTable(r.Table)
+		} else if err := s.setView(r.View); err != nil {
+			return nil, err
+		}
+		out.Relations = append(out.Relations, s)
+	}
+	return json.Marshal(out)
+}
+
+func (c Column) stored(fromFile bool) storedColumn {
+	t := c.Type
+	if t.ID == types.Array {
+		t = t.Element()
+	}
+	return storedColumn{
+		Name: c.Name, Type: t.ID.String(), Array: t != c.Type, Precision: t.Precision, Scale: t.Scale, Loose: t.Loose, Length: t.Length,
+		NotNull: c.NotNull, FromFile: fromFile, Default: c.Default, Identity: (*storedIdentity)(c.Identity),
+	}
+}
+
+func (s *storedRelation) setTable(t *Table) {
+	s.ID = t.ID
+	for _, index := range t.Indexes {
+		s.Indexes = append(s.Indexes, storedIndex(index))
+	}
+	for _, key := range t.ForeignKeys {
+		s.ForeignKeys = append(s.ForeignKeys, storedForeignKey{key.Name, key.Fields, key.Parent.stored(), key.ParentColumns})
+	}
+}
+
+func (s *storedRelation) setView(v *View) (err error) {
+	for _, name := range slices.SortedFunc(maps.Keys(v.Reads), Name.compare) {
+		s.Reads = append(s.Reads, storedRead{name.stored(), v.Reads[name]})
+	}
+	s.Aliases = v.Aliases
+	s.Query, err = SQL(v.Query)
+	return err
+}
+
+// SQL returns a query as text that parses to the same.
+func SQL(query *ast.SelectStmt) (string, error) {
+	tree, err := proto.Marshal(&ast.ParseResult{Stmts: []*ast.RawStmt{{Stmt: &ast.Node{Node: &ast.Node_SelectStmt{SelectStmt: query}}}}})
+	if err != nil {
+		return "", err
+	}
+	return parser.DeparseFromProtobuf(tree)
+}
+
+// ParseQuery reads what SQL returned.
+func ParseQuery(sql string) (*ast.SelectStmt, error) {
+	tree, err := parser.ParseToTree(sql)
+	if err != nil || len(tree.Stmts) != 1 || tree.Stmts[0].Stmt.GetSelectStmt() == nil {
+		return nil, fmt.Errorf("%q is not a query", sql)
+	}
+	return tree.Stmts[0].Stmt.GetSelectStmt(), nil
+}
+
+// Decode reads what Encode returned.
+func Decode(data []byte) (Catalog, error) {
+	var in storedCatalog
+	if err := json.Unmarshal(data, &in); err != nil {
+		return Catalog{}, err
+	}
+	c := Catalog{relations: map[Name]*Relation{}, schemas: in.Schemas}
+	for _, s := range in.Relations {
+		r, err := s.relation()
+		if err != nil {
+			return Catalog{}, err
+		}
+		c.relations[r.Name] = r
+	}
+	return c, nil
+}
+
+func (s storedRelation) relation() (r *Relation, err error) {
+	r = &Relation{Name: nameOf(s.Name)}
+	for _, c := range s.Columns {
+		t := types.Type{Precision: c.Precision, Scale: c.Scale, Loose: c.Loose, Length: c.Length}
+		for t.ID < types.Array && t.ID.String() != c.Type {
+			t.ID++
+		}
+		if t.ID == types.Array {
+			return nil, fmt.Errorf("there is no type %q", c.Type)
+		}
+		if c.Array {
+			t = types.ArrayOf(t)
+		}
+		r.Columns = append(r.Columns, Column{Name: c.Name, Type: t, NotNull: c.NotNull, Default: c.Default, Identity: (*Identity)(c.Identity)})
+		r.FromFile = append(r.FromFile, c.FromFile)
+	}
+	if s.Query != "" {
+		r.View = &View{Aliases: s.Aliases, Reads: map[Name]int{}}
+		for _, read := range s.Reads {
+			r.View.Reads[nameOf(read.Name)] = read.Columns
+		}
+		r.View.Query, err = ParseQuery(s.Query)
+		return r, err
+	}
+	r.Table = &Table{ID: s.ID, Schema: r.Name.Schema, Name: r.Name.Name, Columns: r.Columns}
+	for _, index := range s.Indexes {
+		r.Table.Indexes = append(r.Table.Indexes, Index(index))
+	}
+	for _, key := range s.ForeignKeys {
+		r.Table.ForeignKeys = append(r.Table.ForeignKeys, ForeignKey{key.Name, key.Fields, nameOf(key.Parent), key.Columns})
+	}
+	return r, nil
+}

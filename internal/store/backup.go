@@ -1,0 +1,58 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tenondb/tenon/internal/segment"
+	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/table"
+	"github.com/tenondb/tenon/internal/vfs"
+)
+
+// Verify checks every checksum of the latest state, and returns a failure for each
+// damaged run. The journal's were checked when it was opened.
+func (s *Store) Verify() (runs int, failures []error) {
+	for _, v := range s.Current().Tables {
+		for _, p := range v.Parts() {
+			if runs++; p.Run.VerifyAll() != nil {
+				failures = append(failures, p.Run.VerifyAll())
+			}
+		}
+	}
+	return runs, failures
+}
+
+// Backup makes an empty directory a data directory with the latest state. Writes
+// go on meanwhile. The journal is written last, so an unfinished copy does not open.
+func (s *Store) Backup(ctx context.Context, to vfs.Dir) (err error) {
+	names, err := to.List()
+	if err == nil && len(names) > 0 {
+		return sqlerr.New(sqlerr.DuplicateFile, "cannot back up to %q: it is not empty", to.Path(""))
+	}
+	defer func() {
+		for i := 0; err != nil && i < len(names); i++ {
+			_ = to.Remove(names[i]) // the failure that led here is the one to report
+		}
+		err = vfs.Failure(err)
+	}()
+	state := s.Current().clone()
+	for id, v := range state.Tables {
+		var parts []table.Part
+		for _, p := range v.Parts() {
+			if err == nil && !p.Small() && !state.relations[id].Temporary() {
+				name := fmt.Sprintf("%08d.run", len(names)+1)
+				names, err = append(names, name), errors.Join(ctx.Err(), vfs.WriteFile(to, name, p.Run.Encode))
+				named := segment.NewRun(p.Run.Chain, nil)
+				named.File, p.Run = name, named
+			}
+			parts = append(parts, p)
+		}
+		state.Tables[id] = v.With(parts)
+	}
+	if err == nil {
+		_, err = writeJournal(to, state, &s.ids)
+	}
+	return err
+}

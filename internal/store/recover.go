@@ -1,0 +1,138 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/segment"
+	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/table"
+)
+
+// recover returns the state after the journal's last whole frame.
+func (d *disk) recover(into *ids, w table.Work) (*State, error) {
+	names, err := d.dir.List()
+	if err != nil {
+		return nil, err
+	}
+	d.files = map[string]bool{}
+	for _, name := range names {
+		if m := runName.FindStringSubmatch(name); m != nil {
+			number, _ := strconv.ParseInt(m[1], 10, 64) // one too long is clamped
+			d.files[name], d.lastFile = true, max(d.lastFile, number)
+		}
+	}
+	path := d.dir.Path(journalName)
+	if !slices.Contains(names, journalName) {
+		if len(d.files) > 0 {
+			return nil, segment.Damaged(path, "it is missing")
+		}
+		return new(State), d.checkpoint(new(State), into)
+	}
+	journal, err := d.dir.ReadFile(journalName)
+	if err != nil {
+		return nil, err
+	}
+	frames, end, err := readJournal(path, journal)
+	if err != nil {
+		return nil, err
+	}
+	d.size, d.changed = int64(end), len(frames) > 1
+	state, err := d.replay(frames, into, w)
+	var known *sqlerr.Error
+	if err != nil && !errors.As(err, &known) {
+		err = segment.Damaged(path, "%v", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Files that no record names are from a transaction that never committed. They
+	// may go only once the journal that says so is sure to last.
+	if garbage := d.garbage(state); len(garbage) > 0 && d.reopen() == nil {
+		for _, name := range garbage {
+			d.remove(name)
+		}
+	}
+	return state, nil
+}
+
+func (d *disk) replay(frames []frame, into *ids, w table.Work) (*State, error) {
+	var records []*record
+	state := new(State)
+	for _, f := range frames {
+		into.objects.Store(f.Objects)
+		into.rows.Store(f.Rows)
+		maps.Copy(into.counters, f.Counters)
+		records = append(records, f.Records...)
+	}
+	// Only the last catalog counts: a table's id never outlives its definition.
+	for _, r := range slices.Backward(records) {
+		if r.Catalog != nil {
+			c, err := catalog.Decode(r.Catalog)
+			if err != nil {
+				return nil, err
+			}
+			state.define(c)
+			break
+		}
+	}
+	parts, deleted := map[catalog.TableID][]table.Part{}, map[catalog.TableID][]int64{}
+	for _, r := range records {
+		for _, t := range r.Tables {
+			if state.Tables[t.ID] == nil {
+				continue
+			}
+			ids, err := r.get(t.Deleted)
+			if err != nil {
+				return nil, err
+			}
+			deleted[t.ID] = append(deleted[t.ID], memory.Cast[int64](ids)...)
+			for _, run := range t.Runs {
+				p, err := d.loadPart(state.Tables[t.ID], r, run)
+				if err != nil {
+					return nil, err
+				}
+				parts[t.ID] = append(parts[t.ID], p)
+			}
+		}
+	}
+	for id, empty := range state.Tables {
+		v, err := empty.With(parts[id]).WithoutIDs(deleted[id])
+		if err == nil && len(frames) > 1 {
+			v, err = v.MergeSmall(w)
+		}
+		if err != nil {
+			return nil, err
+		}
+		state.Tables[id] = v
+	}
+	return state, nil
+}
+
+func (d *disk) loadPart(v *table.Version, r *record, stored runRecord) (_ table.Part, err error) {
+	var run *segment.Run
+	var data []byte
+	if stored.File != "" && !d.files[stored.File] {
+		err = segment.Damaged(d.dir.Path(stored.File), "it is missing")
+	} else if stored.File != "" {
+		run, err = d.mapRun(v, stored.File)
+	} else if data, err = r.get(stored.Inline); err == nil {
+		run, err = v.Decode(d.dir.Path(journalName), data)
+	}
+	if err != nil {
+		return table.Part{}, err
+	}
+	deleted := make([][]uint64, len(run.Segments))
+	for number, at := range stored.Bitmaps {
+		if data, err = r.get(at); err != nil || number < 0 || number >= len(deleted) || len(data) != (run.Segments[number].Rows()+63)/64*8 {
+			return table.Part{}, fmt.Errorf("the delete bitmap of segment %d does not fit it", number+1)
+		}
+		deleted[number] = memory.Cast[uint64](data)
+	}
+	return table.NewPart(run, deleted), nil
+}

@@ -1,0 +1,138 @@
+// Package store owns the database's current state: its catalog and the version of
+// each table. It orders commits, keeps them in a data directory if there is one,
+// and compacts in the background. docs/storage.md describes the files.
+package store
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/table"
+	"github.com/tenondb/tenon/internal/vfs"
+)
+
+// A State is the whole database at one moment. It never changes.
+type State struct {
+	Catalog catalog.Catalog
+	Tables  map[catalog.TableID]*table.Version
+	// edition counts the changes to the catalog.
+	edition int64
+	// relations finds each table's relation.
+	relations map[catalog.TableID]*catalog.Relation
+}
+
+func (s *State) clone() *State {
+	next := *s
+	next.Tables = maps.Clone(s.Tables)
+	return &next
+}
+
+// define sets the catalog of a state that no one else has yet. Tables that it adds
+// are empty, and those that it lacks go.
+func (s *State) define(c catalog.Catalog) {
+	tables := map[catalog.TableID]*table.Version{}
+	s.Catalog, s.edition, s.relations = c, s.edition+1, map[catalog.TableID]*catalog.Relation{}
+	for _, r := range c.All() {
+		if r.Table == nil {
+			continue
+		}
+		if s.relations[r.Table.ID], tables[r.Table.ID] = r, s.Tables[r.Table.ID]; tables[r.Table.ID] == nil {
+			tables[r.Table.ID] = table.Empty(r.Table)
+		}
+	}
+	s.Tables = tables
+}
+
+// A Store is safe for concurrent use.
+type Store struct {
+	budget  *memory.Account
+	disk    *disk // nil if all is in memory
+	current atomic.Pointer[State]
+	ids     ids
+
+	// serial is held by whoever changes the current state or the journal.
+	serial    sync.Mutex
+	heapBytes int64
+	closed    bool
+	queueLock sync.Mutex
+	queue     []*commit
+
+	upkeep upkeep
+}
+
+// ids hands out numbers. None is given twice to anything that was committed.
+type ids struct {
+	objects, rows atomic.Int64
+	mu            sync.Mutex
+	counters      map[int64]int64
+}
+
+// InMemory returns an empty store that keeps nothing when it closes.
+func InMemory(budget *memory.Account) *Store {
+	s := &Store{budget: budget}
+	s.ids.counters = map[int64]int64{}
+	s.upkeep.ctx, s.upkeep.stop = context.WithCancel(context.Background())
+	s.publish(&State{})
+	return s
+}
+
+// Open returns the store in a directory, which it starts if the directory is
+// empty. The store owns the directory from then on, even if it fails to open.
+func Open(dir vfs.Dir, budget *memory.Account) (*Store, error) {
+	s := InMemory(budget)
+	s.disk = &disk{dir: dir, pending: map[string]bool{}}
+	state, err := s.disk.recover(&s.ids, s.work(1))
+	if err != nil {
+		return nil, vfs.Failure(errors.Join(err, dir.Close()))
+	}
+	s.publish(state)
+	return s, nil
+}
+
+// Current returns the latest state.
+func (s *Store) Current() *State { return s.current.Load() }
+
+func (s *Store) publish(state *State) {
+	var bytes int64
+	for _, v := range state.Tables {
+		bytes += v.HeapBytes()
+	}
+	s.budget.Add(bytes - s.heapBytes)
+	s.heapBytes = bytes
+	s.current.Store(state)
+}
+
+// NewID returns a number for a new table or counter.
+func (s *Store) NewID() int64 { return s.ids.objects.Add(1) }
+
+// Count takes the next n values of a counter, which starts at 0, and returns the
+// first. They stay taken even if the transaction fails.
+func (s *Store) Count(counter int64, n int) int64 {
+	s.ids.mu.Lock()
+	defer s.ids.mu.Unlock()
+	s.ids.counters[counter] += int64(n)
+	return s.ids.counters[counter] - int64(n)
+}
+
+// Close ends the background work, and leaves the directory quick to open.
+func (s *Store) Close() error {
+	s.upkeep.stop()
+	s.serial.Lock()
+	wasClosed := s.closed
+	s.closed = true
+	s.serial.Unlock()
+	s.upkeep.running.Wait()
+	if wasClosed || s.disk == nil {
+		return nil
+	}
+	if s.disk.changed {
+		// All is in the journal already, so a failure loses nothing.
+		_ = s.disk.checkpoint(s.Current(), &s.ids)
+	}
+	return vfs.Failure(s.disk.close())
+}

@@ -1,0 +1,116 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/parallel"
+	"github.com/tenondb/tenon/internal/segment"
+	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/table"
+	"github.com/tenondb/tenon/internal/types"
+	"github.com/tenondb/tenon/internal/vfs"
+)
+
+// A Transaction reads one state and its own changes to it. It serves one goroutine,
+// and ends with Commit or Rollback.
+type Transaction struct {
+	store      *Store
+	base, view *State
+	memory     *memory.Account
+	files      []string // written for it, and in no journal yet
+}
+
+// Begin starts a transaction on the latest state.
+func (s *Store) Begin() *Transaction {
+	state := s.Current()
+	return &Transaction{store: s, base: state, view: state, memory: memory.Temporary(s.budget)}
+}
+
+// View returns what the transaction sees now.
+func (t *Transaction) View() *State { return t.view }
+
+// Define changes the catalog. A table with a new id starts empty.
+func (t *Transaction) Define(c catalog.Catalog) {
+	t.view = t.view.clone()
+	t.view.define(c)
+}
+
+// NewLoader starts a run of new rows for a table. Its memory is counted in account.
+func (t *Transaction) NewLoader(ctx context.Context, def *catalog.Table, threads int, account *memory.Account) *table.Loader {
+	l := table.Empty(def).NewLoader()
+	l.Work = table.Work{Context: ctx, Threads: parallel.Threads(threads), Memory: account}
+	l.NewIDs = func(n int) int64 { return t.store.ids.rows.Add(int64(n)) - int64(n) }
+	return l
+}
+
+// Write removes the rows at the given positions of a table, and adds a run, which
+// may be nil. If it fails, nothing has changed.
+func (t *Transaction) Write(id catalog.TableID, removed []int64, added *segment.Run) error {
+	if len(removed) == 0 && added == nil {
+		return nil
+	}
+	relation, v := t.view.relations[id], t.view.Tables[id]
+	change := table.Change{Deleted: v.Deletions(removed)}
+	if added != nil {
+		if disk := t.store.disk; disk != nil && !relation.Temporary() && !table.NewPart(added, nil).Small() {
+			var err error
+			if added, err = disk.persist(v, added); err != nil {
+				return vfs.Failure(err)
+			}
+			t.files = append(t.files, added.File)
+		}
+		change.Added = append(change.Added, added)
+	}
+	next, err := v.Apply(change)
+	if err == nil {
+		next, err = next.Tidy(t.base.Tables[id], t.store.work(1))
+	}
+	if err != nil {
+		return explain(relation, err)
+	}
+	t.memory.Add(max(next.HeapBytes()-v.HeapBytes(), 0))
+	t.view = t.view.clone()
+	t.view.Tables[id] = next
+	return nil
+}
+
+// Rollback drops the changes. After Commit it does nothing.
+func (t *Transaction) Rollback() {
+	t.memory.Close()
+	t.store.disk.release(t.files, true)
+	t.files, t.view = nil, t.base
+}
+
+// ErrConflict is the cause of an error from Commit that another transaction
+// brought about. The same work may succeed on a later state.
+var ErrConflict = errors.New("another transaction committed first")
+
+func conflict(cause string, args ...any) error {
+	err := sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to "+cause, args...).WithHint("Run the transaction again.")
+	err.Cause = ErrConflict
+	return err
+}
+
+// explain puts a table's refusal of a change in the user's terms.
+func explain(r *catalog.Relation, err error) error {
+	var duplicate *table.DuplicateKey
+	if errors.Is(err, table.ErrRowChanged) {
+		return conflict(`concurrent update of "%s"`, r.Name.Name)
+	}
+	if !errors.As(err, &duplicate) {
+		return err
+	}
+	index := r.Table.Indexes[duplicate.Index]
+	var names, values []string
+	for i, field := range index.Fields {
+		c := r.Columns[field]
+		names, values = append(names, c.Name), append(values, string(types.AppendText(nil, c.Type, duplicate.Key[i], time.UTC)))
+	}
+	return sqlerr.New(sqlerr.UniqueViolation, `duplicate key value violates unique constraint "%s"`, index.Name).
+		WithDetail("Key (%s)=(%s) already exists.", strings.Join(names, ", "), strings.Join(values, ", "))
+}

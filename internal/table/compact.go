@@ -1,0 +1,102 @@
+package table
+
+import (
+	"slices"
+
+	"github.com/tenondb/tenon/internal/segment"
+)
+
+// maxMergedBytes bounds a compaction, which builds its run on the heap.
+const maxMergedBytes = 512 << 20
+
+// Small reports whether p belongs to the write buffer.
+func (p Part) Small() bool {
+	return p.Run.File == "" && p.Run.Rows() < SmallRows && p.bytes < smallBytes
+}
+
+// Tidy merges the small runs at the end of v that base, which may be nil, lacks.
+// A run joins in only when those after it are as large together, so that each row
+// is copied a few times at most.
+func (v *Version) Tidy(base *Version, w Work) (*Version, error) {
+	start, rows := len(v.parts), 0
+	for ; start > 0; start-- {
+		p := v.parts[start-1]
+		if !p.Small() || rows > 0 && p.Live() > rows || base != nil && base.find(p.Run) >= 0 {
+			break
+		}
+		rows += p.Live()
+	}
+	if len(v.parts)-start < 2 {
+		return v, nil
+	}
+	run, err := v.merge(v.parts[start:], w)
+	if err != nil {
+		return nil, err
+	}
+	return v.With(append(v.parts[:start:start], NewPart(run, nil))), nil
+}
+
+// PlanCompaction returns neighbouring parts that are worth rewriting as one run;
+// none if there are none. With toFiles, a large run on the heap is worth it alone.
+func (v *Version) PlanCompaction(toFiles bool) []Part {
+	end := len(v.parts)
+	for end > 0 && v.parts[end-1].Small() {
+		end--
+	}
+	for ; end > 0; end-- {
+		last := v.parts[end-1]
+		start, rows, bytes := end-1, last.Live(), last.bytes
+		for ; start > 0; start-- {
+			// Without an index to probe, only short runs cost a query anything.
+			p := v.parts[start-1]
+			if p.Live() > 2*rows || bytes+p.bytes > maxMergedBytes || len(v.indexes) == 0 && p.Live() >= segment.TargetRows/2 {
+				break
+			}
+			rows, bytes = rows+p.Live(), bytes+p.bytes
+		}
+		if end-start > 1 || last.dead > last.Live()/3 && bytes <= maxMergedBytes || toFiles && last.Run.File == "" && !last.Small() {
+			return v.parts[start:end]
+		}
+	}
+	return nil
+}
+
+// Merge returns the live rows of some of v's parts as one run on the heap.
+func (v *Version) Merge(parts []Part, w Work) (*segment.Run, error) { return v.merge(parts, w) }
+
+// Replace puts a run in the place of the parts that it was merged from, and carries
+// over the deletions since then. It returns nil if those parts have gone meanwhile.
+func (v *Version) Replace(merged []Part, run *segment.Run) (*Version, error) {
+	start := v.find(merged[0].Run)
+	if start < 0 || start+len(merged) > len(v.parts) ||
+		!slices.EqualFunc(v.parts[start:start+len(merged)], merged, func(a, b Part) bool { return a.Run == b.Run }) {
+		return nil, nil
+	}
+	ids, err := v.IDs(v.With(v.parts[start : start+len(merged)]).Since(v.With(merged)).Deleted)
+	if err != nil {
+		return nil, err
+	}
+	fresh, err := v.With([]Part{NewPart(run, nil)}).WithoutIDs(ids)
+	if err != nil {
+		return nil, err
+	}
+	return v.With(slices.Concat(v.parts[:start], fresh.parts, v.parts[start+len(merged):])), nil
+}
+
+// MergeSmall merges each stretch of small runs, such as a journal leaves.
+func (v *Version) MergeSmall(w Work) (*Version, error) {
+	var parts []Part
+	for start, end := 0, 1; start < len(v.parts); start, end = end, end+1 {
+		for end < len(v.parts) && v.parts[start].Small() && v.parts[end].Small() {
+			end++
+		}
+		if parts = append(parts, v.parts[start]); end-start > 1 {
+			run, err := v.merge(v.parts[start:end], w)
+			if err != nil {
+				return nil, err
+			}
+			parts[len(parts)-1] = NewPart(run, nil)
+		}
+	}
+	return v.With(parts), nil
+}
