@@ -88,7 +88,7 @@ func (b *binder) aggregateInputs(s *scope, name string, n *ast.FuncCall) (*aggre
 	}
 	call := &aggregateCall{function: name, distinct: n.AggDistinct}
 	var err error
-	if call.args, err = b.callArgs(s, name, n.Args); err != nil {
+	if call.args, err = b.callArgs(s, name, n); err != nil {
 		return nil, err
 	}
 	if n.AggFilter != nil {
@@ -96,7 +96,12 @@ func (b *binder) aggregateInputs(s *scope, name string, n *ast.FuncCall) (*aggre
 			return nil, err
 		}
 	}
-	if call.order, err = sortItems(n.AggOrder, func(node *ast.Node) (*expr.Expr, error) { return b.typed(s, node) }); err != nil {
+	if call.order, err = sortItems(n.AggOrder, func(node *ast.Node) (*expr.Expr, error) {
+		if ordered {
+			return b.typed(s, node)
+		}
+		return b.sortValue(s, node)
+	}); err != nil {
 		return nil, err
 	}
 	if ordered {
@@ -121,7 +126,7 @@ func (b *binder) aggregateInputs(s *scope, name string, n *ast.FuncCall) (*aggre
 // splitAggregate resolves a call into those that the executor has. Each goes to
 // add, which returns the column for its result.
 func (b *binder) splitAggregate(call *aggregateCall, add func(*aggregateCall, types.Type) expr.Column) (*expr.Expr, error) {
-	aggregation, err := expr.ResolveAggregate(call.function, call.args, b.Env)
+	aggregation, err := expr.ResolveAggregate(call.function, call.args, call.distinct, b.Env)
 	if err != nil {
 		return nil, err
 	}

@@ -51,6 +51,7 @@ type binder struct {
 	views   []*catalog.Relation  // those being expanded, innermost last
 	// subqueryNames holds the name of the column of each scalar subquery.
 	subqueryNames map[*ast.SubLink]string
+	twins         []twin
 	depth         int
 	tables        int
 	onceIDs       int // see once

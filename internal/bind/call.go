@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -24,7 +26,7 @@ func (b *binder) call(s *scope, n *ast.FuncCall) (*expr.Expr, error) {
 	case fileFormats[name] != "":
 		return nil, sqlerr.Unsupported("%s outside FROM", name).WithHint("Write SELECT * FROM %s(…).", name)
 	}
-	args, err := b.callArgs(s, name, n.Args)
+	args, err := b.callArgs(s, name, n)
 	if err != nil {
 		return nil, err
 	}
@@ -69,24 +71,63 @@ func (b *binder) scalarFunction(name string, args []*expr.Expr) (*expr.Expr, err
 	return e, err
 }
 
-// callArgs binds a function's arguments. The functions that only count a whole
-// row, or turn it into JSON, get a value that serves as well.
-func (b *binder) callArgs(s *scope, name string, nodes []*ast.Node) ([]*expr.Expr, error) {
-	if len(nodes) != 1 {
-		return b.exprs(s, nodes...)
-	}
+// callArgs binds a function's arguments. The functions that only count a row, or
+// turn it into JSON, get a value that serves as well.
+func (b *binder) callArgs(s *scope, name string, n *ast.FuncCall) ([]*expr.Expr, error) {
+	var standIn func(rowValue) (*expr.Expr, error)
 	switch name {
 	case "count":
-		if r := s.wholeRow(nodes[0]); r != nil {
-			return []*expr.Expr{b.presence(r)}, nil
+		if standIn = rowValue.key; !n.AggDistinct {
+			standIn = func(r rowValue) (*expr.Expr, error) { return r.present, nil }
 		}
-	case "row_to_json", "to_json", "to_jsonb", "json_agg", "jsonb_agg":
-		if r := s.wholeRow(nodes[0]); r != nil {
-			object, err := b.rowAsJSON(r)
-			return []*expr.Expr{object}, err
+	case "row_to_json", "to_json", "to_jsonb", "json_agg", "jsonb_agg", "json_object_agg", "jsonb_object_agg",
+		"json_build_object", "jsonb_build_object", "json_build_array", "jsonb_build_array":
+		standIn = rowValue.json
+	default:
+		return b.namedArgs(s, name, n.Args)
+	}
+	return each(n.Args, func(node *ast.Node) (*expr.Expr, error) { return b.rowValueOr(s, node, standIn) })
+}
+
+// namedArgs binds arguments, and puts those given as name => value in their places.
+func (b *binder) namedArgs(s *scope, function string, nodes []*ast.Node) ([]*expr.Expr, error) {
+	first := slices.IndexFunc(nodes, func(node *ast.Node) bool { return node.GetNamedArgExpr() != nil })
+	if first < 0 {
+		return b.exprs(s, nodes...)
+	}
+	args, err := b.exprs(s, nodes[:first]...)
+	if err != nil {
+		return nil, err
+	}
+	names, omitted := expr.Parameters(function)
+	if names == nil {
+		return nil, sqlerr.Unsupported("a named argument of %s", function).At(location(nodes[first]))
+	}
+	args = append(args, make([]*expr.Expr, max(len(names)-first, 0))...)
+	for _, node := range nodes[first:] {
+		named := node.GetNamedArgExpr()
+		at := slices.Index(names, named.GetName())
+		switch {
+		case named == nil:
+			return nil, sqlerr.New(sqlerr.SyntaxError, "positional argument cannot follow named argument").At(location(node))
+		case at < 0:
+			return nil, sqlerr.New(sqlerr.UndefinedFunction, `function %s has no parameter "%s"`, function, named.Name).Suggest(named.Name, names).At(location(node))
+		case args[at] != nil:
+			return nil, sqlerr.New(sqlerr.SyntaxError, `argument name "%s" used more than once`, named.Name).At(location(node))
+		}
+		if args[at], err = b.expr(s, named.Arg); err != nil {
+			return nil, err
 		}
 	}
-	return b.exprs(s, nodes...)
+	for args[len(args)-1] == nil {
+		args = args[:len(args)-1]
+	}
+	for i, arg := range args {
+		if args[i] = cmp.Or(arg, omitted); args[i] == nil {
+			return nil, sqlerr.New(sqlerr.UndefinedFunction, `function %s needs the argument "%s"`, function, names[i])
+		}
+	}
+	return args, nil
 }
 
 func (b *binder) callNodes(s *scope, name string, nodes ...*ast.Node) (*expr.Expr, error) {
@@ -111,14 +152,12 @@ func valueFunctionName(n *ast.SQLValueFunction) string {
 
 func (b *binder) valueFunction(n *ast.SQLValueFunction) (*expr.Expr, error) {
 	name := valueFunctionName(n)
-	if strings.HasSuffix(n.Op.String(), "_N") {
-		return nil, sqlerr.Unsupported("%s with a precision", strings.ToUpper(name))
+	if !slices.Contains([]string{"current_timestamp", "current_date", "localtime", "localtimestamp"}, name) {
+		return nil, sqlerr.Unsupported("%s", strings.ToUpper(name))
 	}
-	switch name {
-	case "current_timestamp":
-		return expr.Call("now", nil, b.Env)
-	case "current_date", "localtime", "localtimestamp":
-		return expr.Call(name, nil, b.Env)
+	e, err := expr.Call(name, nil, b.Env)
+	if err != nil || !strings.HasSuffix(n.Op.String(), "_N") {
+		return e, err
 	}
-	return nil, sqlerr.Unsupported("%s", strings.ToUpper(name))
+	return expr.AtResolution(e, withDecimals(int(n.Typmod)), b.Env)
 }

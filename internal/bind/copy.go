@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/types"
 )
 
 // CopyTo writes a query's rows to a file, or with no Path to the client.
@@ -55,6 +56,13 @@ func (b *binder) copyFrom(n *ast.CopyStmt, request format.Request) (Statement, e
 		return nil, sqlerr.Unsupported("COPY into a table with no columns")
 	}
 	request.Target = fields(t.chosen(t.all))
+	for i, field := range t.fields {
+		if c := t.relation.Columns[field]; c.Elastic && c.Type.ID == types.Array {
+			request.Target[i].Type = types.ArrayOf(types.AnyNumeric())
+		} else if c.Elastic {
+			request.Target[i].Type = types.AnyNumeric()
+		}
+	}
 	r, err := b.readFiles(request, fileStem(n.Filename))
 	if err != nil {
 		return nil, err

@@ -101,7 +101,8 @@ func columnDefinition(node *ast.Node) (catalog.Column, error) {
 	if c.NotNull && nullable {
 		return c, sqlerr.New(sqlerr.SyntaxError, `conflicting NULL/NOT NULL declarations for column "%s"`, c.Name).At(at)
 	}
-	c.Type, err = typeOf(def.TypeName)
+	t, err := typeOf(def.TypeName)
+	c.Type, c.Resolution, c.Elastic = t.Type, t.resolution, t.HasScale() && len(def.TypeName.Typmods) == 0
 	return c, err
 }
 
@@ -143,7 +144,7 @@ func (b *binder) relationOf(name catalog.Name, query *ast.Node, aliases []string
 		return relation, nil, sqlerr.New(sqlerr.SyntaxError, "too many column names were specified")
 	}
 	for _, c := range columns {
-		relation.Columns = append(relation.Columns, catalog.Column{Name: c.name, Type: c.value.Type})
+		relation.Columns = append(relation.Columns, catalog.Column{Name: c.name, Type: c.value.Type, Elastic: c.value.Type.HasScale() && !c.declared})
 		relation.FromFile = append(relation.FromFile, c.fromFile)
 	}
 	return relation, r, b.checkColumns(relation.Columns)

@@ -32,7 +32,7 @@ func (b *binder) readFiles(request format.Request, alias string) (*result, error
 	}
 	var columns []column
 	for _, field := range files.Fields() {
-		columns = append(columns, column{name: field.Name, value: null(field.Type), fromFile: true})
+		columns = append(columns, column{name: field.Name, value: null(field.Type), fromFile: true, declared: !field.Type.Loose})
 	}
 	return b.scanAll(&plan.Scan{Files: files, Alias: alias, Stats: files.Stats()}, columns), b.checkWidth(len(columns))
 }

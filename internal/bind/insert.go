@@ -18,6 +18,9 @@ type Insert struct {
 	Table *catalog.Table
 	Query *Query
 	Tag   string // what comes before the number of rows
+	// Widened is set if the new rows need wider types. It replaces the table, and
+	// the Query then gives the old rows too.
+	Widened *catalog.Relation
 }
 
 // A target is the columns of a relation that a statement lists.
@@ -110,6 +113,7 @@ func (b *binder) insertedValues(outer *scope, t *target, lists []*ast.Node) (*re
 	if err != nil {
 		return nil, err
 	}
+	b.stretch(t, rows...)
 	for _, row := range rows {
 		if err := b.assign(t, row); err != nil {
 			return nil, err
@@ -146,17 +150,27 @@ func (b *binder) store(t *target, r *result, tag string) (*Insert, error) {
 	for i := range row {
 		row[i] = r.columns[i].untyped()
 	}
-	if err := b.assign(t, row); err != nil {
-		return nil, err
-	}
+	b.stretch(t, row)
+	err := b.assign(t, row)
 	whole := values(t.all)
-	for i, e := range row {
-		whole[t.fields[i]] = e
+	for i := 0; i < len(row) && err == nil; i++ {
+		field := t.fields[i]
+		whole[field], err = expr.AtResolution(row[i], t.relation.Columns[field].Resolution, b.Env)
+	}
+	if err != nil {
+		return nil, err
 	}
 	p := b.project(r.node)
 	for i, e := range whole {
 		p.add(t.all[i].name, e)
 	}
-	q, err := b.finish(&result{node: p.finish(), columns: withColumns(t.all, p.node.Cols)})
-	return &Insert{Table: t.relation.Table, Query: q, Tag: tag}, err
+	insert := &Insert{Table: t.relation.Table, Tag: tag, Widened: t.widened()}
+	r = &result{node: p.finish(), columns: withColumns(t.all, p.node.Cols)}
+	if insert.Widened != nil {
+		if r, err = b.afterOldRows(t.relation, r); err != nil {
+			return nil, err
+		}
+	}
+	insert.Query, err = b.finish(r)
+	return insert, err
 }

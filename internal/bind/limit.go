@@ -50,15 +50,12 @@ func (b *binder) rowCount(s *scope, node *ast.Node, name string, negative sqlerr
 		// As a subquery it is computed once, not for each row.
 		p := b.project(plan.OneRow())
 		p.add(name, e)
-		return scalarSubquery(p.node), nil
+		e = b.located(scalarSubquery(p.node), offset(e))
 	}
-	if !isConstant(e) {
+	if e = b.located(expr.RowCount(e, name, negative), offset(e)); !isConstant(e) {
 		return e, nil
 	}
 	value, err := expr.Eval(e, b.Env)
-	if err == nil && !value.Null && value.Int < 0 {
-		err = sqlerr.New(negative, "%s must not be negative", name)
-	}
 	return expr.Const(bigintType, value), placed(err, offset(e))
 }
 

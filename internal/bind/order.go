@@ -75,7 +75,7 @@ func (b *binder) outputOrExpr(s *scope, node *ast.Node, outputs []column) (*expr
 	}
 	name, bare := bareName(node)
 	if !bare {
-		return b.typed(s, node)
+		return b.sortValue(s, node)
 	}
 	found := matchName(outputs, name)
 	if found == nil {

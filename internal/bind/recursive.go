@@ -115,13 +115,13 @@ func (b *binder) recursiveTerm(s *scope, c *cte, stmt *ast.SelectStmt, seed *res
 // modifier that is too tight, so that a type widens at most twice.
 func widen(have, need types.Type) types.Type {
 	switch {
-	case have == need || have.Loose:
+	case have == need || have == types.AnyNumeric():
 		return have
 	case have.ID == types.Array:
 		return types.ArrayOf(widen(have.Element(), need.Element()))
 	case have.ID != types.Numeric:
 		return types.Of(have.ID)
-	case need.Loose || need.Scale > have.Scale:
+	case have.Loose || need.Loose || need.Scale > have.Scale:
 		return types.AnyNumeric()
 	}
 	return types.Decimal(types.MaxPrecision, int(have.Scale))

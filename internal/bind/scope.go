@@ -67,6 +67,8 @@ type column struct {
 	name     string
 	value    *expr.Expr
 	fromFile bool
+	// declared says that the type's modifiers were written, not worked out.
+	declared bool
 	// literal is the untyped literal that a result's text column came from, which
 	// a set operation or INSERT may yet read as another type.
 	literal *expr.Expr

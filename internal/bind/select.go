@@ -139,7 +139,7 @@ func (b *binder) selectItem(s *scope, node *ast.Node) ([]column, error) {
 			return nil, err
 		}
 		name, _ := b.outputName(node)
-		return []column{{name: name, value: value}}, nil
+		return []column{{name: name, value: value, declared: len(node.GetTypeCast().GetTypeName().GetTypmods()) > 0}}, nil
 	}
 	columns, err := s.expand(ref)
 	for i := range columns {

@@ -60,8 +60,12 @@ func (b *binder) combine(stmt *ast.SelectStmt, left, right *result) (*result, er
 	if err != nil {
 		return nil, err
 	}
+	first := left.columns
 	if left, err = b.convert(left, common, expr.Implicit); err != nil {
 		return nil, err
+	}
+	for i, c := range right.columns {
+		left.columns[i].declared = c.declared && first[i].declared && c.value.Type == first[i].value.Type
 	}
 	if right, err = b.convert(right, common, expr.Implicit); err != nil {
 		return nil, err

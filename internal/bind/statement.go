@@ -30,7 +30,7 @@ type Explain struct {
 	Analyze   bool
 }
 
-// Skipped is a statement that IF NOT EXISTS leaves nothing to do.
+// Skipped is a statement with nothing to do, as under IF NOT EXISTS.
 type Skipped struct{ Tag string }
 
 func (*Query) isStatement()       {}
@@ -86,8 +86,20 @@ func (b *binder) statement(tree *ast.Node) (Statement, error) {
 		return b.insert(n.InsertStmt)
 	case *ast.Node_CopyStmt:
 		return b.copy(n.CopyStmt)
+	case *ast.Node_VacuumStmt:
+		if !n.VacuumStmt.IsVacuumcmd && len(n.VacuumStmt.Options) == 0 {
+			return b.analyze(n.VacuumStmt)
+		}
 	}
 	return nil, unsupportedNode(tree)
+}
+
+// analyze only checks its names: statistics are always current.
+func (b *binder) analyze(n *ast.VacuumStmt) (Statement, error) {
+	_, err := each(n.Rels, func(node *ast.Node) (*target, error) {
+		return b.target(node.GetVacuumRelation().Relation, texts(node.GetVacuumRelation().VaCols))
+	})
+	return &Skipped{Tag: "ANALYZE"}, err
 }
 
 // finish makes the statement's outermost result a Query.
@@ -97,6 +109,7 @@ func (b *binder) finish(r *result) (*Query, error) {
 		produced[i] = c.value.AsColumn()
 	}
 	q := &Query{Root: b.pick(r.node, produced), IDs: b.ids, Fields: fields(r.columns)}
+	b.forgetTwins(q.Root)
 	return q, b.hoistOnce(q.Root)
 }
 

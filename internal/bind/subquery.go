@@ -23,6 +23,19 @@ func (b *binder) subquery(s *scope, n *ast.SubLink) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	e, err := b.readSubquery(s, n, r)
+	if err != nil {
+		return nil, err
+	}
+	inner := e
+	if e.Op != expr.OpSubquery {
+		inner = e.Args[0] // under NOT or COALESCE
+	}
+	inner.Variant = b.twinNumber(s, n, r.node)
+	return e, nil
+}
+
+func (b *binder) readSubquery(s *scope, n *ast.SubLink, r *result) (*expr.Expr, error) {
 	switch n.SubLinkType {
 	case ast.SubLinkType_EXISTS_SUBLINK:
 		return subqueryExpr(expr.Boolean, &plan.Subquery{Kind: plan.ExistsSubquery, Plan: r.node}), nil

@@ -114,7 +114,7 @@ func (b *binder) readRelation(r *catalog.Relation, alias string) (*result, error
 func storedColumns(r *catalog.Relation) []column {
 	columns := make([]column, len(r.Columns))
 	for i, c := range r.Columns {
-		columns[i] = column{name: c.Name, value: null(c.Type), fromFile: r.FromFile != nil && r.FromFile[i]}
+		columns[i] = column{name: c.Name, value: null(c.Type), declared: !c.Elastic, fromFile: r.FromFile != nil && r.FromFile[i]}
 	}
 	return columns
 }

@@ -1,11 +1,12 @@
 package bind
 
 import (
+	"strconv"
+
 	"github.com/sqlc-dev/oliphant/ast"
 
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/sqlerr"
-	"github.com/tenondb/tenon/internal/types"
 )
 
 func wholeRowValue() error {
@@ -54,30 +55,48 @@ func (b *binder) presence(r *relation) *expr.Expr {
 	return r.present
 }
 
-// rowAsJSON returns a relation's row as an object, spaced as row_to_json does.
-func (b *binder) rowAsJSON(r *relation) (*expr.Expr, error) {
-	parts := []*expr.Expr{text("{")}
-	for i, c := range r.columns {
-		var key []byte
-		if i > 0 {
-			key = append(key, ',')
-		}
-		key = types.AppendJSON(key, textType, types.Value{Str: c.name}, b.Env.Zone)
-		value, err := expr.Call("to_json", []*expr.Expr{c.value}, b.Env)
+// A rowValue is a row constructor or a relation's whole row.
+type rowValue struct {
+	present *expr.Expr
+	names   []string
+	fields  []*expr.Expr
+}
+
+// rowValueOr binds a node. If it is a row, standIn makes the value to use.
+func (b *binder) rowValueOr(s *scope, node *ast.Node, standIn func(rowValue) (*expr.Expr, error)) (*expr.Expr, error) {
+	row := rowValue{present: expr.True}
+	if r := s.wholeRow(node); r != nil {
+		row = rowValue{b.presence(r), columnNames(r.columns), values(r.columns)}
+	} else if node.GetRowExpr() != nil {
+		fields, err := b.row(s, node)
 		if err != nil {
 			return nil, err
 		}
-		if value, err = b.coerce(value, textType, expr.Explicit); err != nil {
-			return nil, err
+		for i, field := range fields {
+			row.names, row.fields = append(row.names, "f"+strconv.Itoa(i+1)), append(row.fields, asText(field))
 		}
-		parts = append(parts, text(string(key)+":"), coalesce(value, text("null")))
+	} else {
+		return b.expr(s, node)
 	}
-	object, err := expr.Call("concat", append(parts, text("}")), b.Env)
+	e, err := standIn(row)
+	return b.located(e, location(node)), err
+}
+
+func (r rowValue) json() (*expr.Expr, error) {
+	return expr.RowAsJSON(r.present, r.names, r.fields), nil
+}
+
+func (r rowValue) text() (*expr.Expr, error) { return expr.RowAsText(r.present, r.fields), nil }
+
+func (r rowValue) key() (*expr.Expr, error) {
+	return expr.RowKey(r.present, r.fields), checkComparable("ordering", r.fields...)
+}
+
+// sortValue binds a value that only orders or partitions rows, and so may be a row.
+func (b *binder) sortValue(s *scope, node *ast.Node) (*expr.Expr, error) {
+	e, err := b.rowValueOr(s, node, rowValue.key)
 	if err != nil {
 		return nil, err
 	}
-	if r.padded != nil {
-		object = expr.Case(b.presence(r), object, null(textType))
-	}
-	return b.coerce(object, types.Of(types.JSON), expr.Explicit)
+	return asText(e), nil
 }

@@ -76,7 +76,7 @@ func (l *level) inherit(def *ast.WindowDef) (*ast.WindowDef, error) {
 
 func (b *binder) window(s *scope, def *ast.WindowDef) (*window, frame, error) {
 	defer s.level.enter(clause{name: "window definitions", aggregates: true})()
-	value := func(node *ast.Node) (*expr.Expr, error) { return b.typed(s, node) }
+	value := func(node *ast.Node) (*expr.Expr, error) { return b.sortValue(s, node) }
 	var w window
 	var err error
 	if w.partition, err = each(def.PartitionClause, value); err != nil {

@@ -19,4 +19,17 @@ type Column struct {
 	Name    string
 	Type    types.Type
 	NotNull bool
+	// Elastic marks a numeric, or an array of them, that was declared with no
+	// precision. Its Type holds the rows so far, and an insert may widen it.
+	Elastic bool
+	// Resolution applies to each value that is stored.
+	Resolution types.Resolution
+}
+
+// DeclaredType returns the column's type as its user knows it.
+func (c Column) DeclaredType() string {
+	if c.Elastic {
+		return c.Type.Name()
+	}
+	return c.Type.String()
 }

@@ -77,7 +77,7 @@ func (a *attempt) run(statement bind.Statement, out Receiver) (tag string, err e
 	case *bind.CopyTo:
 		return counted("COPY")(a.copyTo(s, out))
 	case *bind.Insert:
-		return counted(s.Tag)(a.load(s.Table, a.table(s.Table.ID), s.Query, nil))
+		return counted(s.Tag)(a.insert(s))
 	case *bind.CreateTable:
 		return a.createTable(s)
 	case *bind.CreateView:

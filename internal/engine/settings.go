@@ -147,6 +147,10 @@ func (s *Session) set(n *ast.VariableSetStmt) (tag string, err error) {
 			value = strconv.Itoa(int(c.GetIval().Ival))
 		}
 	}
+	if hours, err := strconv.ParseFloat(value, 64); err == nil && strings.EqualFold(n.Name, "timezone") {
+		// A number counts east of Greenwich, and a zone's name counts west.
+		value = "UTC" + string(types.AppendOffset(nil, int64(-hours*60)*types.Minute, false))
+	}
 	if allowed := p.set(&s.settings, value); allowed != "" {
 		return "", sqlerr.New(sqlerr.InvalidParameterValue, `invalid value for parameter "%s": "%s"`, n.Name, value).WithHint("It must be %s.", allowed)
 	}

@@ -13,12 +13,7 @@ import (
 func (a *attempt) createTable(s *bind.CreateTable) (tag string, err error) {
 	r := &s.Relation
 	a.db.lastTable++
-	r.Table = &catalog.Table{ID: a.db.lastTable, Schema: r.Name.Schema, Name: r.Name.Name, Columns: r.Columns}
-	columns := make([]types.Type, len(r.Columns))
-	for i, c := range r.Columns {
-		columns[i] = c.Type
-	}
-	empty := table.Empty(columns, a.db.budget)
+	empty := a.defineTable(r, a.db.lastTable)
 	if s.Query != nil {
 		return counted("SELECT")(a.load(r.Table, empty, s.Query, r))
 	}
@@ -26,8 +21,32 @@ func (a *attempt) createTable(s *bind.CreateTable) (tag string, err error) {
 	return "CREATE TABLE", nil
 }
 
+// defineTable gives a relation its Table, and returns a version with no rows.
+func (a *attempt) defineTable(r *catalog.Relation, id catalog.TableID) *table.Version {
+	r.Table = &catalog.Table{ID: id, Schema: r.Name.Schema, Name: r.Name.Name, Columns: r.Columns}
+	columns := make([]types.Type, len(r.Columns))
+	for i, c := range r.Columns {
+		columns[i] = c.Type
+	}
+	return table.Empty(columns, a.db.budget)
+}
+
+func (a *attempt) insert(s *bind.Insert) (int64, error) {
+	old := a.table(s.Table.ID)
+	if s.Widened == nil {
+		return a.load(s.Table, old, s.Query, nil)
+	}
+	empty := a.defineTable(s.Widened, s.Table.ID)
+	rows, err := a.load(s.Widened.Table, empty, s.Query, s.Widened)
+	if err != nil {
+		return 0, err
+	}
+	old.Release()
+	return rows - int64(old.Rows()), nil
+}
+
 // load adds a query's rows to a version of a table, and publishes the outcome.
-// If the table is new, created is its relation.
+// If the table is new or rewritten, created is its relation.
 func (a *attempt) load(t *catalog.Table, base *table.Version, q *bind.Query, created *catalog.Relation) (int64, error) {
 	notNull := make([]bool, len(t.Columns))
 	for i, c := range t.Columns {

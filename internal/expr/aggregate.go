@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 )
 
@@ -40,16 +39,18 @@ func IsWindowFunction(name string) bool { return slices.Contains(windowNames, na
 // An aggregateCall is being resolved. It keeps its first error, after which its
 // methods return placeholders.
 type aggregateCall struct {
-	name string
-	args []*Expr
-	env  *Env
-	err  error
+	name     string
+	args     []*Expr
+	distinct bool
+	env      *Env
+	err      error
 }
 
 // ResolveAggregate resolves an aggregate or window function. For WITHIN GROUP,
-// the ordering value comes before the direct arguments.
-func ResolveAggregate(name string, args []*Expr, env *Env) (Aggregation, error) {
-	c := &aggregateCall{name: name, args: args, env: env}
+// the ordering value comes before the direct arguments. With distinct, the caller
+// applies DISTINCT to each part.
+func ResolveAggregate(name string, args []*Expr, distinct bool, env *Env) (Aggregation, error) {
+	c := &aggregateCall{name: name, args: args, distinct: distinct, env: env}
 	var a Aggregation
 	switch {
 	case IsWindowFunction(name):
@@ -117,6 +118,9 @@ func single(name string, t types.Type, args ...*Expr) Aggregation {
 }
 
 func (c *aggregateCall) unary(x *Expr) Aggregation {
+	if x.Type.ID == types.Time && (c.name == "sum" || c.name == "avg") {
+		x = c.as(x, types.Of(types.Interval))
+	}
 	t := x.Type
 	switch c.name {
 	case "count":
@@ -141,6 +145,9 @@ func (c *aggregateCall) unary(x *Expr) Aggregation {
 		array, err := arrayOf(t)
 		return single(c.name, array, c.check(x, err))
 	case "json_agg", "jsonb_agg":
+		if c.name == "json_agg" && (t.ID == types.Array || isJSONRow(x)) {
+			return c.jsonLines(x)
+		}
 		return c.json("json_agg", c.asJSON(x))
 	case "variance", "var_samp", "var_pop", "stddev", "stddev_samp", "stddev_pop":
 		return c.spread(x)
@@ -191,6 +198,13 @@ func (c *aggregateCall) json(name string, args ...*Expr) Aggregation {
 	}, part(name, jsonType, args...))
 }
 
+// jsonLines is json_agg of arrays or rows, each of which starts a line.
+func (c *aggregateCall) jsonLines(x *Expr) Aggregation {
+	return c.finished(func(results []*Expr) *Expr {
+		return cast(c.operator(c.operator(textConst("["), "||", results[0]), "||", textConst("]")), jsonType, castChecked, c.env)
+	}, part("string_agg", textType, cast(c.asJSON(x), textType, castChecked, c.env), textConst(", \n ")))
+}
+
 func (c *aggregateCall) binary() Aggregation {
 	x, y := c.args[0], c.args[1]
 	switch c.name {
@@ -203,14 +217,7 @@ func (c *aggregateCall) binary() Aggregation {
 	case "json_object_agg", "jsonb_object_agg":
 		return c.json("json_object_agg", cast(x, textType, castChecked, c.env), c.asJSON(y))
 	case "percentile_cont", "percentile_disc":
-		if y.Type.ID == types.Array || x.Type.ID == types.Interval && c.name == "percentile_cont" {
-			c.err = sqlerr.Unsupported("%s", describeCall(c.name, []*Expr{y, x}))
-		}
-		if c.name == "percentile_cont" {
-			x = c.as(x, float8Type)
-		}
-		x = c.typed(x)
-		return single(c.name, x.Type, x, c.as(y, float8Type))
+		return c.percentile(x, y)
 	}
 	return c.regression(c.as(x, float8Type), c.as(y, float8Type))
 }

@@ -30,6 +30,11 @@ func arrayOf(element types.Type) (types.Type, error) {
 // OnlyRow returns value, but fails on a row where count is more than 1.
 func OnlyRow(count, value *Expr) *Expr { return internal("only row").node(value.Type, count, value) }
 
+// RowCount returns the bigint of a LIMIT or OFFSET, but fails if it is negative.
+func RowCount(count *Expr, clause string, negative sqlerr.Code) *Expr {
+	return internal("row count").node(int8Type, count, textConst(clause), textConst(string(negative)))
+}
+
 // addConditionals adds the functions that take values of any type.
 func (r *registry) addConditionals() {
 	r.define("array of(any...) any", func(c *call, a []value) (value, error) { return c.array(a) }).onNulls().safe()
@@ -39,6 +44,14 @@ func (r *registry) addConditionals() {
 		return c.keep(types.AppendKey(c.buffer(), c.argType(0), a[0]))
 	}).safe()
 
+	r.define("percentiles of(any,any,bool) any", pickPercentiles)
+	r.define("spread of(numeric,numeric,int8,int8,bool) numeric", spreadOfSums)
+	r.define("row count(int8,text,text) int8", func(_ *call, a []value) (value, error) {
+		if a[0].Int < 0 {
+			return fail(sqlerr.Code(a[2].Str), "%s must not be negative", a[1].Str)
+		}
+		return a[0], nil
+	})
 	r.macro("nullif(raw,raw) any", nullIf)
 	r.addExtreme("least", -1)
 	r.addExtreme("greatest", 1)

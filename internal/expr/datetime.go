@@ -58,8 +58,24 @@ func (r *registry) addDateArithmetic() {
 	for _, t := range []string{"date", "timestamp", "timestamptz", "interval"} {
 		r.define("isfinite("+t+") bool", func(c *call, a []value) (value, error) { return boolean(!c.argType(0).IsInfinite(a[0].Int)) }).safe()
 	}
+	r.define("round time(any,int8) any", func(c *call, a []value) (value, error) { return types.Round(c.Type, a[0], a[1].Int) })
+	for _, zone := range []string{"", ",text"} {
+		r.define("date_add(timestamptz,interval"+zone+") timestamptz", addInterval)
+		r.define("date_subtract(timestamptz,interval"+zone+") timestamptz", addInterval)
+	}
 	r.addClocks()
 	r.addConstructors()
+}
+
+// AtResolution returns a time, timestamp or interval as a modifier leaves it.
+func AtResolution(e *Expr, resolution types.Resolution, env *Env) (*Expr, error) {
+	switch {
+	case resolution.Field != "":
+		return Call("date_trunc", []*Expr{textConst(resolution.Field), e}, env)
+	case resolution.Micros > 1:
+		return internal("round time").node(e.Type, e, Bigint(resolution.Micros)), nil
+	}
+	return e, nil
 }
 
 func now(t types.Type, env *Env) *Expr {
@@ -75,6 +91,11 @@ func (r *registry) addClocks() {
 	define("localtime", "time")
 	define("localtimestamp", "timestamp")
 	r.define("clock_timestamp() timestamptz", func(*call, []value) (value, error) { return integer(time.Now().UnixMicro()) }).volatile = true
+	atLocal := func(from string, to types.Type) {
+		r.macro("timezone("+from+") any", func(args []*Expr, env *Env) (*Expr, error) { return cast(args[0], to, castChecked, env), nil })
+	}
+	atLocal("timestamptz", timestampType)
+	atLocal("timestamp", timestamptzType)
 	for _, zone := range []string{"text", "interval"} {
 		r.define("timezone("+zone+",timestamptz) timestamp", atZone(types.ToLocal))
 		r.define("timezone("+zone+",timestamp) timestamptz", atZone(types.ToUTC))
@@ -169,14 +190,20 @@ func makeInterval(c *call, given []value) (value, error) {
 
 // signedSpan returns the right operand of + or -, as something to add.
 func (c *call) signedSpan(v value) types.Span {
-	if c.Func == "-" {
+	if c.Func == "-" || c.Func == "date_subtract" {
 		return types.SpanOf(v).Neg()
 	}
 	return types.SpanOf(v)
 }
 
-func addInterval(c *call, a []value) (value, error) {
-	return checked(c.signedSpan(a[1]).AddTo(a[0].Int, c.zoneOf(0)))
+func addInterval(c *call, a []value) (_ value, err error) {
+	zone := c.zoneOf(0)
+	if len(a) == 3 {
+		if zone, err = types.LoadZone(a[2].Str); err != nil {
+			return types.Null, err
+		}
+	}
+	return checked(c.signedSpan(a[1]).AddTo(a[0].Int, zone))
 }
 
 func addDays(c *call, a []value) (value, error) {

@@ -181,13 +181,14 @@ func (e *Expr) Contains(f func(*Expr) bool) bool {
 	return false
 }
 
-// Equal reports whether two expressions are written alike.
+// Equal reports whether two expressions are written alike. Subqueries are if they
+// are the same one, or if the binder has given them the same Variant.
 func (e *Expr) Equal(o *Expr) bool {
 	if e == o {
 		return true
 	}
 	if e.Op != o.Op || e.Column != o.Column || e.Type != o.Type || e.Func != o.Func ||
-		e.Variant != o.Variant || e.Subquery != o.Subquery {
+		e.Variant != o.Variant || e.Subquery != o.Subquery && e.Variant == 0 {
 		return false
 	}
 	a, b := e.Value, o.Value

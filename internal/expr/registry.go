@@ -107,6 +107,7 @@ func functions() *registry {
 		r.byName = make(map[string][]*function, 512)
 		r.addArithmetic()
 		r.addConditionals()
+		r.addRecords()
 		r.addSets()
 		r.addLike()
 		r.addText()

@@ -30,7 +30,11 @@ func Operator(symbol string, left, right *Expr, env *Env) (*Expr, error) {
 	if op, ok := comparisonOps[symbol]; ok {
 		return comparison(op, left, right, env)
 	}
-	return resolve(symbol, []*Expr{left, right}, env)
+	e, err := resolve(symbol, []*Expr{left, right}, env)
+	if err == nil && symbol == "/" && e.Type.ID == types.Numeric {
+		fitQuotient(e)
+	}
+	return e, err
 }
 
 func resolve(name string, args []*Expr, env *Env) (*Expr, error) {
@@ -228,4 +232,23 @@ func undefined(name string, args []*Expr) error {
 		return err.WithHint(addCasts, "function")
 	}
 	return err.Suggest(name, slices.DeleteFunc(names, func(name string) bool { return isOperator(name) || strings.Contains(name, " ") }))
+}
+
+var parameterNames = map[string]string{
+	"make_interval":    "years months weeks days hours mins secs",
+	"make_date":        "year month day",
+	"make_time":        "hour min sec",
+	"make_timestamp":   "year month mday hour min sec",
+	"make_timestamptz": "year month mday hour min sec timezone",
+	"jsonb_set":        "jsonb_in path replacement create_if_missing",
+	"jsonb_insert":     "jsonb_in path replacement insert_after",
+}
+
+// Parameters returns the names by which a function's arguments may be given, if
+// any, and the value of one that is skipped, if any may be.
+func Parameters(function string) (names []string, omitted *Expr) {
+	if function == "make_interval" {
+		omitted = intConst(0)
+	}
+	return slices.Collect(strings.FieldsSeq(parameterNames[function])), omitted
 }

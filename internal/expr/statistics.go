@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"math/big"
 	"strings"
 
 	"github.com/tenondb/tenon/internal/types"
@@ -11,27 +12,78 @@ func (c *aggregateCall) ratio(x, y *Expr) *Expr {
 	return c.operator(x, "/", c.call("nullif", y, intConst(0)))
 }
 
-// perDegree divides by the count, or by one less for a sample.
-func (c *aggregateCall) perDegree(total, count *Expr) *Expr {
-	if !strings.HasSuffix(c.name, "_pop") {
-		count = c.operator(count, "-", intConst(1))
+// degrees returns the count, or one less for a sample.
+func (c *aggregateCall) degrees(count *Expr) *Expr {
+	if strings.HasSuffix(c.name, "_pop") {
+		return count
 	}
-	return c.ratio(total, count)
+	return c.operator(count, "-", intConst(1))
 }
+
+// maxSquaredDigits is the most digits whose squares leave room to be summed.
+const maxSquaredDigits = 15
 
 // spread is a variance or a standard deviation.
 func (c *aggregateCall) spread(x *Expr) Aggregation {
+	// DISTINCT would take the squares of x and -x for one.
+	if isExact(x.Type) && typeDigits(x.Type)+int(x.Type.Scale) <= maxSquaredDigits && !c.distinct {
+		return c.exactSpread(x)
+	}
 	asFloat := c.as(x, float8Type)
 	return c.finished(func(results []*Expr) *Expr {
-		e := c.perDegree(results[0], results[1])
+		e := c.ratio(results[0], c.degrees(results[1]))
 		if strings.HasPrefix(c.name, "stddev") {
 			e = c.call("sqrt", e)
 		}
 		if isExact(x.Type) {
-			return cast(e, types.Decimal(types.MaxPrecision, quotientScale), castChecked, c.env)
+			// Loose, so that no zeros follow the digits that a float can vouch for.
+			t := types.AnyNumeric()
+			if x.Type.IsInteger() {
+				t.Scale = minQuotientScale
+			}
+			return cast(e, t, castChecked, c.env)
 		}
 		return e
 	}, part("m2", float8Type, asFloat), part("count", int8Type, asFloat))
+}
+
+func (c *aggregateCall) exactSpread(x *Expr) Aggregation {
+	root, whole := strings.HasPrefix(c.name, "stddev"), typeDigits(x.Type)
+	if !root {
+		whole *= 2
+	}
+	t := types.Decimal(types.MaxPrecision, max(min(types.MaxPrecision-whole, quotientScale), minQuotientScale))
+	x = c.check(asNumeric(x, c.env))
+	scale := 2 * int(x.Type.Scale)
+	square := c.operator(x, "*", x)
+	if c.err == nil {
+		square.Type = numericType(2*typeDigits(x.Type), scale, false) // with every decimal
+	}
+	return c.finished(func(r []*Expr) *Expr {
+		return internal("spread of").node(t, r[0], r[1], r[2], c.degrees(r[2]), Const(Boolean, types.BoolValue(root)))
+	}, part("sum", c.sumType(x.Type), x), part("sum", c.sumType(square.Type), square), part("count", int8Type, x))
+}
+
+// spreadOfSums takes the sum, the sum of squares, the count, the degrees of
+// freedom, and whether to take the root.
+func spreadOfSums(c *call, a []value) (value, error) {
+	if a[3].Int == 0 {
+		return types.Null, nil
+	}
+	sum, squares := c.unscaled(a)
+	count := big.NewInt(a[2].Int)
+	x := new(big.Int).Mul(count, squares.Big())
+	x.Sub(x, new(big.Int).Mul(sum.Big(), sum.Big()))
+	y := new(big.Int).Mul(count, big.NewInt(a[3].Int))
+	y.Mul(y, bigPow10(int(c.argType(1).Scale)))
+	if a[4].Int == 0 {
+		x.Mul(x, bigPow10(int(c.Type.Scale)))
+	} else { // with one decimal more, to round by
+		x.Sqrt(x.Quo(x.Mul(x, bigPow10(2*int(c.Type.Scale)+2)), y))
+		y.SetInt64(10)
+	}
+	result, ok := divideBig(x, y)
+	return exact(c.Type, result, ok)
 }
 
 // regression is an aggregate of the pairs in which neither value is NULL.
@@ -55,7 +107,7 @@ func (c *aggregateCall) regression(y, x *Expr) Aggregation {
 	case "regr_avgy":
 		return c.average(y)
 	case "covar_pop", "covar_samp":
-		return c.finished(func(r []*Expr) *Expr { return c.perDegree(r[0], r[1]) }, sxy, count)
+		return c.finished(func(r []*Expr) *Expr { return c.ratio(r[0], c.degrees(r[1])) }, sxy, count)
 	case "regr_slope":
 		return c.finished(func(r []*Expr) *Expr { return c.ratio(r[0], r[1]) }, sxy, sxx)
 	case "corr":

@@ -85,7 +85,7 @@ func (r *Runner) describe(name string) error {
 		if c.NotNull {
 			constraint = "not null"
 		}
-		names, typeNames, nullable = append(names, c.Name), append(typeNames, c.Type.String()), append(nullable, constraint)
+		names, typeNames, nullable = append(names, c.Name), append(typeNames, c.DeclaredType()), append(nullable, constraint)
 	}
 	return r.printTexts([]string{"Column", "Type", "Nullable"}, names, typeNames, nullable)
 }

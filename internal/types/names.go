@@ -44,8 +44,8 @@ func ByName(name string, modifiers []int) (Type, error) {
 		}
 		return Type{ID: id, Length: int32(n)}, nil
 	case Time, Timestamp, Timestamptz, Interval:
-		if id == Interval || n < 6 {
-			return Type{}, sqlerr.Unsupported("a precision on type %s", id).WithHint("Leave it out: values are held in microseconds.")
+		if id == Interval || n < 6 { // the caller has to apply a Resolution
+			return Type{}, sqlerr.Unsupported("a precision on type %s in this place", id).WithHint("Leave it out: values are held in microseconds.")
 		}
 		return Of(id), nil
 	}

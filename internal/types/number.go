@@ -199,11 +199,17 @@ func ParseDecimal(s string) (Type, Value, error) {
 }
 
 // ParseNumberLiteral reads a SQL number as an integer, a bigint or a numeric.
+// One whose exponent takes it beyond numeric, such as 1e100, is a float.
 func ParseNumberLiteral(s string) (Type, Value, error) {
 	v, err := parseInteger(Of(Int8), s)
 	switch {
 	case err != nil:
-		return ParseDecimal(s)
+		t, v, err := ParseDecimal(s)
+		if d, _ := scanDecimal(s); err != nil && d.exponent != 0 {
+			t = Of(Float8)
+			v, err = parseFloat(t, s)
+		}
+		return t, v, err
 	case v.Int == int64(int32(v.Int)):
 		return Of(Int4), v, nil
 	}

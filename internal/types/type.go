@@ -143,3 +143,6 @@ func (t Type) String() string {
 	}
 	return t.ID.String()
 }
+
+// HasScale reports whether t is a numeric or an array of them.
+func (t Type) HasScale() bool { return t.ID == Numeric || t.Elem == Numeric }
