@@ -7,30 +7,49 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/format/csv"
 	"github.com/tenondb/tenon/internal/format/parquet"
-	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/format/textio"
 )
 
 // Open finds the files of a request, and their columns.
-func Open(_ context.Context, request format.Request) (format.Table, error) {
-	paths, err := expand(request.Paths)
-	if err != nil {
+func Open(ctx context.Context, request format.Request) (_ format.Table, err error) {
+	if request.Paths, err = expand(request.Paths); err != nil {
 		return nil, err
 	}
 	if request.Format == "" {
-		request.Format = formatOfName(paths[0])
+		request.Format = detect(request)
 	}
-	if request.Format == "" && startsAsParquet(paths[0]) {
-		request.Format = "parquet"
+	switch request.Format {
+	case "csv", "text":
+		return csv.Open(ctx, request, textio.UsualSizes)
+	case "parquet":
+		return parquet.Open(request.Paths, request.Threads)
 	}
-	if request.Format != "parquet" || request.Target != nil || len(request.Options) > 0 {
-		return nil, sqlerr.Unsupported("reading this format")
-	}
-	return parquet.Open(paths, request.Threads)
+	return nil, unknownFormat(request.Format)
 }
+
+// detect tells the format from the first file's name, or else from its start.
+func detect(request format.Request) string {
+	if name := formatOfName(request.Paths[0]); name != "" {
+		return name
+	}
+	switch start := peek(request.Paths[0]); {
+	case strings.HasPrefix(start, parquet.Magic+"\x15"): // a page header follows
+		return "parquet"
+	case request.Target != nil:
+		return "text"
+	case jsonStart.MatchString(start):
+		return "json"
+	}
+	return "csv"
+}
+
+var jsonStart = regexp.MustCompile(`^\x{feff}?\s*(\[\s*)?\{\s*"`)
 
 // formatOfName returns the format that a file's name gives, or nothing.
 func formatOfName(path string) string {
@@ -46,13 +65,17 @@ func formatOfName(path string) string {
 	return ""
 }
 
-func startsAsParquet(path string) bool {
+// peek returns the start of a regular file. The format's reader reports any failure.
+func peek(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
 	f, err := os.Open(path)
 	if err != nil {
-		return false
+		return ""
 	}
-	defer f.Close() //nolint:errcheck // only read
-	head := make([]byte, len(parquet.Magic))
-	_, err = io.ReadFull(f, head)
-	return err == nil && string(head) == parquet.Magic
+	start := make([]byte, 64)
+	n, _ := io.ReadFull(f, start)
+	_ = f.Close()
+	return string(start[:n])
 }

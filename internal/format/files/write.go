@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/format/csv"
 	"github.com/tenondb/tenon/internal/format/parquet"
 	"github.com/tenondb/tenon/internal/format/textio"
 	"github.com/tenondb/tenon/internal/sqlerr"
@@ -32,6 +34,8 @@ func unknownFormat(name string) error {
 // NewWriter starts to write rows to w. With no format, it is PostgreSQL's text.
 func NewWriter(w io.Writer, formatName string, fields []format.Field, options []format.Option, zone *time.Location) (format.Writer, error) {
 	switch formatName {
+	case "", "text", "csv":
+		return csv.NewWriter(w, cmp.Or(formatName, "text"), fields, options, zone)
 	case "parquet":
 		return parquet.NewWriter(w, fields, options)
 	}

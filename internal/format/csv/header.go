@@ -1,0 +1,82 @@
+package csv
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tenondb/tenon/internal/format/textio"
+	"github.com/tenondb/tenon/internal/sqlerr"
+)
+
+// headerSigns are what tells a row of names from a row of data.
+type headerSigns struct {
+	contrasts int  // words above columns of numbers, dates and the like
+	values    int  // cells that are numbers, dates and the like
+	years     bool // whether the values are a run of years, as in a pivot table
+	repeats   bool // whether a cell is a NULL, or comes again and again in its column
+}
+
+func (d *draft) headerSigns(header int) (signs headerSigns) {
+	o, cells, below := d.options, d.rows[header].cells, d.rows[header+1:]
+	var years []int
+	for i, cell := range cells {
+		if slices.Contains(o.nulls, cell) {
+			signs.repeats = true
+			continue
+		}
+		if cell == "" {
+			continue
+		}
+		if o.rules.IsValue(cell) {
+			if year, err := strconv.Atoi(cell); err == nil && year >= 1900 && year < 2100 {
+				years = append(years, year)
+			}
+			signs.values++
+			continue
+		}
+		filled, values, again := 0, 0, 0
+		for _, r := range below {
+			switch {
+			case len(r.cells) != len(cells) || r.cells[i] == "" || slices.Contains(o.nulls, r.cells[i]) || slices.Equal(r.cells, cells):
+				continue
+			case r.cells[i] == cell:
+				again++
+			case o.rules.IsValue(r.cells[i]):
+				values++
+			}
+			filled++
+		}
+		if again > 1 {
+			signs.repeats = true
+		} else if again == 0 && 2*values > filled {
+			signs.contrasts++
+		}
+	}
+	signs.years = len(years) == signs.values && len(years) > 1
+	for i := 1; i < len(years); i++ {
+		signs.years = signs.years && years[i] == years[i-1]+1
+	}
+	return signs
+}
+
+// hasHeader reports whether the table's first row holds names.
+func (d *draft) hasHeader(head *textio.Chunk) (bool, error) {
+	if d.options.header != unsaid {
+		return d.options.header == yes, nil
+	}
+	switch signs := d.headerSigns(d.title); {
+	case d.title > 0, signs.years && signs.values < len(d.rows[0].cells):
+		return true, nil
+	case signs.contrasts > 0 && signs.values > 0:
+		start := d.rows[0].start
+		return false, head.Errorf(start, sqlerr.BadCopyFileFormat, "the first row may be a header or data").
+			WithDetail("The row begins: %s", excerpt(head.Text, start)).WithHint("Say which with header => true or header => false.")
+	case signs.contrasts > 0:
+		return true, nil
+	case signs.values > 0 || signs.repeats:
+		return false, nil
+	}
+	// With nothing but text to go by, names given are names that the file lacks.
+	return d.options.names == nil || slices.EqualFunc(d.options.names, d.rows[0].cells, strings.EqualFold), nil
+}
