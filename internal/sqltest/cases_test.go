@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/format/files"
 	"github.com/tenondb/tenon/internal/sqltest/slt"
 )
 
@@ -18,6 +19,8 @@ const sharedCases = "../../../shared/cases/"
 
 // recordTimeout turns a hang into the failure of one record.
 const recordTimeout = time.Minute
+
+var allFiles = engine.Files{Open: files.Open, Write: files.Write, NewWriter: files.NewWriter}
 
 var allStrategies = []string{"auto", "build_left", "build_right", "symmetric"}
 
@@ -61,7 +64,7 @@ func playFile(t *testing.T, path string, strategies []string) {
 	for _, threads := range []int{1, 4} {
 		for _, strategy := range strategies {
 			t.Run(fmt.Sprintf("%d-%s", threads, strategy), func(t *testing.T) {
-				session := engine.New(engine.Options{Threads: threads}).NewSession()
+				session := engine.New(engine.Options{Threads: threads, Files: allFiles}).NewSession()
 				defer session.Close()
 				if _, err := Query(t.Context(), session, "SET join_strategy = '"+strategy+"'"); err != nil {
 					t.Fatal(err)

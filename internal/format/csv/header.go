@@ -14,6 +14,7 @@ type headerSigns struct {
 	contrasts int  // words above columns of numbers, dates and the like
 	values    int  // cells that are numbers, dates and the like
 	years     bool // whether the values are a run of years, as in a pivot table
+	gap       bool // whether a cell is empty above data
 	repeats   bool // whether a cell is a NULL, or comes again and again in its column
 }
 
@@ -26,6 +27,8 @@ func (d *draft) headerSigns(header int) (signs headerSigns) {
 			continue
 		}
 		if cell == "" {
+			// An index column often has no name. Any other that holds data has one.
+			signs.gap = signs.gap || i > 0 && slices.ContainsFunc(below, func(r row) bool { return i < len(r.cells) && r.cells[i] != "" })
 			continue
 		}
 		if o.rules.IsValue(cell) {
@@ -74,7 +77,7 @@ func (d *draft) hasHeader(head *textio.Chunk) (bool, error) {
 			WithDetail("The row begins: %s", excerpt(head.Text, start)).WithHint("Say which with header => true or header => false.")
 	case signs.contrasts > 0:
 		return true, nil
-	case signs.values > 0 || signs.repeats:
+	case signs.values > 0 || signs.repeats || signs.gap:
 		return false, nil
 	}
 	// With nothing but text to go by, names given are names that the file lacks.

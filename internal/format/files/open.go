@@ -12,8 +12,10 @@ import (
 
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/format/csv"
+	"github.com/tenondb/tenon/internal/format/json"
 	"github.com/tenondb/tenon/internal/format/parquet"
 	"github.com/tenondb/tenon/internal/format/textio"
+	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
 // Open finds the files of a request, and their columns.
@@ -27,10 +29,28 @@ func Open(ctx context.Context, request format.Request) (_ format.Table, err erro
 	switch request.Format {
 	case "csv", "text":
 		return csv.Open(ctx, request, textio.UsualSizes)
+	case "json":
+		return json.Open(ctx, request, textio.UsualSizes)
 	case "parquet":
-		return parquet.Open(request.Paths, request.Threads)
+		return openParquet(request)
 	}
 	return nil, unknownFormat(request.Format)
+}
+
+func openParquet(request format.Request) (format.Table, error) {
+	if err := (format.Setters{}).Apply(request.Options, nil); err != nil {
+		return nil, err
+	}
+	for _, path := range request.Paths {
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			return nil, sqlerr.Unsupported("reading Parquet from a pipe or device").WithHint("Save %q to a file first.", path)
+		}
+	}
+	t, err := parquet.Open(request.Paths, request.Threads)
+	if err != nil || request.Target == nil {
+		return t, err
+	}
+	return convert(t, request)
 }
 
 // detect tells the format from the first file's name, or else from its start.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/format/csv"
+	"github.com/tenondb/tenon/internal/format/json"
 	"github.com/tenondb/tenon/internal/format/parquet"
 	"github.com/tenondb/tenon/internal/format/textio"
 	"github.com/tenondb/tenon/internal/sqlerr"
@@ -36,6 +37,8 @@ func NewWriter(w io.Writer, formatName string, fields []format.Field, options []
 	switch formatName {
 	case "", "text", "csv":
 		return csv.NewWriter(w, cmp.Or(formatName, "text"), fields, options, zone)
+	case "json":
+		return json.NewWriter(w, fields, options, zone)
 	case "parquet":
 		return parquet.NewWriter(w, fields, options)
 	}
