@@ -50,7 +50,12 @@ func TestErrorsPointAndSuggest(t *testing.T) {
 		"SELECT pay AS total FROM emp ORDER BY ^totl": "total",
 		"SELECT count(*), 1 + ^pay FROM emp":          "",
 		"SELECT id ^+ dept FROM emp":                  "",
-		"SELECT 1 FROM emp WHERE ^pay":                "",
+		"SELECT 1 FROM emp WHERE ^pay + 1":            "",
+		"SELECT 1 FROM emp WHERE id IN (1, ^'x')":     "",
+		"SELECT coalesce(id, ^dept) FROM emp":         "",
+		"SELECT ^emp.id FROM emp staff":               "staff",
+		"SELECT make_interval(^dyas => 1)":            "days",
+		"INSERT INTO emp (id, ^dpet) VALUES (1, 2)":   "dept",
 		"INSERT INTO emp VALUES (1, 'a', ^'x')":       "",
 		"CREATE TABLE t (a int ^UNIQUE)":              "",
 	} {

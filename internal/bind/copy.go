@@ -43,12 +43,12 @@ func (b *binder) copy(n *ast.CopyStmt) (Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	q, err := b.finish(r)
+	q, err := b.output(r)
 	return &CopyTo{Query: q, Path: n.Filename, Format: request.Format, Options: request.Options}, err
 }
 
 func (b *binder) copyFrom(n *ast.CopyStmt, request format.Request) (Statement, error) {
-	t, err := b.writeTarget(n.Relation, texts(n.Attlist))
+	t, err := b.writeTarget(n.Relation, n.Attlist)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (b *binder) copiedRows(n *ast.CopyStmt) (*result, error) {
 	if n.Query != nil {
 		return b.subselect(nil, n.Query)
 	}
-	t, err := b.target(n.Relation, texts(n.Attlist))
+	t, err := b.target(n.Relation, n.Attlist)
 	if err != nil {
 		return nil, err
 	}

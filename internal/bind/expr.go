@@ -68,6 +68,9 @@ func (b *binder) expr(s *scope, node *ast.Node) (*expr.Expr, error) {
 	case *ast.Node_BooleanTest:
 		at = n.BooleanTest.Location
 		e, err = b.booleanTest(s, n.BooleanTest)
+	case *ast.Node_JsonIsPredicate:
+		at = n.JsonIsPredicate.Location
+		e, err = b.isJSON(s, n.JsonIsPredicate)
 	case *ast.Node_CaseExpr:
 		at = n.CaseExpr.Location
 		e, err = b.caseExpr(s, n.CaseExpr)
@@ -166,7 +169,7 @@ func (b *binder) argument(s *scope, node *ast.Node, construct string, want types
 	}
 	cast, err := b.coerce(e, want, expr.Assignment)
 	if hasCode(err, sqlerr.CannotCoerce) {
-		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "argument of %s must be type %s, not type %s", construct, want.Name(), e.Type.Name()).At(offset(e))
+		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "argument of %s must be type %s, not type %s", construct, want.Name(), e.Type.Name()).At(e.Start())
 	}
 	return cast, err
 }

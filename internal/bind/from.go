@@ -74,7 +74,7 @@ func (b *binder) fromSubquery(s *scope, n *ast.RangeSubselect) (source, error) {
 // offer makes a result's columns those of a relation, under an alias if there is one.
 func (b *binder) offer(s *scope, r *result, as *relation, alias *ast.Alias) (source, error) {
 	if alias != nil {
-		as.name, as.schema, as.path = alias.Aliasname, "", ""
+		as.hidden, as.name, as.schema, as.path = as.name, alias.Aliasname, "", ""
 	}
 	var err error
 	if as.columns, err = rename(r.columns, texts(alias.GetColnames()), "table", as.name); err != nil {

@@ -15,15 +15,17 @@ import (
 func (b *binder) fromFunctions(s *scope, n *ast.RangeFunction) (source, error) {
 	defer s.level.enter(clause{name: "functions in FROM"})()
 	var nodes []*ast.Node
-	typed := len(n.Coldeflist) > 0
+	typed := false
 	for _, function := range n.Functions {
 		pair := function.GetList().GetItems()
 		nodes = append(nodes, pair[0])
 		typed = typed || len(pair) > 1 && len(pair[1].GetList().GetItems()) > 0
 	}
 	at := location(nodes[0])
-	if typed {
-		return source{}, sqlerr.Unsupported("a column definition list").At(at)
+	_, isRecord := recordFunctions[lastText(nodes[0].GetFuncCall().GetFuncname())]
+	alone := len(nodes) == 1 && !n.Ordinality
+	if typed || isRecord && !alone || !isRecord && len(n.Coldeflist) > 0 {
+		return source{}, sqlerr.Unsupported("a column definition list in this place").At(at)
 	}
 	if err := b.countTable(at); err != nil {
 		return source{}, err
@@ -31,7 +33,6 @@ func (b *binder) fromFunctions(s *scope, n *ast.RangeFunction) (source, error) {
 	as := &relation{}
 	as.name, _ = b.outputName(nodes[0])
 	alias := aliasOr(n.Alias, as.name)
-	alone := len(nodes) == 1 && !n.Ordinality
 	var r *result
 	var err error
 	switch call := nodes[0].GetFuncCall(); {
@@ -39,6 +40,8 @@ func (b *binder) fromFunctions(s *scope, n *ast.RangeFunction) (source, error) {
 		if err = refuse(at, feature{!alone, as.name + " in ROWS FROM or WITH ORDINALITY"}); err == nil {
 			r, err = b.fileFunction(s, as.name, call, alias)
 		}
+	case isRecord:
+		r, err = b.jsonRecords(s, as.name, call, n.Coldeflist)
 	case alone && !expr.IsSetFunction(as.name):
 		as.scalar = true
 		r, err = b.scalarInFrom(s, nodes[0], alias)

@@ -28,29 +28,35 @@ type target struct {
 	relation *catalog.Relation
 	all      []column
 	fields   []int // positions in all
-	listed   bool
+	listed   []*ast.Node
 }
 
 // target resolves a relation and a list of its columns; an empty list is all.
-func (b *binder) target(n *ast.RangeVar, names []string) (*target, error) {
+func (b *binder) target(n *ast.RangeVar, list []*ast.Node) (*target, error) {
 	r := b.findRelation(n)
 	if r == nil {
 		return nil, b.unknownTable(nil, n)
 	}
-	t := &target{relation: r, all: storedColumns(r), listed: len(names) > 0}
-	if !t.listed {
-		names = columnNames(t.all)
+	t := &target{relation: r, all: storedColumns(r), listed: list}
+	if len(list) == 0 {
+		for i := range t.all {
+			t.fields = append(t.fields, i)
+		}
 	}
-	for _, name := range names {
+	for _, node := range list {
+		name, at := node.GetString_().GetSval(), int(n.Location)
+		if c := node.GetResTarget(); c != nil {
+			name, at = c.Name, int(c.Location)
+		}
 		found := matchName(t.all, name)
 		switch {
 		case len(found) == 0:
 			return nil, sqlerr.New(sqlerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, n.Relname).
-				Suggest(name, columnNames(t.all)).At(int(n.Location))
+				Suggest(name, columnNames(t.all)).At(at)
 		case len(found) > 1:
-			return nil, placed(ambiguousColumn(name), int(n.Location))
+			return nil, placed(ambiguousColumn(name), at)
 		case slices.Contains(t.fields, found[0]):
-			return nil, duplicateColumn(name).At(int(n.Location))
+			return nil, duplicateColumn(name).At(at)
 		}
 		t.fields = append(t.fields, found[0])
 	}
@@ -58,8 +64,8 @@ func (b *binder) target(n *ast.RangeVar, names []string) (*target, error) {
 }
 
 // writeTarget is target for a statement that adds rows.
-func (b *binder) writeTarget(n *ast.RangeVar, names []string) (*target, error) {
-	t, err := b.target(n, names)
+func (b *binder) writeTarget(n *ast.RangeVar, list []*ast.Node) (*target, error) {
+	t, err := b.target(n, list)
 	if err == nil && t.relation.View != nil {
 		return nil, sqlerr.Unsupported("writing to a view").At(int(n.Location))
 	}
@@ -72,14 +78,12 @@ func (b *binder) insert(n *ast.InsertStmt) (Statement, error) {
 		feature{n.Override > ast.OverridingKind_OVERRIDING_NOT_SET, "OVERRIDING"}); err != nil {
 		return nil, err
 	}
-	names, err := each(n.Cols, func(node *ast.Node) (string, error) {
-		c := node.GetResTarget()
-		return c.Name, refuse(int(c.Location), feature{len(c.Indirection) > 0, "inserting into a part of a column"})
-	})
-	if err != nil {
-		return nil, err
+	for _, node := range n.Cols {
+		if c := node.GetResTarget(); len(c.Indirection) > 0 {
+			return nil, sqlerr.Unsupported("inserting into a part of a column").At(int(c.Location))
+		}
 	}
-	t, err := b.writeTarget(n.Relation, names)
+	t, err := b.writeTarget(n.Relation, n.Cols)
 	if err != nil {
 		return nil, err
 	}
@@ -127,8 +131,8 @@ func (b *binder) assign(t *target, row []*expr.Expr) error {
 	switch {
 	case len(row) > len(t.fields):
 		return sqlerr.New(sqlerr.SyntaxError, "INSERT has more expressions than target columns").At(offset(row[len(t.fields)]))
-	case len(row) < len(t.fields) && t.listed:
-		return sqlerr.New(sqlerr.SyntaxError, "INSERT has more target columns than expressions")
+	case len(row) < len(t.listed):
+		return sqlerr.New(sqlerr.SyntaxError, "INSERT has more target columns than expressions").At(location(t.listed[len(row)]))
 	}
 	for i, e := range row {
 		c := t.all[t.fields[i]]

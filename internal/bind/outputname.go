@@ -34,6 +34,8 @@ func (b *binder) outputName(node *ast.Node) (name string, strong bool) {
 		case ast.SubLinkType_EXPR_SUBLINK:
 			return b.subqueryNames[n.SubLink], true
 		}
+	case *ast.Node_RowExpr:
+		return "row", true
 	case *ast.Node_AArrayExpr:
 		return "array", true
 	case *ast.Node_CoalesceExpr:

@@ -48,6 +48,7 @@ func (s *scope) seeing(relations []*relation) *scope {
 type relation struct {
 	level   *level
 	name    string // empty for an unnamed subquery or join
+	hidden  string // the name that an alias has replaced
 	schema  string // of a table or view with no alias
 	path    string // of a file with no alias, which names it too
 	columns []column
@@ -252,6 +253,10 @@ func (s *scope) unknownRelation(name string) error {
 			if r.name == name {
 				return sqlerr.New(sqlerr.UndefinedTable, `invalid reference to FROM-clause entry for table "%s"`, name).
 					WithDetail(`There is an entry for table "%s", but it cannot be referenced from this part of the query.`, name)
+			}
+			if r.hidden == name {
+				return sqlerr.New(sqlerr.UndefinedTable, `invalid reference to FROM-clause entry for table "%s"`, name).
+					WithHint(`Perhaps you meant to reference the table alias "%s".`, r.name)
 			}
 			candidates = append(candidates, r.name)
 		}

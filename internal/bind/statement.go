@@ -71,7 +71,7 @@ func (b *binder) statement(tree *ast.Node) (Statement, error) {
 		if err != nil {
 			return nil, err
 		}
-		return b.finish(r)
+		return b.output(r)
 	case *ast.Node_ExplainStmt:
 		return b.explain(n.ExplainStmt)
 	case *ast.Node_CreateStmt:
@@ -97,7 +97,7 @@ func (b *binder) statement(tree *ast.Node) (Statement, error) {
 // analyze only checks its names: statistics are always current.
 func (b *binder) analyze(n *ast.VacuumStmt) (Statement, error) {
 	_, err := each(n.Rels, func(node *ast.Node) (*target, error) {
-		return b.target(node.GetVacuumRelation().Relation, texts(node.GetVacuumRelation().VaCols))
+		return b.target(node.GetVacuumRelation().Relation, node.GetVacuumRelation().VaCols)
 	})
 	return &Skipped{Tag: "ANALYZE"}, err
 }

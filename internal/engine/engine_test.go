@@ -147,3 +147,17 @@ func TestOnlyExplainAnalyzeRunsTheStatement(t *testing.T) {
 	}
 	want(t, s, "SELECT count(*) FROM t", "1")
 }
+
+func TestADatabaseWithoutFilesRefusesThem(t *testing.T) {
+	s := engine.New(engine.Options{}).NewSession()
+	wantError(t.Context(), t, s, "SELECT * FROM 'orders.csv'", sqlerr.InsufficientPrivilege)
+	wantError(t.Context(), t, s, "COPY (SELECT 1) TO 'orders.csv'", sqlerr.InsufficientPrivilege)
+}
+
+func TestAFailedInsertDoesNotWidenAColumn(t *testing.T) {
+	s := engine.New(engine.Options{}).NewSession()
+	want(t, s, "CREATE TABLE t (x numeric NOT NULL); INSERT INTO t VALUES (1.50)")
+	wantError(t.Context(), t, s, "INSERT INTO t VALUES (0.125), (NULL)", sqlerr.NotNullViolation)
+	want(t, s, "SELECT x FROM t", "1.50")
+	want(t, s, "INSERT INTO t VALUES (0.125); SELECT x FROM t", "1.5", "0.125")
+}

@@ -3,8 +3,10 @@ package expr
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
+	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 )
 
@@ -39,11 +41,23 @@ func (r *registry) addArrays() {
 		slices.Reverse(elements)
 		return c.array(elements)
 	})
-	r.define("array_sort(T[]) T[]", func(c *call, a []value) (value, error) {
+	for _, descending := range []string{"", ",bool"} {
+		r.define("array_sort(T[]"+descending+") T[]", func(c *call, a []value) (value, error) {
+			elements := c.elements(0, a)
+			if slices.SortStableFunc(elements, c.compareElements); optional(a, 1).Int != 0 {
+				slices.Reverse(elements)
+			}
+			return c.array(elements)
+		})
+	}
+	r.define("trim_array(T[],int4) T[]", func(c *call, a []value) (value, error) {
 		elements := c.elements(0, a)
-		slices.SortStableFunc(elements, c.compareElements)
-		return c.array(elements)
+		if a[1].Int < 0 || a[1].Int > int64(len(elements)) {
+			return fail(sqlerr.ArraySubscriptError, "number of elements to trim must be between 0 and %d", len(elements))
+		}
+		return c.array(elements[:len(elements)-int(a[1].Int)])
 	})
+	r.define("array_fill(T,int4[]) T[]", fillArray).onNulls()
 	for _, nullText := range []string{"", ",text"} {
 		r.define("array_to_string(T[],text"+nullText+") text", arrayToString).onNulls()
 		r.define("string_to_array(text,text"+nullText+") text[]", asArray(splitText)).onNulls()
@@ -86,10 +100,23 @@ func (c *call) sameAs(x value) func(value) bool {
 }
 
 func (r *registry) addArraySearches() {
-	r.define("array_position(T[],T) int4", func(c *call, a []value) (value, error) {
-		at := slices.IndexFunc(c.elements(0, a), c.sameAs(a[1]))
-		return value{Null: at < 0, Int: int64(at + 1)}, nil
-	}).onNulls().safe()
+	r.withDefaults("array_position(T[],T) int4", intConst(1))
+	r.define("array_position(T[],T,int4) int4", func(c *call, a []value) (value, error) {
+		if a[2].Null {
+			return fail(sqlerr.NullValueNotAllowed, "initial position must not be null")
+		}
+		elements := c.elements(0, a)
+		skipped := min(max(int(a[2].Int)-1, 0), len(elements))
+		at := slices.IndexFunc(elements[skipped:], c.sameAs(a[1]))
+		return value{Null: at < 0, Int: int64(skipped + at + 1)}, nil
+	}).onNulls()
+	r.define("width_bucket(T,T[]) int4", func(c *call, a []value) (value, error) {
+		bounds := c.elements(1, a)
+		if countNulls(bounds) > 0 {
+			return fail(sqlerr.NullValueNotAllowed, "thresholds array must not contain NULLs")
+		}
+		return integer(sort.Search(len(bounds), func(i int) bool { return types.Compare(c.argType(0), bounds[i], a[0]) > 0 }))
+	})
 	r.define("array_positions(T[],T) int4[]", asArray(func(c *call, a []value) (positions []value, _ error) {
 		for i, element := range c.elements(0, a) {
 			if c.compareElements(element, a[1]) == 0 {
@@ -169,4 +196,19 @@ func splitText(_ *call, a []value) (elements []value, _ error) {
 		elements = append(elements, value{Null: !nullText.Null && part == nullText.Str, Str: part})
 	}
 	return elements, nil
+}
+
+func fillArray(c *call, a []value) (value, error) {
+	lengths := c.elements(1, a)
+	switch {
+	case a[1].Null || countNulls(lengths) > 0:
+		return fail(sqlerr.NullValueNotAllowed, "dimension values cannot be null")
+	case len(lengths) > 1:
+		return types.Null, sqlerr.Unsupported("an array of more than one dimension")
+	}
+	element, n := types.AppendElement(nil, c.argType(0), a[0]), optional(lengths, 0).Int
+	if n < 0 || n*int64(len(element)) > maxValueBytes {
+		return tooLarge()
+	}
+	return c.keep(slices.Repeat(element, int(n)))
 }

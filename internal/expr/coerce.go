@@ -81,7 +81,7 @@ func Coerce(e *Expr, to types.Type, context CastContext, env *Env) (*Expr, error
 		}
 		v, err := converter(e.Type, to, variant, env)(e.Value)
 		if err != nil {
-			return nil, err
+			return nil, sqlerr.From(err).At(e.Start())
 		}
 		return Const(to, v), nil
 	}
@@ -167,7 +167,7 @@ func CommonType(construct string, args []*Expr) (types.Type, error) {
 		case common.ID == types.Unknown:
 			common = t
 		case category(t.ID) != category(common.ID) || !canCast(t, common, Implicit) && !canCast(common, t, Implicit):
-			return t, sqlerr.New(sqlerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common.Name(), t.Name())
+			return t, sqlerr.New(sqlerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common.Name(), t.Name()).At(arg.Start())
 		case !canCast(t, common, Implicit) || t.ID == types.Text:
 			common = t
 		}

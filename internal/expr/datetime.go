@@ -196,12 +196,10 @@ func (c *call) signedSpan(v value) types.Span {
 	return types.SpanOf(v)
 }
 
-func addInterval(c *call, a []value) (_ value, err error) {
-	zone := c.zoneOf(0)
-	if len(a) == 3 {
-		if zone, err = types.LoadZone(a[2].Str); err != nil {
-			return types.Null, err
-		}
+func addInterval(c *call, a []value) (value, error) {
+	zone, err := c.zoneGivenAt(2, a)
+	if err != nil {
+		return types.Null, err
 	}
 	return checked(c.signedSpan(a[1]).AddTo(a[0].Int, zone))
 }

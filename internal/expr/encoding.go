@@ -33,6 +33,12 @@ func (r *registry) addEncodings() {
 	r.define("decode(text,text) bytea", decode)
 	r.define("convert_to(text,text) bytea", convertEncoding)
 	r.define("convert_from(bytea,text) text", convertEncoding)
+	r.define("get_byte(bytea,int4) int4", func(_ *call, a []value) (value, error) {
+		if n := int64(len(a[0].Str)); a[1].Int < 0 || a[1].Int >= n {
+			return fail(sqlerr.ArraySubscriptError, "index %d out of valid range, 0..%d", a[1].Int, n-1)
+		}
+		return integer(int(a[0].Str[a[1].Int]))
+	})
 	r.defineRadix("to_hex", 16)
 	r.defineRadix("to_oct", 8)
 	r.defineRadix("to_bin", 2)
@@ -183,6 +189,8 @@ func format(c *call, a []value) (value, error) {
 		spec, leftAligned := strings.CutPrefix(spec, "-")
 		width, spec := cutNumber(spec, 7)
 		switch {
+		case strings.HasPrefix(spec, "*"):
+			return types.Null, sqlerr.Unsupported("a width of * in format()")
 		case spec == "" || !strings.Contains("sIL", spec[:1]):
 			return fail(sqlerr.InvalidParameterValue, "unrecognized format() type specifier")
 		case next >= len(a):

@@ -181,6 +181,17 @@ func (e *Expr) Contains(f func(*Expr) bool) bool {
 	return false
 }
 
+// Start returns the byte offset at which e's text begins, or -1 if it has no place.
+func (e *Expr) Start() int {
+	start := e.Position - 1
+	if len(e.Args) > 0 {
+		if first := e.Args[0].Start(); first >= 0 && (start < 0 || first < start) {
+			return first
+		}
+	}
+	return start
+}
+
 // Equal reports whether two expressions are written alike. Subqueries are if they
 // are the same one, or if the binder has given them the same Variant.
 func (e *Expr) Equal(o *Expr) bool {

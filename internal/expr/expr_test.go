@@ -110,7 +110,7 @@ func FuzzPatterns(f *testing.F) {
 				t.Errorf("%s: %v", name, err)
 			}
 		}
-		for _, name := range []string{"~~", "~~*", "~", "similar_to_escape", "to_timestamp", "format"} {
+		for _, name := range []string{"~~", "~~*", "~", "similar_to_escape", "to_timestamp", "to_number", "regexp_count", "format"} {
 			try(name, textConst(s), textConst(pattern))
 		}
 		try("regexp_replace", textConst(s), textConst(pattern), textConst(s), textConst("g"))

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -38,6 +37,13 @@ func (r *registry) addJSON() {
 		r.defineSet(t+"_object_keys("+t+") text", listed(listJSONMembers))
 	}
 	r.define("array_to_json(T[]) json", toJSON)
+	r.define("json kind(text) text", func(_ *call, a []value) (value, error) {
+		if valid := jsonb.Validate(a[0].Str) == nil; !valid {
+			return text("")
+		}
+		return text(jsonb.KindOf(a[0].Str).String())
+	}).safe()
+	r.define("record field(any,text) any", recordField)
 	r.addJSONB()
 }
 
@@ -54,6 +60,9 @@ func (r *registry) addJSONB() {
 	r.withDefaults("jsonb_set(jsonb,text[],jsonb) jsonb", True)
 	r.define("jsonb_set(jsonb,text[],jsonb,bool) jsonb", editJSON)
 	r.define("#-(jsonb,text[]) jsonb", editJSON)
+	r.withDefaults("jsonb_insert(jsonb,text[],jsonb) jsonb", False)
+	r.define("jsonb_insert(jsonb,text[],jsonb,bool) jsonb", editJSON)
+	r.define("jsonb_pretty(jsonb) text", func(c *call, a []value) (value, error) { return c.keep(appendPretty(c.buffer(), a[0].Str, "\n")) })
 }
 
 func (c *call) needJSON(v value, kind jsonb.Kind) error {
@@ -86,6 +95,9 @@ func (c *call) jsonPart(part string, found bool) value {
 func stepInto(c *call, a []value) (value, error) {
 	if c.argType(1).IsText() {
 		return c.jsonPart(jsonb.Field(a[0].Str, a[1].Str)), nil
+	}
+	if c.argType(0) == jsonbType && jsonb.KindOf(a[0].Str) < jsonb.Array { // a scalar is an array of itself
+		return c.jsonPart(a[0].Str, a[1].Int == 0 || a[1].Int == -1), nil
 	}
 	return c.jsonPart(jsonb.Item(a[0].Str, int(a[1].Int))), nil
 }
@@ -157,137 +169,23 @@ func listJSONMembers(c *call, a []value) (rows []value, _ error) {
 	return rows, c.needJSON(a[0], jsonb.Object)
 }
 
-// A jsonEntry is a member of an object, or an element of an array.
-type jsonEntry struct{ key, value string }
-
-// jsonEntries takes a container apart. A scalar is an array of itself.
-func jsonEntries(s string) (entries []jsonEntry, isObject bool) {
-	if jsonb.KindOf(s) < jsonb.Array {
-		return []jsonEntry{{jsonb.Unquote(s), s}}, false
+// JSONKind returns what json_typeof says of a text, or an empty text if it is no JSON.
+func JSONKind(e *Expr, env *Env) (*Expr, error) {
+	if t := e.Type; t.ID != types.Unknown && !t.IsText() && t != jsonType && t != jsonbType {
+		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "cannot use type %s in IS JSON predicate", t.Name())
 	}
-	for item := range jsonb.Items(s) {
-		entries = append(entries, jsonEntry{jsonb.Unquote(item), item})
-	}
-	for key, member := range jsonb.Members(s) {
-		entries = append(entries, jsonEntry{key, member})
-	}
-	return entries, jsonb.KindOf(s) == jsonb.Object
+	return internal("json kind").node(textType, cast(e, textType, castChecked, env)), nil
 }
 
-func appendJSONEntries(dst []byte, entries []jsonEntry, isObject bool) []byte {
-	brackets := "[]"
-	if isObject {
-		brackets = "{}"
+// RecordField returns a member of a JSON object as type t, and fails on any other JSON.
+func RecordField(object *Expr, name string, t types.Type, env *Env) (*Expr, error) {
+	if t == jsonType || t == jsonbType {
+		return Coerce(internal("record field").node(jsonType, object, textConst(name)), t, Explicit, env)
 	}
-	dst = append(dst, brackets[0])
-	for i, entry := range entries {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		if isObject {
-			dst = append(jsonb.AppendQuoted(dst, entry.key), ':')
-		}
-		dst = append(dst, entry.value...)
-	}
-	return append(dst, brackets[1])
+	return cast(internal("record field").node(textType, object, textConst(name)), t, castChecked, env), nil
 }
 
-// isNamed reports whether an entry is a member with one of the keys, or a string
-// element that equals one.
-func (e jsonEntry) isNamed(keys []value, inObject bool) bool {
-	return (inObject || jsonb.KindOf(e.value) == jsonb.String) &&
-		slices.ContainsFunc(keys, func(key value) bool { return !key.Null && key.Str == e.key })
-}
-
-func hasJSONKeys(c *call, a []value) (value, error) {
-	entries, isObject := jsonEntries(a[0].Str)
-	keys, all := c.keys(a), c.Func == "?&"
-	for i, key := range keys {
-		if !key.Null && slices.ContainsFunc(entries, func(e jsonEntry) bool { return e.isNamed(keys[i:i+1], isObject) }) != all {
-			return boolean(!all)
-		}
-	}
-	return boolean(all)
-}
-
-func concatenateJSON(c *call, a []value) (value, error) {
-	var all []jsonEntry
-	merge := jsonb.KindOf(a[0].Str) == jsonb.Object && jsonb.KindOf(a[1].Str) == jsonb.Object
-	for _, v := range a {
-		entries, isObject := jsonEntries(v.Str)
-		if isObject && !merge {
-			entries = []jsonEntry{{value: v.Str}}
-		}
-		all = append(all, entries...)
-	}
-	return c.keepJSON(appendJSONEntries(c.buffer(), all, merge))
-}
-
-func deleteFromJSON(c *call, a []value) (value, error) {
-	switch kind := jsonb.KindOf(a[0].Str); {
-	case kind < jsonb.Array || kind == jsonb.Object && c.argType(1).IsInteger():
-		return fail(sqlerr.InvalidParameterValue, "cannot delete from a JSON %s in this way", kind)
-	case c.argType(1).IsInteger():
-		return checkedJSONB(editAt(a[0].Str, []value{{Str: strconv.FormatInt(a[1].Int, 10)}}, "", false))
-	}
-	entries, isObject := jsonEntries(a[0].Str)
-	keys := c.keys(a)
-	entries = slices.DeleteFunc(entries, func(e jsonEntry) bool { return e.isNamed(keys, isObject) })
-	return c.keepJSON(appendJSONEntries(c.buffer(), entries, isObject))
-}
-
-func checkedJSONB(s string, err error) (value, error) {
-	if err != nil {
-		return types.Null, err
-	}
-	return checkedText(jsonb.Normalize(s))
-}
-
-func editJSON(c *call, a []value) (value, error) {
-	if jsonb.KindOf(a[0].Str) < jsonb.Array {
-		return fail(sqlerr.InvalidParameterValue, "cannot follow a path in a JSON scalar")
-	}
-	return checkedJSONB(editAt(a[0].Str, c.keys(a), optional(a, 2).Str, optional(a, 3).Int != 0))
-}
-
-// editAt replaces what is at a path, or deletes it if the replacement is empty.
-func editAt(s string, path []value, replacement string, create bool) (_ string, err error) {
-	if len(path) == 0 || jsonb.KindOf(s) < jsonb.Array {
-		return s, nil
-	}
-	step := path[0].Str
-	entries, isObject := jsonEntries(s)
-	at := slices.IndexFunc(entries, func(e jsonEntry) bool { return e.key == step })
-	if !isObject {
-		if at, err = strconv.Atoi(step); at < 0 {
-			at += len(entries)
-		}
-	}
-	switch found := at >= 0 && at < len(entries); {
-	case path[0].Null:
-		return "", sqlerr.New(sqlerr.NullValueNotAllowed, "a path element is null")
-	case err != nil:
-		return "", sqlerr.New(sqlerr.InvalidTextRepresentation, `path element is not an integer: "%s"`, step)
-	case found && len(path) > 1:
-		entries[at].value, err = editAt(entries[at].value, path[1:], replacement, create)
-	case found && replacement == "":
-		entries = slices.Delete(entries, at, at+1)
-	case found:
-		entries[at].value = replacement
-	case create && len(path) == 1:
-		entries = slices.Insert(entries, min(max(at, 0), len(entries)), jsonEntry{step, replacement})
-	}
-	return string(appendJSONEntries(nil, entries, isObject)), err
-}
-
-func appendWithoutNulls(dst []byte, s string) []byte {
-	if jsonb.KindOf(s) < jsonb.Array {
-		return append(dst, s...)
-	}
-	entries, isObject := jsonEntries(s)
-	entries = slices.DeleteFunc(entries, func(e jsonEntry) bool { return isObject && e.value == "null" })
-	for i, entry := range entries {
-		entries[i].value = string(appendWithoutNulls(nil, entry.value))
-	}
-	return appendJSONEntries(dst, entries, isObject)
+func recordField(c *call, a []value) (value, error) {
+	part, found := jsonb.Field(a[0].Str, a[1].Str)
+	return c.jsonPart(part, found && part != "null"), c.needJSON(a[0], jsonb.Object)
 }

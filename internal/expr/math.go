@@ -81,6 +81,15 @@ func (r *registry) addFloatMath() {
 	define("cot", func(x float64) float64 { return 1 / math.Tan(x) })
 	define("degrees", func(x float64) float64 { return x / radiansPerDegree })
 	define("radians", func(x float64) float64 { return x * radiansPerDegree })
+	define("sind", sinDegrees)
+	define("cosd", func(x float64) float64 { return sinDegrees(90 - x) })
+	define("tand", func(x float64) float64 { return sinDegrees(x) / sinDegrees(90-x) })
+	define("asind", func(x float64) float64 { return math.Asin(x) / math.Asin(0.5) * 30 })
+	define("acosd", func(x float64) float64 { return 90 - math.Asin(x)/math.Asin(0.5)*30 })
+	define("atand", func(x float64) float64 { return math.Atan(x) / radiansPerDegree })
+	r.define("atan2d(float8,float8) float8", func(_ *call, a []value) (value, error) {
+		return float(math.Atan2(a[0].Float, a[1].Float) / radiansPerDegree)
+	})
 	define("sign", func(x float64) float64 {
 		if x == 0 || math.IsNaN(x) {
 			return 0
@@ -99,6 +108,20 @@ func (r *registry) addFloatMath() {
 	r.define("log|log10(float8) float8", floatLog(log10))
 	r.define("power|pow(float8,float8) float8", floatPower)
 	r.define("^(float8,float8) float8", floatPower)
+}
+
+// sinDegrees is exact where the sine is 0, a half or 1.
+func sinDegrees(x float64) float64 {
+	if x = math.Remainder(x, 360); math.Abs(x) > 90 {
+		x = math.Copysign(180, x) - x
+	}
+	switch math.Abs(x) {
+	case 0:
+		return 0
+	case 30:
+		return x / 60
+	}
+	return math.Sin(x * radiansPerDegree)
 }
 
 // floatFunction reports an argument outside the domain of f.

@@ -43,31 +43,38 @@ func (r *registry) addRegexps() {
 		r.defineSet("regexp_split_to_table(text,text"+flags+") text", listed(splitAtMatches))
 	}
 	for _, rest := range []string{"", ",int4", ",int4,text"} {
-		r.define("regexp_count(text,text"+rest+") int4", withFlagsAt(3, func(_ *call, re *regexp.Regexp, a []value) (value, error) {
-			s, err := fromStart(a)
-			return checked(int64(len(re.FindAllStringIndex(s, -1))), err)
+		r.define("regexp_count(text,text"+rest+") int4", withFlagsAt(3, func(c *call, re *regexp.Regexp, a []value) (value, error) {
+			found, err := c.matchesFrom(re, a[0].Str, optional(a, 2))
+			return checked(int64(len(found)), err)
 		}))
 	}
-	for _, rest := range []string{"", ",int4", ",int4,int4"} {
-		r.define("regexp_substr(text,text"+rest+") text", withRegexp("", nthMatch))
-		r.define("regexp_instr(text,text"+rest+") int4", withRegexp("", nthMatch))
+	for _, rest := range []string{"", ",int4", ",int4,int4", ",int4,int4,text", ",int4,int4,text,int4"} {
+		r.define("regexp_substr(text,text"+rest+") text", withFlagsAt(4, matchedText))
 	}
-	r.define("regexp_substr(text,text,int4,int4,text) text", withFlagsAt(4, nthMatch))
+	for _, rest := range []string{"", ",int4", ",int4,int4", ",int4,int4,int4", ",int4,int4,int4,text", ",int4,int4,int4,text,int4"} {
+		r.define("regexp_instr(text,text"+rest+") int4", withFlagsAt(5, matchedPosition))
+	}
+	for _, rest := range []string{"", ",int4", ",int4,text"} {
+		r.define("regexp_replace(text,text,text,int4"+rest+") text", withFlagsAt(5, replaceFrom))
+	}
 }
 
-type regexpKey struct{ pattern, flags string }
+type regexpKey struct {
+	pattern, flags string
+	afterOne       bool // see allMatches
+}
 
 const maxCachedRegexps = 64
 
 // regexp compiles a pattern, or finds it among the recent ones.
 func (c *call) regexp(pattern, flags string) (*regexp.Regexp, error) {
-	if re, ok := c.regexps[regexpKey{pattern, flags}]; ok {
+	if re, ok := c.regexps[regexpKey{pattern: pattern, flags: flags}]; ok {
 		return re, nil
 	}
-	if c.regexps == nil || len(c.regexps) == maxCachedRegexps {
+	if c.regexps == nil || len(c.regexps) >= maxCachedRegexps {
 		c.regexps = map[regexpKey]*regexp.Regexp{}
 	}
-	key := regexpKey{strings.Clone(pattern), strings.Clone(flags)}
+	key := regexpKey{pattern: strings.Clone(pattern), flags: strings.Clone(flags)}
 	re, err := compileRegexp(key.pattern, key.flags)
 	if err == nil {
 		c.regexps[key] = re
@@ -93,6 +100,8 @@ func compileRegexp(pattern, flags string) (*regexp.Regexp, error) {
 		case 'n', 'm':
 			mode += "(?m-s)"
 		case 'g', 's':
+		case 'b', 'e', 'p', 'q', 't', 'w', 'x':
+			return nil, sqlerr.Unsupported(`the regular expression option "%c"`, flag)
 		default:
 			return nil, sqlerr.New(sqlerr.InvalidParameterValue, `invalid regular expression option: "%c"`, flag)
 		}
@@ -100,8 +109,8 @@ func compileRegexp(pattern, flags string) (*regexp.Regexp, error) {
 	re, err := regexp.Compile(mode + pattern)
 	if problem := (*syntax.Error)(nil); errors.As(err, &problem) {
 		if problem.Code == syntax.ErrInvalidPerlOp || problem.Code == syntax.ErrInvalidNamedCapture ||
-			problem.Code == syntax.ErrInvalidEscape && strings.ContainsAny(problem.Expr, "123456789") {
-			return nil, sqlerr.Unsupported("a back reference or lookaround in a regular expression")
+			problem.Code == syntax.ErrInvalidEscape && strings.ContainsAny(problem.Expr, "123456789uU") {
+			return nil, sqlerr.Unsupported(`a back reference, lookaround or \u in a regular expression`)
 		}
 		return nil, sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %s", problem.Code)
 	}
@@ -153,9 +162,9 @@ func groups(s string, at []int) (parts []value) {
 	return parts
 }
 
-func findMatches(re *regexp.Regexp, s, flags string) [][]int {
+func (c *call) findMatches(re *regexp.Regexp, s, flags string) [][]int {
 	if strings.Contains(flags, "g") {
-		return re.FindAllStringSubmatchIndex(s, -1)
+		return c.allMatches(re, s)
 	}
 	return re.FindAllStringSubmatchIndex(s, 1)
 }
@@ -166,7 +175,7 @@ func listMatches(c *call, a []value) (rows []value, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, at := range findMatches(re, a[0].Str, flags) {
+	for _, at := range c.findMatches(re, a[0].Str, flags) {
 		rows = append(rows, types.MakeArray(textType, groups(a[0].Str, at)))
 	}
 	return rows, nil
@@ -187,8 +196,12 @@ func splitAtMatches(c *call, a []value) (parts []value, err error) {
 }
 
 func replaceMatches(c *call, re *regexp.Regexp, a []value) (value, error) {
-	s, template, out, done := a[0].Str, a[2].Str, c.buffer(), 0
-	for _, at := range findMatches(re, s, optional(a, 3).Str) {
+	return c.replace(a[0].Str, a[2].Str, c.findMatches(re, a[0].Str, optional(a, 3).Str))
+}
+
+func (c *call) replace(s, template string, found [][]int) (value, error) {
+	out, done := c.buffer(), 0
+	for _, at := range found {
 		out, done = append(out, s[done:at[0]]...), at[1]
 		for i := 0; i < len(template); i++ {
 			group := -1
@@ -210,29 +223,6 @@ func replaceMatches(c *call, re *regexp.Regexp, a []value) (value, error) {
 		}
 	}
 	return c.keep(append(out, s[done:]...))
-}
-
-// fromStart returns the text from the position in the third argument on.
-func fromStart(a []value) (string, error) {
-	for i := 2; i < len(a) && i < 4; i++ {
-		if a[i].Int < 1 && a[i].Str == "" {
-			return "", sqlerr.New(sqlerr.InvalidParameterValue, "the start and the number of a match must be at least 1")
-		}
-	}
-	return a[0].Str[types.CharOffset(a[0].Str, optional(a, 2).Int-1):], nil
-}
-
-func nthMatch(c *call, re *regexp.Regexp, a []value) (value, error) {
-	s, err := fromStart(a)
-	n := int(max(optional(a, 3).Int, 1))
-	switch found := re.FindAllStringIndex(s, n); {
-	case err != nil || len(found) < n:
-		return value{Null: c.Type == textType}, err
-	case c.Type == textType:
-		return text(s[found[n-1][0]:found[n-1][1]])
-	default:
-		return integer(c.length(a[0].Str[:len(a[0].Str)-len(s)+found[n-1][0]]) + 1)
-	}
 }
 
 // similarToRegexp translates a SIMILAR TO pattern.

@@ -66,6 +66,14 @@ func (c *call) zoneOf(i int) *time.Location {
 	return nil
 }
 
+// zoneGivenAt returns the zone that argument i names, or else that of the first.
+func (c *call) zoneGivenAt(i int, a []value) (*time.Location, error) {
+	if i < len(a) {
+		return types.LoadZone(a[i].Str)
+	}
+	return c.zoneOf(0), nil
+}
+
 // buffer returns empty space in which to build a result for keep.
 func (c *call) buffer() []byte { return c.scratch[:0] }
 

@@ -103,6 +103,7 @@ func (r *registry) addSets() {
 	})
 	r.defineSet("generate_series(timestamp,timestamp,interval) timestamp", timestampSeries)
 	r.defineSet("generate_series(timestamptz,timestamptz,interval) timestamptz", timestampSeries)
+	r.defineSet("generate_series(timestamptz,timestamptz,interval,text) timestamptz", timestampSeries)
 	r.defineSet("unnest(T[]) T", listed(func(c *call, a []value) ([]value, error) { return c.elements(0, a), nil }))
 	r.defineSet("generate_subscripts(T[],int4) int4", func(c *call, a []value) (nextFunc, error) {
 		if a[1].Int != 1 {
@@ -184,6 +185,7 @@ func timestampSeries(c *call, a []value) (nextFunc, error) {
 	if sign == 0 {
 		return nil, zeroStep()
 	}
+	zone, err := c.zoneGivenAt(3, a)
 	past := func(x value) bool { return types.Compare(c.Type, x, a[1]) == sign }
-	return series(a[0], past, func(x value) (value, error) { return checked(step.AddTo(x.Int, c.zoneOf(0))) }), nil
+	return series(a[0], past, func(x value) (value, error) { return checked(step.AddTo(x.Int, zone)) }), err
 }

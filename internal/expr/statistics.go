@@ -48,11 +48,11 @@ func (c *aggregateCall) spread(x *Expr) Aggregation {
 }
 
 func (c *aggregateCall) exactSpread(x *Expr) Aggregation {
-	root, whole := strings.HasPrefix(c.name, "stddev"), typeDigits(x.Type)
+	root, whole, decimals := strings.HasPrefix(c.name, "stddev"), typeDigits(x.Type), int(x.Type.Scale)
 	if !root {
-		whole *= 2
+		whole, decimals = 2*whole, 2*decimals
 	}
-	t := types.Decimal(types.MaxPrecision, max(min(types.MaxPrecision-whole, quotientScale), minQuotientScale))
+	t := types.Decimal(types.MaxPrecision, max(min(types.MaxPrecision-whole, max(quotientScale, decimals+minQuotientScale)), minQuotientScale))
 	x = c.check(asNumeric(x, c.env))
 	scale := 2 * int(x.Type.Scale)
 	square := c.operator(x, "*", x)

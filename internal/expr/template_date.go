@@ -17,13 +17,14 @@ func (r *registry) addTemplates() {
 	for _, t := range []string{"int4", "int8", "numeric", "float4", "float8"} {
 		r.define("to_char("+t+",text) text", formatNumber)
 	}
+	r.define("to_number(text,text) numeric", scanNumber)
 	r.define("to_date(text,text) date", scanMoment)
 	r.define("to_timestamp(text,text) timestamptz", scanMoment)
 }
 
 // dateKeywords lists each keyword before any that it begins with.
-var dateKeywords = strings.Fields(`HH24 HH12 HH MI SSSSS SSSS SS MS US FF1 FF2 FF3 FF4 FF5 FF6 AM PM A.M. P.M. YYYY YYY YY Y
-	IYYY IW ID BC AD MONTH MON MM DAY DY DDD DD D WW W CC J Q RM TZH TZM TZ OF`)
+var dateKeywords = strings.Fields(`HH24 HH12 HH MI SSSSS SSSS SS MS US FF1 FF2 FF3 FF4 FF5 FF6 AM PM A.M. P.M. Y,YYY YYYY YYY YY Y
+IYYY IYY IY IW IDDD ID I BC AD MONTH MON MM DAY DY DDD DD D WW W CC J Q RM TZH TZM TZ OF`)
 
 // A dateToken is a keyword of a date template, or else literal text.
 type dateToken struct {
@@ -36,7 +37,8 @@ func dateTokens(template string) iter.Seq[dateToken] {
 	return func(yield func(dateToken) bool) {
 		for s := template; s != ""; {
 			var t dateToken
-			if t.unpadded = len(s) > 2 && strings.EqualFold(s[:2], "FM"); t.unpadded {
+			// TM translates names, which in the C locale only drops their padding.
+			if t.unpadded = len(s) > 2 && (strings.EqualFold(s[:2], "FM") || s[:2] == "TM"); t.unpadded {
 				s = s[2:]
 			}
 			t.written = s[:1]
@@ -93,6 +95,10 @@ func (m moment) number(keyword string) (n int64, width int) {
 		return m.year % int64(types.Pow10(len(keyword)).Lo), len(keyword)
 	case "IYYY":
 		return isoYear, 4
+	case "IYY", "IY", "I":
+		return isoYear % int64(types.Pow10(len(keyword)).Lo), len(keyword)
+	case "IDDD":
+		return 7*(isoWeek-1) + m.weekday() + 1, 3
 	case "IW":
 		return isoWeek, 2
 	case "ID":
@@ -135,6 +141,8 @@ func fractionDigits(keyword string) int {
 func (m moment) word(keyword string, zone *time.Location) (string, int) {
 	month, weekday := time.Month(m.month).String(), time.Weekday((m.weekday()+1)%7).String()
 	switch keyword {
+	case "Y,YYY":
+		return fmt.Sprintf("%d,%03d", m.year/1000, m.year%1000), 0
 	case "MONTH":
 		return month, 9
 	case "MON":
@@ -235,7 +243,9 @@ func scanField(fields map[string]int64, keyword, s string) (rest string, _ error
 	n, rest := cutNumber(s, width)
 	word := s[:len(s)-len(strings.TrimLeft(lowerASCII(s), "abcdefghijklmnopqrstuvwxyz"))]
 	switch keyword {
-	case "YYYY", "MM", "DD", "DDD", "HH24", "MI", "SS", "TZM", "D", "ID", "Q":
+	case "YYYY", "MM", "DD", "DDD", "HH24", "MI", "SS", "TZM", "D", "ID", "Q", "IYYY", "IW", "WW":
+	case "J":
+		n, rest = cutNumber(s, 7)
 	case "HH12", "HH":
 		keyword = "HH12"
 	case "YY":
@@ -284,6 +294,20 @@ func scanMoment(c *call, a []value) (value, error) {
 	if day, given := f["DDD"]; given {
 		date = types.DateOf(year, 1, day)
 		ok = momentOn(date).year == year
+	}
+	if week, given := f["WW"]; given {
+		date = types.DateOf(year, 1, 7*week-6)
+	}
+	if isoYear, given := f["IYYY"]; given {
+		fourth := momentOn(types.DateOf(isoYear, 1, 4)) // always in week 1
+		date = fourth.date - fourth.weekday() + 7*(max(f["IW"], 1)-1) + max(f["ID"], 1) - 1
+	}
+	if day, given := f["J"]; given {
+		date = day - julianEpoch
+	}
+	_, hasWeek := f["IW"]
+	if _, isISO := f["IYYY"]; isISO && f["YYYY"] >= 0 || hasWeek && !isISO {
+		return fail(sqlerr.InvalidDatetimeFormat, "invalid combination of date conventions")
 	}
 	if !ok || hour > 23 || f["MI"] > 59 || f["SS"] > 59 {
 		return fail(sqlerr.DatetimeFieldOverflow, `date/time field value out of range: "%s"`, a[0].Str)

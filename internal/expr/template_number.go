@@ -4,18 +4,21 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 )
 
 // A numberTemplate is a parsed template of to_char for numbers.
 type numberTemplate struct {
-	// Each slot is 9, 0, a comma, a point, S, MI, or literal text after a quote.
+	// Each slot is 9, 0, a comma, a point, S, MI, SG, PR, TH, or literal text after a quote.
 	slots           []string
 	whole, decimals int
 	hasPoint        bool
 	hasSign         bool
+	bracketed       bool // a negative number is in angle brackets
 	unpadded        bool
 }
 
@@ -27,9 +30,13 @@ func parseNumberTemplate(s string) (t numberTemplate, err error) {
 		case pair == "FM":
 			t.unpadded, s = true, s[2:]
 			continue
-		case strings.Contains(" PR PL SG RN TH EE ", " "+pair+" "), slot == "V", slot == "B", slot == "C":
+		case pair == "TH":
+			slot, size = s[:2], 2
+		case pair == "PR":
+			slot, size, t.bracketed = pair, 2, true
+		case strings.Contains(" PL RN EE ", " "+pair+" "), slot == "V", slot == "B", slot == "C":
 			return t, sqlerr.Unsupported(`the number template field "%s"`, pair)
-		case pair == "MI":
+		case pair == "MI" || pair == "SG":
 			slot, size, t.hasSign = pair, 2, true
 		case slot == "S":
 			t.hasSign = true
@@ -107,7 +114,9 @@ func (t numberTemplate) append(dst []byte, number string) []byte {
 	if t.unpadded {
 		blank = ""
 	}
-	if negative {
+	if negative && t.bracketed {
+		minus = "<"
+	} else if negative {
 		minus = "-"
 	}
 	// A sign that comes before the number clings to its first digit.
@@ -131,6 +140,17 @@ func (t numberTemplate) append(dst []byte, number string) []byte {
 		case "MI":
 			dst = append(dst, cmp.Or(minus, blank)...)
 			continue
+		case "SG":
+			dst = append(dst, cmp.Or(minus, "+")...)
+			continue
+		case "PR":
+			dst = append(dst, cmp.Or(strings.Replace(minus, "<", ">", 1), blank)...)
+			continue
+		case "TH", "th", "Th", "tH":
+			if n, err := strconv.ParseInt(number, 10, 64); err == nil && !negative {
+				dst = append(dst, inCaseOf(slot, ordinalSuffix(n))...)
+			}
+			continue
 		case ".", ",":
 		default:
 			dst = append(dst, slot[1:]...)
@@ -145,4 +165,72 @@ func (t numberTemplate) append(dst []byte, number string) []byte {
 		dst = append(dst, piece...)
 	}
 	return dst
+}
+
+// scanNumber is to_number. Each slot takes one character, if it is of its kind.
+func scanNumber(c *call, a []value) (value, error) {
+	t, err := parseNumberTemplate(a[1].Str)
+	if err != nil || len(t.slots) == 0 {
+		return types.Null, err
+	}
+	r := numberReader{rest: a[0].Str}
+	for _, slot := range t.slots {
+		switch slot {
+		case "9", "0", ".":
+			r.readDigit(t)
+		case ",":
+			r.take(",")
+		case "S", "MI", "SG":
+			r.readSign("-")
+		default:
+			for range max(utf8.RuneCountInString(slot)-1, 1) {
+				if r.rest != "" && !strings.Contains("0123456789.,+-", r.rest[:1]) {
+					r.rest = r.rest[types.CharOffset(r.rest, 1):]
+				}
+			}
+		}
+	}
+	if r.negative {
+		r.number = "-" + r.number
+	}
+	return types.Parse(c.Type, r.number, nil)
+}
+
+type numberReader struct {
+	rest, number string
+	negative     bool
+}
+
+// take drops the next character if it is one of the given ones.
+func (r *numberReader) take(characters string) bool {
+	found := r.rest != "" && strings.Contains(characters, r.rest[:1])
+	if found {
+		r.rest = r.rest[1:]
+	}
+	return found
+}
+
+func (r *numberReader) readSign(minus string) {
+	if r.take(minus) {
+		r.negative = true
+	} else {
+		r.take("+")
+	}
+}
+
+func (r *numberReader) readDigit(t numberTemplate) {
+	if r.take(" "); r.number == "" {
+		r.readSign("-" + strings.Repeat("<", kernel.Bit(t.bracketed)))
+	}
+	if r.rest == "" {
+		return
+	}
+	_, decimals, afterPoint := strings.Cut(r.number, ".")
+	next := r.rest[0]
+	if next-'0' <= 9 && (!afterPoint || len(decimals) < t.decimals) || next == '.' && t.hasPoint && !afterPoint {
+		r.number += r.rest[:1]
+	}
+	if r.rest = r.rest[1:]; r.number != "" && t.hasSign {
+		r.readSign("-")
+	}
 }

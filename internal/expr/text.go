@@ -318,3 +318,18 @@ func chr(_ *call, a []value) (value, error) {
 	}
 	return text(string(rune(a[0].Int)))
 }
+
+// KeepPadding returns a char of no set length, such as COALESCE(a char(5), 'x'),
+// with each value padded as it was before the cast to that type. The result is
+// fit to be printed, but not to be compared.
+func KeepPadding(e *Expr) *Expr {
+	switch {
+	case e.Type != types.Of(types.Char):
+		return e
+	case e.Op == OpCast && e.Args[0].Type.ID == types.Char:
+		return internal("padded char").node(e.Type, e.Args[0])
+	case e.Op == OpCase || e.Op == OpCoalesce:
+		return e.MapArgs(KeepPadding)
+	}
+	return e
+}

@@ -89,6 +89,13 @@ func checkEncoding(sql string) error {
 // syntaxError turns the parser's count of characters into a byte offset.
 func syntaxError(sql string, cause error) error {
 	err := sqlerr.New(sqlerr.SyntaxError, "%s", cause)
+	// The parser gives no SQLSTATE, and these of its errors have another.
+	switch {
+	case strings.HasPrefix(err.Message, "frame "):
+		err.Code = sqlerr.WindowingError
+	case strings.HasPrefix(err.Message, "precision for type float"):
+		err.Code = sqlerr.InvalidParameterValue
+	}
 	var placed *parser.Error
 	if !errors.As(cause, &placed) || placed.Cursorpos == 0 {
 		return err
