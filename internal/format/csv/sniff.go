@@ -73,7 +73,7 @@ func (o *options) preamble(text string) (start int, delimiters string) {
 }
 
 func (o *options) newDraft(di dialect, head *textio.Chunk, start int) *draft {
-	// Spaces are dropped only if every delimiter has one.
+	// Spaces are dropped only if every unquoted field below the first row has one.
 	di.spaced = di.delimiter != ' '
 	d := &draft{dialect: di, options: o}
 	if !d.read(head, start) {
@@ -124,11 +124,13 @@ func (d *draft) read(head *textio.Chunk, start int) bool {
 		r := row{start: int(bounds[0]) + 1, end: s.at, afterBlank: afterBlank}
 		for i := range len(bounds) - 1 {
 			field := c.Text[bounds[i]+1 : bounds[i+1]]
-			if d.spaced && i > 0 && field != "" {
-				if spaces++; field[0] != ' ' {
+			if d.spaced && i > 0 {
+				var found bool
+				if field, found = strings.CutPrefix(field, " "); found && len(d.rows) > 0 {
+					spaces++
+				} else if field != "" && field[0] != d.quote && len(d.rows) > 0 {
 					return false
 				}
-				field = field[1:]
 			}
 			d.addCell(&r, field)
 		}
