@@ -23,6 +23,8 @@ type Options struct {
 	// TempSchema holds the session's temporary relations.
 	TempSchema string
 	Stats      func(catalog.TableID) stats.Table
+	// NewID returns a number for a new table or counter.
+	NewID func() int64
 	// OpenFiles gets a request with its format, paths, options and target.
 	OpenFiles func(format.Request) (format.Table, error)
 	Env       *expr.Env
@@ -51,6 +53,7 @@ type binder struct {
 	views   []*catalog.Relation  // those being expanded, innermost last
 	// subqueryNames holds the name of the column of each scalar subquery.
 	subqueryNames map[*ast.SubLink]string
+	twins         []twin
 	depth         int
 	tables        int
 	onceIDs       int // see once

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/types"
 )
 
 // CopyTo writes a query's rows to a file, or with no Path to the client.
@@ -42,12 +43,12 @@ func (b *binder) copy(n *ast.CopyStmt) (Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	q, err := b.finish(r)
+	q, err := b.output(r)
 	return &CopyTo{Query: q, Path: n.Filename, Format: request.Format, Options: request.Options}, err
 }
 
 func (b *binder) copyFrom(n *ast.CopyStmt, request format.Request) (Statement, error) {
-	t, err := b.writeTarget(n.Relation, texts(n.Attlist))
+	t, err := b.writeTarget(n.Relation, n.Attlist)
 	if err != nil {
 		return nil, err
 	}
@@ -55,6 +56,13 @@ func (b *binder) copyFrom(n *ast.CopyStmt, request format.Request) (Statement, e
 		return nil, sqlerr.Unsupported("COPY into a table with no columns")
 	}
 	request.Target = fields(t.chosen(t.all))
+	for i, field := range t.fields {
+		if c := t.relation.Columns[field]; c.Elastic && c.Type.ID == types.Array {
+			request.Target[i].Type = types.ArrayOf(types.AnyNumeric())
+		} else if c.Elastic {
+			request.Target[i].Type = types.AnyNumeric()
+		}
+	}
 	r, err := b.readFiles(request, fileStem(n.Filename))
 	if err != nil {
 		return nil, err
@@ -66,7 +74,7 @@ func (b *binder) copiedRows(n *ast.CopyStmt) (*result, error) {
 	if n.Query != nil {
 		return b.subselect(nil, n.Query)
 	}
-	t, err := b.target(n.Relation, texts(n.Attlist))
+	t, err := b.target(n.Relation, n.Attlist)
 	if err != nil {
 		return nil, err
 	}

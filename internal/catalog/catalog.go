@@ -63,6 +63,19 @@ type Column struct {
 	// Default is an expression in SQL; empty for NULL.
 	Default  string
 	Identity *Identity
+	// Elastic marks a numeric, or an array of them, that was declared with no
+	// precision. Its Type holds the rows so far, and an insert may widen it.
+	Elastic bool
+	// Resolution applies to each value that is stored.
+	Resolution types.Resolution
+}
+
+// DeclaredType returns the column's type as its user knows it.
+func (c Column) DeclaredType() string {
+	if c.Elastic {
+		return c.Type.Name()
+	}
+	return c.Type.String()
 }
 
 // An Identity numbers the rows that give no value for a column.

@@ -31,17 +31,19 @@ type (
 		Reads       []storedRead       `json:"reads,omitempty"`
 	}
 	storedColumn struct {
-		Name      string          `json:"name"`
-		Type      string          `json:"type"`
-		Array     bool            `json:"array,omitempty"`
-		Precision uint8           `json:"precision,omitempty"`
-		Scale     uint8           `json:"scale,omitempty"`
-		Loose     bool            `json:"loose,omitempty"`
-		Length    int32           `json:"length,omitempty"`
-		NotNull   bool            `json:"not_null,omitempty"`
-		FromFile  bool            `json:"from_file,omitempty"`
-		Default   string          `json:"default,omitempty"`
-		Identity  *storedIdentity `json:"identity,omitempty"`
+		Name       string           `json:"name"`
+		Type       string           `json:"type"`
+		Array      bool             `json:"array,omitempty"`
+		Precision  uint8            `json:"precision,omitempty"`
+		Scale      uint8            `json:"scale,omitempty"`
+		Loose      bool             `json:"loose,omitempty"`
+		Length     int32            `json:"length,omitempty"`
+		Elastic    bool             `json:"elastic,omitempty"`
+		Resolution types.Resolution `json:"resolution,omitzero"`
+		NotNull    bool             `json:"not_null,omitempty"`
+		FromFile   bool             `json:"from_file,omitempty"`
+		Default    string           `json:"default,omitempty"`
+		Identity   *storedIdentity  `json:"identity,omitempty"`
 	}
 	storedIdentity struct {
 		Counter int64 `json:"counter"`
@@ -97,7 +99,7 @@ func (c Column) stored(fromFile bool) storedColumn {
 	}
 	return storedColumn{
 		Name: c.Name, Type: t.ID.String(), Array: t != c.Type, Precision: t.Precision, Scale: t.Scale, Loose: t.Loose, Length: t.Length,
-		NotNull: c.NotNull, FromFile: fromFile, Default: c.Default, Identity: (*storedIdentity)(c.Identity),
+		Elastic: c.Elastic, Resolution: c.Resolution, NotNull: c.NotNull, FromFile: fromFile, Default: c.Default, Identity: (*storedIdentity)(c.Identity),
 	}
 }
 
@@ -168,7 +170,9 @@ func (s storedRelation) relation() (r *Relation, err error) {
 		if c.Array {
 			t = types.ArrayOf(t)
 		}
-		r.Columns = append(r.Columns, Column{Name: c.Name, Type: t, NotNull: c.NotNull, Default: c.Default, Identity: (*Identity)(c.Identity)})
+		r.Columns = append(r.Columns, Column{
+			Name: c.Name, Type: t, Elastic: c.Elastic, Resolution: c.Resolution, NotNull: c.NotNull, Default: c.Default, Identity: (*Identity)(c.Identity),
+		})
 		r.FromFile = append(r.FromFile, c.FromFile)
 	}
 	if s.Query != "" {

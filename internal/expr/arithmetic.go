@@ -258,8 +258,9 @@ func combineWides(t types.Type, symbol byte) fastFunc {
 			return false
 		}
 		out.Reset(t, n)
-		dst, ys, ok := out.Wides(), args[1].Wides(), true
+		dst, ys := out.Wides(), args[1].Wides()
 		for i, x := range args[0].Wides() {
+			var ok bool
 			switch symbol {
 			case '+':
 				dst[i], ok = x.Add(ys[i])

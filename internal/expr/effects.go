@@ -1,0 +1,27 @@
+package expr
+
+import (
+	"github.com/tenondb/tenon/internal/types"
+	"github.com/tenondb/tenon/internal/vector"
+)
+
+// NextCount returns a bigint that takes a counter's next value, from 0, on each row.
+func NextCount(counter int64) *Expr {
+	return internal("next count").node(types.Of(types.Int8), Bigint(counter))
+}
+
+// addEffects adds the functions that act on the database.
+func (r *registry) addEffects() {
+	r.define("next count(int8) int8", nil).vectorized(compileNextCount).volatile = true
+	r.define("backup(text) text", func(c *call, a []value) (value, error) { return a[0], c.env.Backup(a[0].Str) }).volatile = true
+}
+
+func compileNextCount(e *Expr, env *Env) batchFunc {
+	return func(out *vector.Vector, _ []*vector.Vector, n int) error {
+		first, counts := env.Count(e.Args[0].Value.Int, n), out.ResetInts(e.Type, n)
+		for i := range counts {
+			counts[i] = first + int64(i)
+		}
+		return nil
+	}
+}
