@@ -33,6 +33,7 @@ func bindText(sql string) error {
 	_, err = Bind(tree, Options{
 		Catalog: catalog.Catalog{}.With(emp), TempSchema: "pg_temp_1", Env: &expr.Env{Zone: time.UTC}, Limits: DefaultLimits(),
 		Stats: func(catalog.TableID) stats.Table { return stats.RowCount(0) },
+		NewID: func() int64 { return 1 },
 		OpenFiles: func(format.Request) (format.Table, error) {
 			return nil, sqlerr.New(sqlerr.UndefinedFile, "no such file")
 		},

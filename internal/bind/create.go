@@ -9,15 +9,6 @@ import (
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
-// CreateTable makes a table, whose name is free. The Relation has no Table yet.
-type CreateTable struct {
-	Relation catalog.Relation
-	Query    *Query // its rows; nil for none
-}
-
-// CreateView makes a view, or replaces one that it is compatible with.
-type CreateView struct{ Relation *catalog.Relation }
-
 // newName returns the full name of a relation that is to be made.
 func (b *binder) newName(n *ast.RangeVar) (catalog.Name, error) {
 	at := int(n.Location)
@@ -68,7 +59,8 @@ func (b *binder) createTable(n *ast.CreateStmt) (Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &CreateTable{Relation: catalog.Relation{Name: name, Columns: columns}}, placed(b.checkColumns(columns), at)
+	b.newTable(catalog.Relation{Name: name, Columns: columns})
+	return b.changed("CREATE TABLE"), placed(b.checkColumns(columns), at)
 }
 
 func columnDefinition(node *ast.Node) (catalog.Column, error) {
@@ -171,11 +163,21 @@ func (b *binder) createTableAs(n *ast.CreateTableAsStmt) (Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	create := &CreateTable{Relation: relation}
+	t := b.newTable(relation)
+	change := b.changed("CREATE TABLE AS")
 	if !into.SkipData {
-		create.Query, err = b.finish(r)
+		change.Tag, change.Write = "SELECT", &Write{Table: t, Adds: true}
+		change.Write.Query, err = b.finish(r)
 	}
-	return create, err
+	return change, err
+}
+
+func (b *binder) changed(tag string) *Change { return &Change{Catalog: &b.Catalog, Tag: tag} }
+
+func (b *binder) newTable(r catalog.Relation) *catalog.Table {
+	r.Table = &catalog.Table{ID: catalog.TableID(b.NewID()), Schema: r.Name.Schema, Name: r.Name.Name, Columns: r.Columns}
+	b.Catalog = b.Catalog.With(&r)
+	return r.Table
 }
 
 func (b *binder) createView(n *ast.ViewStmt) (Statement, error) {
@@ -205,7 +207,8 @@ func (b *binder) createView(n *ast.ViewStmt) (Statement, error) {
 	default:
 		err = placed(checkReplacement(old, &view), at)
 	}
-	return &CreateView{Relation: &view}, err
+	b.Catalog = b.Catalog.With(&view)
+	return b.changed("CREATE VIEW"), err
 }
 
 // checkReplacement lets a view only gain columns at its end.

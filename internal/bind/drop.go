@@ -10,18 +10,12 @@ import (
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
-// Drop removes relations. No view outside them reads any of them.
-type Drop struct {
-	Relations []*catalog.Relation
-	Tag       string
-}
-
 func (b *binder) drop(n *ast.DropStmt) (Statement, error) {
 	keyword := strings.ReplaceAll(strings.TrimPrefix(n.RemoveType.String(), "OBJECT_"), "_", " ")
 	if keyword != "TABLE" && keyword != "VIEW" {
 		return nil, sqlerr.Unsupported("DROP %s", strings.Replace(keyword, "MATVIEW", "MATERIALIZED VIEW", 1))
 	}
-	drop := &Drop{Tag: "DROP " + keyword}
+	var dropped []*catalog.Relation
 	for _, object := range n.Objects {
 		names := append([]string{"", ""}, texts(object.GetList().GetItems())...)
 		names = names[len(names)-3:]
@@ -33,14 +27,14 @@ func (b *binder) drop(n *ast.DropStmt) (Statement, error) {
 		case !strings.EqualFold(r.Kind(), keyword):
 			return nil, sqlerr.New(sqlerr.WrongObjectType, `"%s" is not a %s`, name.Relname, strings.ToLower(keyword)).
 				WithHint("Use DROP %s to remove a %s.", strings.ToUpper(r.Kind()), r.Kind())
-		case !slices.Contains(drop.Relations, r):
-			drop.Relations = append(drop.Relations, r)
+		case !slices.Contains(dropped, r):
+			dropped = append(dropped, r)
 		}
 	}
-	for i := 0; i < len(drop.Relations); i++ { // the list grows
-		r := drop.Relations[i]
+	for i := 0; i < len(dropped); i++ { // the list grows
+		r := dropped[i]
 		for _, reader := range b.Catalog.Readers(r.Name) {
-			if slices.Contains(drop.Relations, reader) {
+			if slices.Contains(dropped, reader) {
 				continue
 			}
 			if n.Behavior != ast.DropBehavior_DROP_CASCADE {
@@ -48,8 +42,9 @@ func (b *binder) drop(n *ast.DropStmt) (Statement, error) {
 					WithDetail("view %s depends on %s %s", reader.Name.Name, r.Kind(), r.Name.Name).
 					WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
 			}
-			drop.Relations = append(drop.Relations, reader)
+			dropped = append(dropped, reader)
 		}
 	}
-	return drop, nil
+	b.Catalog = b.Catalog.Without(dropped)
+	return b.changed("DROP " + keyword), nil
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/expr"
-	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/types"
 )
 
@@ -47,21 +46,4 @@ func (t *target) widened() *catalog.Relation {
 		return nil
 	}
 	return &r
-}
-
-// afterOldRows returns a table's rows and then the added ones, in the types of those.
-func (b *binder) afterOldRows(table *catalog.Relation, added *result) (*result, error) {
-	old, err := b.readRelation(table, table.Name.Name)
-	if err != nil {
-		return nil, err
-	}
-	wide := make([]types.Type, len(added.columns))
-	for i, c := range added.columns {
-		wide[i] = c.value.Type
-	}
-	if old, err = b.convert(old, wide, expr.Assignment); err != nil {
-		return nil, err
-	}
-	union := &plan.Union{Branches: []plan.Node{old.node, added.node}, Cols: b.freshColumns(added.columns)}
-	return &result{node: union, columns: withColumns(added.columns, union.Cols)}, nil
 }

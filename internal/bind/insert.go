@@ -12,17 +12,6 @@ import (
 	"github.com/tenondb/tenon/internal/types"
 )
 
-// Insert appends rows to a table, for INSERT or COPY FROM. The Query has all the
-// table's columns, with their types.
-type Insert struct {
-	Table *catalog.Table
-	Query *Query
-	Tag   string // what comes before the number of rows
-	// Widened is set if the new rows need wider types. It replaces the table, and
-	// the Query then gives the old rows too.
-	Widened *catalog.Relation
-}
-
 // A target is the columns of a relation that a statement lists.
 type target struct {
 	relation *catalog.Relation
@@ -149,7 +138,7 @@ func (b *binder) assign(t *target, row []*expr.Expr) error {
 
 // store returns the statement that puts a result into the target's columns, and
 // NULL into the others.
-func (b *binder) store(t *target, r *result, tag string) (*Insert, error) {
+func (b *binder) store(t *target, r *result, tag string) (*Change, error) {
 	row := make([]*expr.Expr, len(r.columns))
 	for i := range row {
 		row[i] = r.columns[i].untyped()
@@ -168,13 +157,22 @@ func (b *binder) store(t *target, r *result, tag string) (*Insert, error) {
 	for i, e := range whole {
 		p.add(t.all[i].name, e)
 	}
-	insert := &Insert{Table: t.relation.Table, Tag: tag, Widened: t.widened()}
-	r = &result{node: p.finish(), columns: withColumns(t.all, p.node.Cols)}
-	if insert.Widened != nil {
-		if r, err = b.afterOldRows(t.relation, r); err != nil {
+	change := &Change{Tag: tag, Write: &Write{Table: t.relation.Table, Adds: true}}
+	if wide := t.widened(); wide != nil {
+		change.Catalog, change.Write.Table = &b.Catalog, b.newTable(*wide)
+		old, err := b.readRelation(t.relation, t.relation.Name.Name)
+		if err == nil {
+			old, err = b.convert(old, change.Write.Table.Types(), expr.Assignment)
+		}
+		if err != nil {
 			return nil, err
 		}
+		q, err := b.finish(old)
+		if err != nil {
+			return nil, err
+		}
+		change.Copies = []*Write{{Table: change.Write.Table, Query: q, Adds: true}}
 	}
-	insert.Query, err = b.finish(r)
-	return insert, err
+	change.Write.Query, err = b.finish(&result{node: p.finish(), columns: withColumns(t.all, p.node.Cols)})
+	return change, err
 }

@@ -13,8 +13,7 @@ import (
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
-// A Statement is a bound statement: *Query, *Explain, *CreateTable, *CreateView,
-// *Drop, *Insert, *CopyTo or *Skipped.
+// A Statement is a bound statement: *Query, *Explain, *Change, *Vacuum, *CopyTo or *Skipped.
 type Statement interface{ isStatement() }
 
 // A Query produces rows. Its Fields describe Root's columns.
@@ -24,7 +23,7 @@ type Query struct {
 	Fields []format.Field
 }
 
-// Explain shows the plan of a *Query, an *Insert or a *CreateTable with a query.
+// Explain shows the plan of a *Query or a *Change.
 type Explain struct {
 	Statement Statement
 	Analyze   bool
@@ -33,14 +32,10 @@ type Explain struct {
 // Skipped is a statement with nothing to do, as under IF NOT EXISTS.
 type Skipped struct{ Tag string }
 
-func (*Query) isStatement()       {}
-func (*Explain) isStatement()     {}
-func (*Skipped) isStatement()     {}
-func (*CreateTable) isStatement() {}
-func (*CreateView) isStatement()  {}
-func (*Drop) isStatement()        {}
-func (*Insert) isStatement()      {}
-func (*CopyTo) isStatement()      {}
+func (*Query) isStatement()   {}
+func (*Explain) isStatement() {}
+func (*Skipped) isStatement() {}
+func (*CopyTo) isStatement()  {}
 
 // Bind binds a statement. It does not change the tree.
 func Bind(tree *ast.Node, options Options) (Statement, error) {
