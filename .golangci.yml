@@ -52,48 +52,60 @@ linters:
           files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/join
+        store:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/store
         table:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/table
+        order:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/order
         plan:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/plan
         catalog-stats:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/catalog
             - pkg: github.com/tenondb/tenon/internal/stats
         segment:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats,segment}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/segment
         format:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats,segment,format}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment,format}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/format
         hashtable:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats,segment,format,hashtable}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment,format,hashtable}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/hashtable
         expr:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats,segment,format,hashtable,expr}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment,format,hashtable,expr}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/expr
         vector-types:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats,segment,format,hashtable,expr,vector,types}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment,format,hashtable,expr,vector,types}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/vector
             - pkg: github.com/tenondb/tenon/internal/types
         kernel:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats,segment,format,hashtable,expr,vector,types,kernel}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment,format,hashtable,expr,vector,types,kernel}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/kernel
         parallel:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,table,plan,catalog,stats,segment,format,hashtable,expr,vector,types,kernel,parallel}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment,format,hashtable,expr,vector,types,kernel,parallel}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/parallel
+        vfs:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment,format,hashtable,expr,vector,types,kernel,parallel,vfs}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/vfs
 
 formatters:
   enable:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/shell"
 )
 
@@ -23,14 +24,16 @@ func newDemoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Load sample tables, run joins, print answers and times",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return runDemo(cmd.Context(), &flags) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return flags.use(func(db *engine.Database) error { return runDemo(cmd.Context(), db) })
+		},
 	}
 	flags.addTo(cmd.Flags())
 	return cmd
 }
 
-func runDemo(ctx context.Context, flags *engineFlags) error {
-	session := flags.open().NewSession()
+func runDemo(ctx context.Context, db *engine.Database) error {
+	session := db.NewSession()
 	defer session.Close()
 	// The times are part of what the demo shows, so they go with its results.
 	runner := shell.NewRunner(session, shell.Options{Format: shell.Table, Timing: true, Out: os.Stdout, Err: os.Stdout})

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,10 +14,16 @@ import (
 
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/format/files"
+	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/store"
+	"github.com/tenondb/tenon/internal/vfs"
 )
 
 // engineFlags are the flags of every command that opens a database.
-type engineFlags struct{ options engine.Options }
+type engineFlags struct {
+	options engine.Options
+	data    string // empty to keep tables in memory
+}
 
 func (f *engineFlags) addTo(flags *pflag.FlagSet) {
 	flags.Func("threads", "use `N` workers for a query (default: one for each core)", func(text string) error {
@@ -31,9 +40,37 @@ func (f *engineFlags) addTo(flags *pflag.FlagSet) {
 	})
 }
 
-func (f *engineFlags) open() *engine.Database {
-	f.options.Files = engine.Files{Open: files.Open, Write: files.Write, NewWriter: files.NewWriter}
-	return engine.New(f.options)
+// use opens the database, calls work, and closes it.
+func (f *engineFlags) use(work func(*engine.Database) error) error {
+	db, err := f.open()
+	if err != nil {
+		return err
+	}
+	err = work(db)
+	return cmp.Or(err, db.Close())
+}
+
+func (f *engineFlags) open() (*engine.Database, error) {
+	f.options.Files = engine.Files{Open: files.Open, OpenDir: vfs.Open, Write: files.Write, NewWriter: files.NewWriter}
+	if f.data == "" {
+		return engine.New(f.options), nil
+	}
+	dir, err := vfs.Open(f.data)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Open(dir, f.options)
+}
+
+// useExisting is use for a command that must not start a database by mistake.
+func (f *engineFlags) useExisting(work func(*engine.Database) error) error {
+	if f.data == "" {
+		return errors.New("--data is required")
+	}
+	if entries, err := os.ReadDir(f.data); err != nil || !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return store.Owns(e.Name()) }) {
+		return sqlerr.New(sqlerr.UndefinedFile, "%q is not a data directory", f.data)
+	}
+	return f.use(work)
 }
 
 // parseSize reads a number of bytes. As in PostgreSQL, its units are powers of 1,024.

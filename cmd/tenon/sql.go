@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/shell"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
@@ -18,7 +19,6 @@ type script func(context.Context, *shell.Runner) error
 type sqlCommand struct {
 	engine  engineFlags
 	output  shell.Options
-	data    string
 	scripts []script // in the order given
 }
 
@@ -26,8 +26,8 @@ func newSQLCommand() *cobra.Command {
 	c := &sqlCommand{output: shell.Options{Format: shell.Table, Out: os.Stdout, Err: os.Stderr}}
 	cmd := &cobra.Command{
 		Use:   "sql",
-		Short: "Run SQL on files and on tables in memory",
-		Long: `Run SQL on files and on tables in memory.
+		Short: "Run SQL on files and tables",
+		Long: `Run SQL on files and tables.
 
 It runs each -c and -f in the order given. With neither it reads standard input,
 or starts a shell if that is a terminal. A script stops at its first error.
@@ -35,7 +35,9 @@ Every flag can also be set as TENON_<FLAG>.`,
 		Example: `  tenon sql -c "SELECT * FROM 'orders.csv' o JOIN 'parts.parquet' p ON o.part = p.id"
   tenon sql -f load.sql -c "SELECT count(*) FROM orders" --format csv`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return c.engine.use(func(db *engine.Database) error { return c.run(cmd.Context(), db) })
+		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -50,15 +52,12 @@ Every flag can also be set as TENON_<FLAG>.`,
 	flags.Var(&c.output.Format, "format", "how to print results")
 	flags.BoolVar(&c.output.Timing, "timing", false, "print the time of each statement")
 	c.engine.addTo(flags)
-	flags.StringVar(&c.data, "data", "", "keep tables in `DIR` (not supported yet)")
+	flags.StringVar(&c.engine.data, "data", "", "keep tables in `DIR` (default: in memory)")
 	return cmd
 }
 
-func (c *sqlCommand) run(ctx context.Context) error {
-	if c.data != "" {
-		return sqlerr.Unsupported("--data").WithHint("Tables are kept in memory. Save one with COPY … TO.")
-	}
-	session := c.engine.open().NewSession()
+func (c *sqlCommand) run(ctx context.Context, db *engine.Database) error {
+	session := db.NewSession()
 	defer session.Close()
 	runner := shell.NewRunner(session, c.output)
 	switch {

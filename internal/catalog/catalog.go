@@ -1,7 +1,10 @@
 // Package catalog owns what tables and views are. It holds none of their rows.
 package catalog
 
-import "github.com/tenondb/tenon/internal/types"
+import (
+	"github.com/tenondb/tenon/internal/segment"
+	"github.com/tenondb/tenon/internal/types"
+)
 
 // A TableID names a table for as long as it exists, and is never reused.
 type TableID int64
@@ -19,7 +22,7 @@ type Table struct {
 
 // PositionField is the field of a scan that gives each row's place in the table's
 // version, by which a statement names the rows that it removes.
-const PositionField = -1
+const PositionField = segment.PositionField
 
 // An Index is a join index. A primary key also orders the rows.
 type Index struct {

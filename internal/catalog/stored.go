@@ -39,11 +39,15 @@ type (
 		Loose      bool             `json:"loose,omitempty"`
 		Length     int32            `json:"length,omitempty"`
 		Elastic    bool             `json:"elastic,omitempty"`
-		Resolution types.Resolution `json:"resolution,omitzero"`
+		Resolution storedResolution `json:"resolution,omitzero"`
 		NotNull    bool             `json:"not_null,omitempty"`
 		FromFile   bool             `json:"from_file,omitempty"`
 		Default    string           `json:"default,omitempty"`
 		Identity   *storedIdentity  `json:"identity,omitempty"`
+	}
+	storedResolution struct {
+		Field  string `json:"field,omitempty"`
+		Micros int64  `json:"micros,omitempty"`
 	}
 	storedIdentity struct {
 		Counter int64 `json:"counter"`
@@ -99,7 +103,8 @@ func (c Column) stored(fromFile bool) storedColumn {
 	}
 	return storedColumn{
 		Name: c.Name, Type: t.ID.String(), Array: t != c.Type, Precision: t.Precision, Scale: t.Scale, Loose: t.Loose, Length: t.Length,
-		Elastic: c.Elastic, Resolution: c.Resolution, NotNull: c.NotNull, FromFile: fromFile, Default: c.Default, Identity: (*storedIdentity)(c.Identity),
+		Elastic: c.Elastic, Resolution: storedResolution(c.Resolution), NotNull: c.NotNull,
+		FromFile: fromFile, Default: c.Default, Identity: (*storedIdentity)(c.Identity),
 	}
 }
 
@@ -171,7 +176,8 @@ func (s storedRelation) relation() (r *Relation, err error) {
 			t = types.ArrayOf(t)
 		}
 		r.Columns = append(r.Columns, Column{
-			Name: c.Name, Type: t, Elastic: c.Elastic, Resolution: c.Resolution, NotNull: c.NotNull, Default: c.Default, Identity: (*Identity)(c.Identity),
+			Name: c.Name, Type: t, Elastic: c.Elastic, Resolution: types.Resolution(c.Resolution),
+			NotNull: c.NotNull, Default: c.Default, Identity: (*Identity)(c.Identity),
 		})
 		r.FromFile = append(r.FromFile, c.FromFile)
 	}

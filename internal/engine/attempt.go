@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -16,6 +17,7 @@ import (
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/stats"
+	"github.com/tenondb/tenon/internal/store"
 	"github.com/tenondb/tenon/internal/table"
 )
 
@@ -23,25 +25,28 @@ import (
 // if a file does not keep to the types guessed from its sample.
 type attempt struct {
 	*Session
-	ctx      context.Context
-	snapshot *snapshot
+	ctx context.Context
+	*unit
+	snapshot *store.State
 	env      *expr.Env
 	thorough bool // whether files are read whole to find their types
 	guessed  bool // whether some file's types are a guess
 
 	// These are for EXPLAIN.
-	profile *exec.Profile
-	root    plan.Node
-	planned time.Time
+	profile        *exec.Profile
+	root           plan.Node
+	begun, planned time.Time
 }
 
-func (s *Session) attempt(ctx context.Context, tree *ast.Node, out Receiver, thorough bool) (tag string, err error) {
+func (s *Session) attempt(ctx context.Context, u *unit, tree *ast.Node, out Receiver, thorough bool) (tag string, err error) {
 	a := &attempt{
-		Session: s, ctx: ctx, snapshot: s.db.current.Load(), thorough: thorough,
-		env: &expr.Env{Zone: s.settings.zone, Now: time.Now()},
+		Session: s, ctx: ctx, unit: u, snapshot: u.transaction.View(), thorough: thorough, begun: time.Now(),
+		env: &expr.Env{Zone: s.settings.zone, Now: u.started, Count: s.db.store.Count},
 	}
+	a.env.Backup = func(dir string) error { return s.db.Backup(ctx, dir) }
+	defer runtime.KeepAlive(a.snapshot) // and with it the mappings
 	statement, err := bind.Bind(tree, bind.Options{
-		Catalog: a.snapshot.catalog, TempSchema: s.tempSchema, Env: a.env, Limits: s.settings.limits,
+		Catalog: a.snapshot.Catalog, NewID: s.db.store.NewID, TempSchema: s.tempSchema, Env: a.env, Limits: s.settings.limits,
 		Stats:     func(id catalog.TableID) stats.Table { return a.table(id) },
 		OpenFiles: a.openFiles,
 	})
@@ -51,7 +56,7 @@ func (s *Session) attempt(ctx context.Context, tree *ast.Node, out Receiver, tho
 	return a.run(statement, out)
 }
 
-func (a *attempt) table(id catalog.TableID) *table.Version { return a.snapshot.tables[id] }
+func (a *attempt) table(id catalog.TableID) *table.Version { return a.snapshot.Tables[id] }
 
 func noFileAccess() error {
 	return sqlerr.New(sqlerr.InsufficientPrivilege, "this database has no access to files")
@@ -76,16 +81,10 @@ func (a *attempt) run(statement bind.Statement, out Receiver) (tag string, err e
 		return "EXPLAIN", a.explain(s, out)
 	case *bind.CopyTo:
 		return counted("COPY")(a.copyTo(s, out))
-	case *bind.Insert:
-		return counted(s.Tag)(a.insert(s))
-	case *bind.CreateTable:
-		return a.createTable(s)
-	case *bind.CreateView:
-		a.db.commit(func(next *snapshot) { next.catalog = next.catalog.With(s.Relation) })
-		return "CREATE VIEW", nil
-	case *bind.Drop:
-		a.db.drop(s.Relations)
-		return s.Tag, nil
+	case *bind.Change:
+		return a.change(s, out)
+	case *bind.Vacuum:
+		return "VACUUM", a.vacuum(s)
 	case *bind.Skipped:
 		return s.Tag, nil
 	}

@@ -1,21 +1,22 @@
 // Package engine owns the database, its sessions and the running of statements.
 //
-// Each statement reads one snapshot of all tables. Statements that write take
-// turns, and each makes its whole change visible at once or not at all.
+// A transaction reads one snapshot of all tables, and makes its whole change
+// visible at once or not at all. A statement outside one is a transaction.
 package engine
 
 import (
 	"context"
+	"errors"
 	"io"
-	"maps"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/memory"
-	"github.com/tenondb/tenon/internal/table"
+	"github.com/tenondb/tenon/internal/store"
+	"github.com/tenondb/tenon/internal/vfs"
 )
 
 // Options configures a Database.
@@ -30,68 +31,62 @@ type Options struct {
 // Files is how statements reach files. What is nil is refused.
 type Files struct {
 	Open func(context.Context, format.Request) (format.Table, error)
+	// OpenDir takes the directory of a backup.
+	OpenDir func(path string) (vfs.Dir, error)
 	// Write makes a file, whole or not at all, from what fill encodes.
 	Write func(path, formatName string, fields []format.Field, options []format.Option, zone *time.Location, fill func(format.Writer) error) error
 	// NewWriter encodes for the client, as COPY TO STDOUT does.
 	NewWriter func(w io.Writer, formatName string, fields []format.Field, options []format.Option, zone *time.Location) (format.Writer, error)
 }
 
-// A Database holds tables in memory. It is safe for concurrent use.
+// A Database is safe for concurrent use.
 type Database struct {
-	options Options
-	budget  *memory.Account
-	current atomic.Pointer[snapshot]
-	// writer holds a token while a statement that writes is running. Unlike a
-	// mutex, waiting for it can be cancelled.
-	writer      chan struct{}
-	lastTable   catalog.TableID // guarded by writer
+	options     Options
+	budget      *memory.Account
+	store       *store.Store
 	lastSession atomic.Int64
+	// commits is shared by all that commit. A lone statement that has lost a race
+	// takes it whole, so that it cannot lose again.
+	commits sync.RWMutex
 }
 
-// A snapshot is one state of the database. It never changes.
-type snapshot struct {
-	catalog catalog.Catalog
-	tables  map[catalog.TableID]*table.Version
-}
-
-// New returns an empty database.
-func New(options Options) *Database {
+func newDatabase(options Options) *Database {
 	if options.Threads <= 0 {
 		options.Threads = runtime.GOMAXPROCS(0)
 	}
-	db := &Database{options: options, budget: memory.NewBudget(options.Memory), writer: make(chan struct{}, 1)}
-	db.current.Store(&snapshot{tables: map[catalog.TableID]*table.Version{}})
+	return &Database{options: options, budget: memory.NewBudget(options.Memory)}
+}
+
+// New returns an empty database in memory.
+func New(options Options) *Database {
+	db := newDatabase(options)
+	db.store = store.InMemory(db.budget)
 	return db
 }
 
-func (db *Database) lockWriter(ctx context.Context) error {
-	select {
-	case db.writer <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+// Open returns the database in a directory, which it owns from then on.
+func Open(dir vfs.Dir, options Options) (_ *Database, err error) {
+	db := newDatabase(options)
+	if db.store, err = store.Open(dir, db.budget); err != nil {
+		return nil, err
 	}
+	return db, nil
 }
 
-func (db *Database) unlockWriter() { <-db.writer }
+// Close is called after all sessions have closed.
+func (db *Database) Close() error { return db.store.Close() }
 
-// commit publishes a change to a copy of the current state. The caller is the writer.
-func (db *Database) commit(change func(*snapshot)) {
-	next := *db.current.Load()
-	next.tables = maps.Clone(next.tables)
-	change(&next)
-	db.current.Store(&next)
-}
+// Verify checks every checksum, and returns a failure for each damaged run.
+func (db *Database) Verify() (runs int, failures []error) { return db.store.Verify() }
 
-// drop removes relations and frees their rows. The caller is the writer.
-func (db *Database) drop(relations []*catalog.Relation) {
-	db.commit(func(next *snapshot) {
-		next.catalog = next.catalog.Without(relations)
-		for _, r := range relations {
-			if r.Table != nil {
-				next.tables[r.Table.ID].Release()
-				delete(next.tables, r.Table.ID)
-			}
-		}
-	})
+// Backup copies the latest state to a new or empty directory.
+func (db *Database) Backup(ctx context.Context, path string) error {
+	if db.options.Files.OpenDir == nil {
+		return noFileAccess()
+	}
+	dir, err := db.options.Files.OpenDir(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(db.store.Backup(ctx, dir), dir.Close())
 }

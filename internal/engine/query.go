@@ -40,11 +40,7 @@ func (a *attempt) query(q *bind.Query, out Receiver) (rows int64, err error) {
 func (a *attempt) executeHeldBack(q *bind.Query, send func(*vector.Batch) error) (int64, error) {
 	account := a.db.budget.Child()
 	defer account.Close()
-	columns := make([]types.Type, len(q.Fields))
-	for i, field := range q.Fields {
-		columns[i] = field.Type
-	}
-	held := vector.NewRows(columns, account)
+	held := vector.NewRows(fieldTypes(q.Fields), account)
 	rows, err := a.execute(q, exec.Emit(func(b *vector.Batch) error {
 		held.Append(b)
 		return account.Err()
@@ -65,10 +61,10 @@ func (a *attempt) explain(e *bind.Explain, out Receiver) error {
 	switch s := e.Statement.(type) {
 	case *bind.Query:
 		q = s
-	case *bind.Insert:
-		q = s.Query
-	case *bind.CreateTable:
-		q = s.Query
+	case *bind.Change:
+		if s.Write != nil {
+			q = s.Write.Query
+		}
 	}
 	var err error
 	if e.Analyze {
@@ -76,7 +72,7 @@ func (a *attempt) explain(e *bind.Explain, out Receiver) error {
 		if e.Statement == bind.Statement(q) {
 			_, err = a.execute(q, exec.Emit(func(*vector.Batch) error { return nil }))
 		} else {
-			_, err = a.run(e.Statement, out)
+			_, err = a.run(e.Statement, discard{out})
 		}
 	} else if q != nil {
 		err = a.plan(q)
@@ -89,11 +85,18 @@ func (a *attempt) explain(e *bind.Explain, out Receiver) error {
 		finished := time.Now()
 		lines = exec.Explain(a.root, a.profile)
 		if e.Analyze {
-			lines = append(lines, timeLine("Planning", a.planned.Sub(a.env.Now)), timeLine("Execution", finished.Sub(a.planned)))
+			lines = append(lines, timeLine("Planning", a.planned.Sub(a.begun)), timeLine("Execution", finished.Sub(a.planned)))
 		}
 	}
 	return SendTexts(out, []string{"QUERY PLAN"}, lines)
 }
+
+// discard drops a result set.
+type discard struct{ Receiver }
+
+func (discard) Columns([]format.Field) error { return nil }
+
+func (discard) Batch(*vector.Batch) error { return nil }
 
 func timeLine(phase string, d time.Duration) string {
 	return fmt.Sprintf("%s Time: %.3f ms", phase, d.Seconds()*1000)
@@ -123,4 +126,12 @@ func SendTexts(out Receiver, names []string, columns ...[]string) error {
 		}
 	}
 	return nil
+}
+
+func fieldTypes(fields []format.Field) []types.Type {
+	out := make([]types.Type, len(fields))
+	for i, field := range fields {
+		out[i] = field.Type
+	}
+	return out
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +19,7 @@ import (
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/parse"
 	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/store"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -38,26 +41,34 @@ type Session struct {
 	db         *Database
 	tempSchema string
 	settings   settings
+	block      *block // nil outside BEGIN … COMMIT
 	progress   atomic.Pointer[exec.Progress]
 }
 
 // NewSession returns a session, which the caller closes.
 func (db *Database) NewSession() *Session {
-	return &Session{db: db, tempSchema: fmt.Sprintf("pg_temp_%d", db.lastSession.Add(1)), settings: db.defaultSettings()}
+	return &Session{db: db, tempSchema: fmt.Sprint(catalog.TempPrefix, db.lastSession.Add(1)), settings: db.defaultSettings()}
 }
 
-// Close drops the session's temporary tables and views.
+// Close rolls back an open transaction, and drops the temporary tables and views.
 func (s *Session) Close() {
-	if temporary := s.db.current.Load().catalog.In(s.tempSchema); len(temporary) > 0 {
-		s.db.writer <- struct{}{}
-		defer s.db.unlockWriter()
-		s.db.drop(temporary)
+	s.end()
+	if len(s.db.store.Current().Catalog.In(s.tempSchema)) > 0 {
+		s.db.commits.Lock()
+		defer s.db.commits.Unlock()
+		t := s.db.store.Begin()
+		t.Define(t.View().Catalog.Without(t.View().Catalog.In(s.tempSchema)))
+		_ = t.Commit() // it writes nothing and has no rival, so only a closed store refuses
 	}
 }
 
 // Relations returns the tables and views that the session sees, in order of name.
 func (s *Session) Relations() []*catalog.Relation {
-	return s.db.current.Load().catalog.In(s.tempSchema, catalog.Public)
+	state := s.db.store.Current()
+	if s.block != nil && s.block.transaction != nil {
+		state = s.block.transaction.View()
+	}
+	return slices.DeleteFunc(state.Catalog.All(), func(r *catalog.Relation) bool { return r.Temporary() && r.Name.Schema != s.tempSchema })
 }
 
 // Zone returns the time zone in which results are to be printed.
@@ -84,8 +95,10 @@ func (s *Session) Run(ctx context.Context, sql string, out Receiver) (err error)
 		}
 		if err != nil {
 			err = sqlerr.From(err)
+			s.block.fail()
 		}
 	}()
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be cut short
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -101,23 +114,56 @@ func (s *Session) Run(ctx context.Context, sql string, out Receiver) (err error)
 }
 
 func (s *Session) runTree(ctx context.Context, tree *ast.Node, out Receiver) (tag string, err error) {
+	if control := tree.GetTransactionStmt(); control != nil {
+		return s.control(control)
+	}
+	if s.block != nil && s.block.failed {
+		return "", inFailedBlock()
+	}
 	switch n := tree.Node.(type) {
 	case *ast.Node_VariableSetStmt:
 		return s.set(n.VariableSetStmt)
 	case *ast.Node_VariableShowStmt:
 		return "SHOW", s.show(n.VariableShowStmt.Name, out)
 	}
-	if bind.Writes(tree) {
-		if err := s.db.lockWriter(ctx); err != nil {
-			return "", err
-		}
-		defer s.db.unlockWriter()
+	if s.block != nil {
+		return s.runInBlock(ctx, tree, out)
 	}
+	if !bind.Writes(tree) {
+		return s.runAlone(ctx, tree, out)
+	}
+	locked := func(lock sync.Locker) (string, error) {
+		lock.Lock()
+		defer lock.Unlock()
+		return s.runAlone(ctx, tree, out)
+	}
+	if tag, err = locked(s.db.commits.RLocker()); errors.Is(err, store.ErrConflict) {
+		return locked(&s.db.commits)
+	}
+	return tag, err
+}
+
+// runAlone runs a statement as a transaction.
+func (s *Session) runAlone(ctx context.Context, tree *ast.Node, out Receiver) (string, error) {
+	t := s.db.store.Begin()
+	defer t.Rollback()
+	return s.runIn(ctx, &unit{transaction: t, started: time.Now(), commit: t.Commit}, tree, out)
+}
+
+// A unit is the transaction that a statement runs in.
+type unit struct {
+	transaction *store.Transaction
+	started     time.Time
+	// commit is called when the statement's change is made, before any of its result is sent.
+	commit func() error
+}
+
+func (s *Session) runIn(ctx context.Context, u *unit, tree *ast.Node, out Receiver) (tag string, err error) {
 	// What has gone to the client cannot be taken back, so no type may be a guess.
 	copyOut := tree.GetCopyStmt() != nil && tree.GetCopyStmt().Filename == ""
-	tag, err = s.attempt(ctx, tree, out, copyOut)
+	tag, err = s.attempt(ctx, u, tree, out, copyOut)
 	if errors.Is(err, format.ErrGuessFailed) {
-		return s.attempt(ctx, tree, out, true)
+		return s.attempt(ctx, u, tree, out, true)
 	}
 	return tag, err
 }

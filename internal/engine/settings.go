@@ -32,9 +32,9 @@ func (db *Database) defaultSettings() settings {
 }
 
 // joinStrategies holds the values of join_strategy. A forced strategy applies to
-// each join that can use it, and none can use an index, a link or a merge.
+// each join that can use it, and none can use a link or a merge.
 var joinStrategies = map[string]plan.Strategy{
-	"auto": plan.Auto, "hash": plan.Auto, "index": plan.Auto, "link": plan.Auto, "merge": plan.Auto,
+	"auto": plan.Auto, "hash": plan.Hash, "index": plan.Index, "link": plan.Auto, "merge": plan.Auto,
 	"build_left": plan.BuildLeft, "build_right": plan.BuildRight, "symmetric": plan.Symmetric,
 }
 

@@ -1,97 +1,181 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/tenondb/tenon/internal/bind"
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/exec"
-	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/types"
+	"github.com/tenondb/tenon/internal/vector"
 )
 
-func (a *attempt) createTable(s *bind.CreateTable) (tag string, err error) {
-	r := &s.Relation
-	a.db.lastTable++
-	empty := a.defineTable(r, a.db.lastTable)
-	if s.Query != nil {
-		return counted("SELECT")(a.load(r.Table, empty, s.Query, r))
-	}
-	a.publish(r.Table, empty, r)
-	return "CREATE TABLE", nil
-}
-
-// defineTable gives a relation its Table, and returns a version with no rows.
-func (a *attempt) defineTable(r *catalog.Relation, id catalog.TableID) *table.Version {
-	r.Table = &catalog.Table{ID: id, Schema: r.Name.Schema, Name: r.Name.Name, Columns: r.Columns}
-	columns := make([]types.Type, len(r.Columns))
-	for i, c := range r.Columns {
-		columns[i] = c.Type
-	}
-	return table.Empty(columns, a.db.budget)
-}
-
-func (a *attempt) insert(s *bind.Insert) (int64, error) {
-	old := a.table(s.Table.ID)
-	if s.Widened == nil {
-		return a.load(s.Table, old, s.Query, nil)
-	}
-	empty := a.defineTable(s.Widened, s.Table.ID)
-	rows, err := a.load(s.Widened.Table, empty, s.Query, s.Widened)
+// change makes a statement's whole change in its transaction, or none of it.
+func (a *attempt) change(c *bind.Change, out Receiver) (tag string, err error) {
+	account := a.db.budget.Child()
+	defer account.Close()
+	last, err := a.apply(c, account)
 	if err != nil {
-		return 0, err
+		a.transaction.Restore(a.snapshot)
+		return "", err
 	}
-	old.Release()
-	return rows - int64(old.Rows()), nil
-}
-
-// load adds a query's rows to a version of a table, and publishes the outcome.
-// If the table is new or rewritten, created is its relation.
-func (a *attempt) load(t *catalog.Table, base *table.Version, q *bind.Query, created *catalog.Relation) (int64, error) {
-	notNull := make([]bool, len(t.Columns))
-	for i, c := range t.Columns {
-		notNull[i] = c.NotNull
+	if err := a.unit.commit(); err != nil || last == nil {
+		return c.Tag, err
 	}
-	loader := base.NewLoader(notNull, func(field int) error {
-		return sqlerr.New(sqlerr.NotNullViolation, `null value in column "%s" of relation "%s" violates not-null constraint`, t.Columns[field].Name, t.Name)
-	})
-	defer loader.Abort()
-	rows, err := a.execute(q, exec.Load(loader))
-	if err != nil {
-		return 0, err
-	}
-	a.publish(t, loader.Commit(), created)
-	return rows, nil
-}
-
-func (a *attempt) publish(t *catalog.Table, version *table.Version, created *catalog.Relation) {
-	a.db.commit(func(next *snapshot) {
-		next.tables[t.ID] = version
-		if created != nil {
-			next.catalog = next.catalog.With(created)
+	if last.Returning != nil {
+		if err = out.Columns(last.Returning); err == nil {
+			err = last.returned.Each(out.Batch)
 		}
-	})
+	}
+	return counted(c.Tag)(last.rows, err)
 }
 
-func (a *attempt) copyTo(s *bind.CopyTo, out Receiver) (rows int64, err error) {
-	files := a.db.options.Files
-	fill := func(w format.Writer) (err error) {
-		rows, err = a.execute(s.Query, exec.WriteTo(w))
-		return err
+func (a *attempt) apply(c *bind.Change, account *memory.Account) (*writer, error) {
+	if c.Catalog != nil {
+		a.transaction.Define(*c.Catalog)
 	}
-	switch {
-	case s.Path != "" && files.Write != nil:
-		err = files.Write(s.Path, s.Format, s.Query.Fields, s.Options, a.env.Zone, fill)
-		return rows, err
-	case s.Path != "" || files.NewWriter == nil:
-		return 0, noFileAccess()
+	for _, w := range c.Copies {
+		if _, err := a.write(w, account); err != nil {
+			return nil, err
+		}
 	}
-	w, err := files.NewWriter(out.CopyOut(), s.Format, s.Query.Fields, s.Options, a.env.Zone)
+	if c.Write == nil {
+		return nil, nil
+	}
+	return a.write(c.Write, account)
+}
+
+// A writer sorts the rows of a Write's query into those removed, added and returned.
+type writer struct {
+	*bind.Write
+	account  *memory.Account
+	appender *table.Appender
+	rows     int64
+	removed  []int64
+	returned *vector.Rows
+
+	taken    []uint64          // a bit for each position removed
+	keys     []map[string]bool // those added, by arbiter
+	kept     []int32
+	selector vector.Selector
+}
+
+func (a *attempt) write(spec *bind.Write, account *memory.Account) (w *writer, err error) {
+	working := memory.Temporary(account)
+	defer working.Close()
+	loader := a.transaction.NewLoader(a.ctx, spec.Table, a.settings.threads, working)
+	defer loader.Close()
+	loader.Check = func(b *vector.Batch) error { return checkNotNull(spec.Table, b) }
+	w = &writer{Write: spec, account: account, returned: vector.NewRows(fieldTypes(spec.Returning), account)}
+	if !spec.Removes && spec.Returning == nil && len(spec.Arbiters) == 0 {
+		w.rows, err = a.execute(spec.Query, exec.Load(loader))
+	} else {
+		w.appender = loader.NewAppender()
+		for range spec.Arbiters {
+			w.keys = append(w.keys, map[string]bool{})
+		}
+		if _, err = a.execute(spec.Query, exec.Emit(w.take)); err == nil {
+			err = w.appender.Flush(0)
+		}
+	}
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	if err := fill(w); err != nil {
-		return 0, err
+	run, err := loader.Finish()
+	if err == nil {
+		err = a.transaction.Write(spec.Table.ID, w.removed, run)
 	}
-	return rows, w.Close()
+	return w, err
+}
+
+func checkNotNull(t *catalog.Table, b *vector.Batch) error {
+	for field, c := range t.Columns {
+		if c.NotNull && vector.AnyNull(b.Columns[field].Nulls()) {
+			return sqlerr.New(sqlerr.NotNullViolation, `null value in column "%s" of relation "%s" violates not-null constraint`, c.Name, t.Name)
+		}
+	}
+	return nil
+}
+
+func (w *writer) take(b *vector.Batch) error {
+	added := b.Columns[:len(b.Columns)-len(w.Returning)]
+	if w.Removes {
+		added = added[1:]
+	}
+	w.kept = w.kept[:0]
+	for row := range b.Len {
+		position := types.Null
+		if w.Removes {
+			position = b.Columns[0].Value(row)
+		}
+		if position.Null && w.claimKeys(added, row) || !position.Null && w.claimPosition(position.Int) {
+			w.kept = append(w.kept, int32(row))
+		} else if w.Removes && len(w.Arbiters) > 0 {
+			return sqlerr.New(sqlerr.CardinalityViolation, "ON CONFLICT DO UPDATE command cannot affect row a second time").
+				WithHint("Ensure that no rows proposed for insertion within the same command have duplicate constrained values.")
+		}
+	}
+	if len(w.kept) == 0 {
+		return nil
+	}
+	b = w.selector.Keep(b, w.kept)
+	w.rows += int64(b.Len)
+	end := len(b.Columns) - len(w.Returning)
+	w.returned.Append(&vector.Batch{Len: b.Len, Columns: b.Columns[end:]})
+	if !w.Adds {
+		return nil
+	}
+	return w.appender.Append(0, &vector.Batch{Len: b.Len, Columns: b.Columns[end-len(added) : end]})
+}
+
+// claimPosition reports whether a row is not yet removed, and removes it.
+func (w *writer) claimPosition(position int64) bool {
+	word, bit := int(position/64), uint64(1)<<(position%64)
+	if w.taken = memory.ExtendZeroed(w.account, w.taken, word+1); w.taken[word]&bit != 0 {
+		return false
+	}
+	w.taken[word] |= bit
+	w.removed = memory.Extend(w.account, w.removed, len(w.removed)+1)
+	w.removed[len(w.removed)-1] = position
+	return true
+}
+
+// claimKeys reports whether none of a new row's keys was added before, and adds them.
+func (w *writer) claimKeys(columns []*vector.Vector, row int) bool {
+	keys := make([]string, len(w.Arbiters)) // empty for a key with a NULL
+	for i, arbiter := range w.Arbiters {
+		fields, key := w.Table.Indexes[arbiter].Fields, []byte{1}
+		if slices.ContainsFunc(fields, func(field int) bool { return columns[field].Value(row).Null }) {
+			continue
+		}
+		for _, field := range fields {
+			key = types.AppendKey(key, columns[field].Type(), columns[field].Value(row))
+		}
+		if keys[i] = string(key); w.keys[i][keys[i]] {
+			return false
+		}
+	}
+	for i, key := range keys {
+		if key != "" {
+			w.keys[i][key] = true
+			w.account.Add(int64(len(key)) + mapEntryBytes)
+		}
+	}
+	return true
+}
+
+const mapEntryBytes = 32
+
+func (a *attempt) vacuum(v *bind.Vacuum) error {
+	var only map[catalog.TableID]bool
+	if len(v.Tables) > 0 {
+		only = map[catalog.TableID]bool{}
+	}
+	for _, id := range v.Tables {
+		only[id] = true
+	}
+	return a.db.store.Compact(a.ctx, a.settings.threads, only)
 }

@@ -28,6 +28,9 @@ func (x *explainer) draw(node plan.Node, first, rest string) {
 	for _, input := range node.Inputs() {
 		inputs = append(inputs, skipPicks(*input))
 	}
+	if join, ok := node.(*plan.Join); ok && join.Strategy == plan.Index {
+		inputs = inputs[:1] // the table is not scanned
+	}
 	if scan, ok := node.(*plan.SharedScan); ok && !slices.Contains(x.drawn, scan.Shared) {
 		x.drawn, inputs = append(x.drawn, scan.Shared), append(inputs, skipPicks(scan.Shared.Plan))
 	}

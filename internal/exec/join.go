@@ -39,14 +39,32 @@ func (e *executor) openJoin(n *plan.Join, at site) (stream, error) {
 	if n.Strategy == plan.BuildLeft || n.Strategy == plan.Symmetric && n.Left.Info().EstimatedRows < n.Right.Info().EstimatedRows {
 		j.swap()
 	}
-	if n.Strategy == plan.Symmetric {
+	switch n.Strategy {
+	case plan.Symmetric:
 		return j.race()
+	case plan.Index:
+		return j.probeIndex(n.Right.(*plan.Scan))
 	}
 	built, err := j.buildOnce()
 	if err != nil {
 		return nil, err
 	}
 	return j.probeWith(built, j.openProbe)
+}
+
+func (j *joinRun) probeIndex(scan *plan.Scan) (stream, error) {
+	indexed, err := join.OpenIndex(j.Tables(scan.Table.ID), j.node.Index, scan.Fields)
+	if err != nil {
+		return nil, err
+	}
+	j.at.stats.setNote(indexed.Describe)
+	s, err := j.openProbe()
+	return j.probing(s, indexed), err
+}
+
+func (j *joinRun) probing(s stream, joinable join.Joinable) stream {
+	layout := layoutOf(slices.Concat(j.node.Left.Columns(), j.node.Right.Columns()))
+	return s.then(j.at, func(next push) push { return j.newProber(joinable, layout, next) })
 }
 
 func (j *joinRun) swap() { j.build, j.probe = j.probe, j.build }
@@ -161,9 +179,7 @@ func (j *joinRun) probeWith(built *join.Built, openProbe func() (stream, error))
 	if s, err = openProbe(); err != nil {
 		return nil, err
 	}
-	layout := layoutOf(slices.Concat(j.node.Left.Columns(), j.node.Right.Columns()))
-	s = s.then(j.at, func(next push) push { return j.newProber(built, layout, next) })
-	if j.marksBuild() {
+	if s = j.probing(s, built); j.marksBuild() {
 		s = append(s, later(j.at, func() vector.Source { return j.remainder(built) })...)
 	}
 	return s, nil

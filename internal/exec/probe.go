@@ -88,7 +88,7 @@ func (p *prober) nextPairs(b *vector.Batch, settled []bool) (left, right []int32
 			left, right = p.matcher.NextUnsettled(settled)
 		}
 		if len(left) == 0 {
-			return nil, nil, nil
+			return nil, nil, p.matcher.Err()
 		}
 		if !p.joinable.Unique() {
 			// One batch may have so many pairs that it must be possible to stop within it.

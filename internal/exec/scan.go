@@ -37,7 +37,7 @@ func (e *executor) openScan(n *plan.Scan, at site) (stream, error) {
 			rest = append(rest, cond)
 		}
 	}
-	s := streamOf(at, source.Over(e.Tables(n.Table.ID).Segments(), e.Threads))
+	s := streamOf(at, source.Over(e.Tables(n.Table.ID), e.Threads))
 	return e.filtered(s, at, rest, n.Cols).then(at, sift(source.Filters, scan.KeyFilter.HasBloom)), nil
 }
 

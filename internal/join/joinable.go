@@ -25,10 +25,10 @@ type Matcher interface {
 	// Probe starts on keys, held like the Joinable's. They must not change until
 	// the last pair is out.
 	Probe(keys *vector.Batch)
-	// Next returns up to a batch of pairs of a key's position and a row id, in the
-	// order of the keys; none at the end. One key's pairs may span calls. The
+	// Next returns up to a batch of pairs of a key's position and a row id, or none
+	// at the end. One key's pairs may span calls. The
 	// slices are valid until the next call, and not to be written. If the Joinable
-	// is Unique, the first call returns all pairs.
+	// is Unique, the first call returns all pairs, in the order of the keys.
 	Next() (left, right []int32)
 	// NextUnsettled is Next for a caller that needs one good pair for each key. It
 	// soon stops giving pairs for the keys that the caller marks in settled. A
@@ -37,4 +37,6 @@ type Matcher interface {
 	// Mark records rows as matched. Next never does, because the residual
 	// condition may still reject a pair.
 	Mark(right []int32)
+	// Err says why the pairs ended early, if they did.
+	Err() error
 }

@@ -132,3 +132,5 @@ func (m *builtMatcher) Mark(right []int32) {
 		m.marks[uint32(row)/64] |= 1 << (uint32(row) % 64)
 	}
 }
+
+func (m *builtMatcher) Err() error { return nil }

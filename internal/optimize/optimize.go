@@ -44,7 +44,7 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 		n = bottomUp(n, o.aggregateBeforeJoin)
 		n = bottomUp(n, mergeProjects)
 		n = bottomUp(n, o.shareSubexpressions)
-		return bottomUp(n, o.finish)
+		return bottomUp(bottomUp(n, o.finish), o.seekScans)
 	})
 	return main.Plan, nil
 }

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
@@ -35,8 +36,17 @@ func uniqueOn(node plan.Node, columns columnSet) bool {
 		return len(columns.keep(n.Keys)) == len(n.Keys)
 	case *plan.Limit:
 		return n.Count == 0 || n.Count == 1 || uniqueOn(n.Input, columns)
+	case *plan.Scan:
+		return hasUniqueKey(n, columns)
 	case *plan.Filter:
-		return uniqueOn(n.Input, columns)
+		// A column that equals one value, such as an outer one, tells no rows apart.
+		own, fixed := setOf(n.Columns()), maps.Clone(columns)
+		for _, cond := range conjuncts(n.Conds) {
+			if key, ok := splitKey(cond, own); ok && key.Left.Op == expr.OpColumn {
+				fixed.addReads(key.Left)
+			}
+		}
+		return uniqueOn(n.Input, fixed)
 	case *plan.Sort:
 		return uniqueOn(n.Input, columns)
 	case *plan.Project:

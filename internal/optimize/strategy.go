@@ -13,7 +13,9 @@ func (o *optimizer) finish(node plan.Node) plan.Node {
 	switch n := node.(type) {
 	case *plan.Join:
 		takeKeys(n)
-		o.chooseStrategy(n)
+		if !o.useEitherIndex(n) {
+			o.chooseStrategy(n)
+		}
 	case *plan.Limit:
 		input := n.Input
 		for p, ok := input.(*plan.Project); ok; p, ok = input.(*plan.Project) {
@@ -61,7 +63,7 @@ func (o *optimizer) chooseStrategy(n *plan.Join) {
 	switch {
 	case n.Test != nil || n.NullAware:
 		n.Strategy = plan.BuildRight // each left row must see all its candidates at once
-	case o.Strategy != plan.Auto:
+	case o.Strategy == plan.BuildLeft || o.Strategy == plan.BuildRight || o.Strategy == plan.Symmetric:
 		n.Strategy = o.Strategy
 	case plan.Iterates(n.Left): // the other side is then built once for all rounds
 		n.Strategy = plan.BuildRight
@@ -74,4 +76,12 @@ func (o *optimizer) chooseStrategy(n *plan.Join) {
 	default:
 		n.Strategy, n.HeadStart = plan.Symmetric, max(left, right, 1.25*min(left, right))
 	}
+}
+
+// seekScans is run last, on the scans that no join looks up.
+func (o *optimizer) seekScans(node plan.Node) plan.Node {
+	if scan, ok := node.(*plan.Scan); ok && len(scan.Conds) > 0 {
+		return o.seekByIndex(scan)
+	}
+	return node
 }

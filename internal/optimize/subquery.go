@@ -157,6 +157,10 @@ func (o *optimizer) unnestExpr(input *plan.Node, e *expr.Expr, guarded bool) *ex
 // row. Having several is an error only where the value is read.
 func (o *optimizer) unnestScalar(input *plan.Node, right plan.Node, guarded bool) *expr.Expr {
 	value := right.Columns()[0].Ref()
+	if !hasOneRow(right) && hasAtMostOneRow(right) && len(freeColumns(right)) > 0 {
+		*input = o.apply(&plan.Join{Kind: plan.LeftJoin, Left: *input, Right: right})
+		return value
+	}
 	if !hasOneRow(right) {
 		rows, first := o.ids.Column("rows", bigint), o.ids.Column(value.Name, value.Type)
 		right = &plan.Aggregate{Input: right, Calls: []plan.AggCall{

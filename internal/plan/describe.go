@@ -28,6 +28,10 @@ func Describe(node Node) (title string, details []string) {
 		title = "Project " + list(n.Exprs, (*expr.Expr).String)
 	case *Join:
 		title = fmt.Sprintf("Join %s, %s", n.Kind, n.Strategy)
+		if n.Strategy == Index {
+			scan := n.Right.(*Scan)
+			add("index", scan.Table.Indexes[n.Index].Name+" of "+scan.name())
+		}
 		add("keys", list(n.Keys, JoinKey.String))
 		add("condition", conditions(n.Conds))
 		if n.Test != nil {

@@ -36,16 +36,18 @@ func (k JoinKind) PadsRight() bool { return k == LeftJoin || k == FullJoin }
 // A Strategy says how a join runs.
 type Strategy uint8
 
-// The strategies. Auto is a setting only: no finished plan has it.
+// The strategies. Auto and Hash are settings only: no finished plan has them.
 const (
 	Auto Strategy = iota
 	BuildLeft
 	BuildRight
 	Symmetric // read both sides in turn, and build on the one that ends first
+	Index     // probe a join index of Right, which is a Scan with no Conds
+	Hash      // any but Index
 )
 
 func (s Strategy) String() string {
-	return [...]string{"auto", "build_left", "build_right", "symmetric"}[s]
+	return [...]string{"auto", "build_left", "build_right", "symmetric", "index", "hash"}[s]
 }
 
 // Join pairs rows for which all Conds are true. They may hold subqueries. Right
@@ -72,6 +74,8 @@ type Join struct {
 	// HeadStart is how many rows a Symmetric join reads of the side that it expects
 	// to be smaller, before it begins to take turns.
 	HeadStart float64
+	// Index is the place among the right table's indexes of the one that Keys match.
+	Index int
 }
 
 // A JoinKey is an equality between the two sides of a join.

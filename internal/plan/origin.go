@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/expr"
 )
 
@@ -35,7 +36,9 @@ func Origins(n Node, id expr.ColumnID) (found []Origin) {
 		seen = append(seen, visit{n, id})
 		switch n := n.(type) {
 		case *Scan:
-			found = append(found, Origin{Scan: n, Column: at, Remote: remote})
+			if n.Fields[at] != catalog.PositionField {
+				found = append(found, Origin{Scan: n, Column: at, Remote: remote})
+			}
 		case *Filter:
 			trace(n.Input, id, remote)
 		case *Project:

@@ -40,19 +40,17 @@ func (c *Chain) Locate(row int) (segment, at int) {
 	return segment, row - c.starts[segment]
 }
 
-// Column returns a column of all the segments, having verified it.
-func (c *Chain) Column(field int) (vector.Column, error) {
-	chained := &chainedColumn{Chain: c, field: field}
-	for _, s := range c.Segments {
-		if err := s.Verify(field); err != nil {
-			return nil, err
-		}
-		chained.hasNulls = chained.hasNulls || s.columns[field].HasNulls()
+// Column returns a column of all the segments. Each must be verified before its
+// rows are read.
+func (c *Chain) Column(field int) vector.Column {
+	if field == PositionField {
+		return vector.Sequence{N: c.Rows()}
 	}
 	if len(c.Segments) == 1 {
-		return c.Segments[0].columns[field], nil
+		return c.Segments[0].columns[field]
 	}
-	return chained, nil
+	hasNulls := slices.ContainsFunc(c.Segments, func(s *Segment) bool { return s.columns[field].HasNulls() })
+	return &chainedColumn{Chain: c, field: field, hasNulls: hasNulls}
 }
 
 type chainedColumn struct {

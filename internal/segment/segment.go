@@ -17,6 +17,8 @@ const (
 	BlockRows = vector.BatchSize
 	// TargetRows is the size of a full segment.
 	TargetRows = 64 * BlockRows
+	// PositionField is the column of a Chain that holds each row's number.
+	PositionField = -1
 	// MaxRows is the size of the largest.
 	MaxRows = TargetRows + BlockRows
 )
@@ -47,13 +49,15 @@ func newSegment(rows int, columnTypes []types.Type, columns []column) *Segment {
 // Rows returns the number of rows.
 func (s *Segment) Rows() int { return s.rows }
 
-// Verify checks a column against its checksums, once. Until it has succeeded, only
-// the column's bounds and whether it has NULLs may be read.
-func (s *Segment) Verify(field int) error {
-	if s.checks == nil {
-		return nil
+// Verify checks columns against their checksums, once. Until it has succeeded, only
+// their bounds and whether they have NULLs may be read.
+func (s *Segment) Verify(fields ...int) (err error) {
+	for i := 0; i < len(fields) && s.checks != nil && err == nil; i++ {
+		if fields[i] != PositionField {
+			err = s.checks[fields[i]].run()
+		}
 	}
-	return s.checks[field].run()
+	return err
 }
 
 // Column returns a column's values.

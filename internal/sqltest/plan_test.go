@@ -17,7 +17,11 @@ func starSchema(t *testing.T, options engine.Options) *engine.Session {
 	t.Cleanup(session.Close)
 	_, err := Query(t.Context(), session, `
 		CREATE TABLE fact AS SELECT i AS id, i % 1000 AS k, i % 7 AS v FROM generate_series(0, 99999) s (i);
-		CREATE TABLE dim AS SELECT i AS k, i * 4294967296 AS sparse, 'name ' || i AS name FROM generate_series(0, 999) s (i)`)
+		CREATE TABLE dim AS SELECT i AS k, i * 4294967296 AS sparse, 'name ' || i AS name FROM generate_series(0, 999) s (i);
+		CREATE TABLE keyed (id int PRIMARY KEY, name text);
+		INSERT INTO keyed SELECT id, 'name ' || id FROM fact;
+		CREATE INDEX by_name ON keyed USING hash (name);
+		CREATE TABLE lookup.names AS SELECT k, name AS v FROM dim`)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,6 +46,9 @@ func TestPlans(t *testing.T) {
 		{"NOT IN without NULLs is an anti join", "SELECT v FROM fact WHERE id NOT IN (SELECT k FROM dim)", `Join anti`},
 		{"a correlated aggregate is grouped", "SELECT (SELECT sum(v) FROM fact WHERE fact.k = dim.k) FROM dim", `(?s)Join left.*group by: \S*k`},
 		{"a multiplying join is aggregated first", "SELECT sum(a.v) FROM fact a JOIN fact b USING (k)", `Join inner.*actual rows=100000,`},
+		{"a few rows probe a primary key", "SELECT keyed.name FROM keyed JOIN dim ON id = k", `(?s)Join inner, index.*index: keyed_pkey`},
+		{"an index serves an equality", "SELECT id FROM keyed WHERE name = 'name 7'", `(?s)actual rows=1,.*index: by_name`},
+		{"a lookup is a left join", "SELECT lookup(k::text, 'names') FROM fact", `(?s)\A[^A]*Join left`},
 		{"a limit bounds its sort", "SELECT id FROM fact ORDER BY v LIMIT 3 OFFSET 2", `top: 5`},
 		{"every node has figures", "SELECT count(*) FROM fact", `estimated rows=100000, actual rows=100000, time=[\d.]+ ms, memory=`},
 	}
@@ -56,7 +63,7 @@ func TestPlans(t *testing.T) {
 
 func TestForcedStrategyIsNamed(t *testing.T) {
 	session := starSchema(t, engine.Options{})
-	for _, strategy := range allStrategies[1:] {
+	for _, strategy := range []string{"build_left", "build_right", "symmetric"} {
 		lines, err := Query(t.Context(), session, "SET join_strategy = '"+strategy+"'; EXPLAIN SELECT v FROM fact JOIN dim USING (k)")
 		if text := strings.Join(lines, "\n"); err != nil || !strings.Contains(text, "Join inner, "+strategy) {
 			t.Errorf("%s: %v\n%s", strategy, err, text)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/tenondb/tenon/internal/segment"
 	"github.com/tenondb/tenon/internal/sqlerr"
@@ -14,7 +15,9 @@ import (
 // Verify checks every checksum of the latest state, and returns a failure for each
 // damaged run. The journal's were checked when it was opened.
 func (s *Store) Verify() (runs int, failures []error) {
-	for _, v := range s.Current().Tables {
+	state := s.Current()
+	defer runtime.KeepAlive(state) // and with it the mappings
+	for _, v := range state.Tables {
 		for _, p := range v.Parts() {
 			if runs++; p.Run.VerifyAll() != nil {
 				failures = append(failures, p.Run.VerifyAll())
@@ -37,7 +40,9 @@ func (s *Store) Backup(ctx context.Context, to vfs.Dir) (err error) {
 		}
 		err = vfs.Failure(err)
 	}()
-	state := s.Current().clone()
+	source := s.Current()
+	defer runtime.KeepAlive(source) // and with it the mappings
+	state := source.clone()
 	for id, v := range state.Tables {
 		var parts []table.Part
 		for _, p := range v.Parts() {

@@ -22,6 +22,9 @@ const (
 
 var runName = regexp.MustCompile(`^(\d+)\.run$`)
 
+// Owns reports whether a file of that name belongs to a data directory.
+func Owns(name string) bool { return name == journalName || runName.MatchString(name) }
+
 // A disk is a data directory in use. The journal's fields are guarded by
 // Store.serial.
 type disk struct {

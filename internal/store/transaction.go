@@ -114,3 +114,9 @@ func explain(r *catalog.Relation, err error) error {
 	return sqlerr.New(sqlerr.UniqueViolation, `duplicate key value violates unique constraint "%s"`, index.Name).
 		WithDetail("Key (%s)=(%s) already exists.", strings.Join(names, ", "), strings.Join(values, ", "))
 }
+
+// Changed reports whether there is anything to commit.
+func (t *Transaction) Changed() bool { return t.view != t.base }
+
+// Restore goes back to an earlier View of the transaction.
+func (t *Transaction) Restore(view *State) { t.view = view }

@@ -111,8 +111,10 @@ type reader struct {
 func (l *layout) newReader(chain *segment.Chain, fields []int) (*reader, error) {
 	r := &reader{layout: l, fields: fields, columns: make([]vector.Column, len(fields)), batch: vector.NewBatch(len(fields))}
 	for i, field := range fields {
-		var err error
-		if r.columns[i], err = chain.Column(field); err != nil {
+		r.columns[i] = chain.Column(field)
+	}
+	for _, s := range chain.Segments {
+		if err := s.Verify(fields...); err != nil {
 			return nil, err
 		}
 	}

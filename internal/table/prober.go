@@ -122,3 +122,6 @@ func (p *Prober) keepLive(left, right []int32) (keptLeft, keptRight []int32) {
 	}
 	return left, p.right[:len(right)]
 }
+
+// Done reports whether the last pairs came from the last run.
+func (p *Prober) Done() bool { return p.part >= len(p.tables)-1 }

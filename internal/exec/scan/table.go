@@ -8,6 +8,7 @@ import (
 	"github.com/tenondb/tenon/internal/join"
 	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/segment"
+	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
@@ -34,20 +35,19 @@ type Table struct {
 
 type morsel struct {
 	segment    *segment.Segment
+	deleted    []uint64
+	first      int // the position of the segment's first row
 	start, end int
 }
 
-// Over sets the segments to read. Morsels are whole segments if there are enough
+// Over sets the rows to read. Morsels are whole segments if there are enough
 // to go round, since work on a dictionary is shared within one.
-func (t *Table) Over(segments []*segment.Segment, threads int) *Table {
-	rows := 0
-	for _, s := range segments {
-		rows += s.Rows()
-	}
-	step := max(rows/(8*threads*segment.BlockRows), 4) * segment.BlockRows
-	for _, s := range segments {
+func (t *Table) Over(v *table.Version, threads int) *Table {
+	chain, deleted := v.Segments()
+	step := max(chain.Rows()/(8*threads*segment.BlockRows), 4) * segment.BlockRows
+	for i, s := range chain.Segments {
 		for start := 0; start < s.Rows(); start += step {
-			t.morsels = append(t.morsels, morsel{segment: s, start: start, end: min(start+step, s.Rows())})
+			t.morsels = append(t.morsels, morsel{segment: s, deleted: deleted[i], first: chain.Start(i), start: start, end: min(start+step, s.Rows())})
 		}
 	}
 	return t
@@ -58,7 +58,7 @@ func (t *Table) Morsels() int { return len(t.morsels) }
 
 // NewReader implements vector.Source.
 func (t *Table) NewReader() vector.Reader {
-	r := &reader{table: t, ranges: slices.Clone(t.Ranges), batch: vector.NewBatch(len(t.Fields))}
+	r := &reader{table: t, ranges: slices.Clone(t.Ranges), columns: make([]vector.Column, len(t.Fields)), batch: vector.NewBatch(len(t.Fields))}
 	for _, key := range t.Filters.Keys {
 		if key.Set != nil {
 			r.ranges = append(r.ranges, Range{Column: key.Column, Lo: key.Set.Min, Hi: key.Set.Max})
@@ -74,6 +74,7 @@ type reader struct {
 	table   *Table
 	ranges  []Range
 	sets    []trial
+	columns []vector.Column
 	batch   *vector.Batch
 	morsel  morsel
 	at      int
@@ -93,21 +94,33 @@ func (r *reader) Claim() (int, error) {
 	}
 	r.morsel = r.table.morsels[number]
 	r.at, r.skipped = r.morsel.start, 0
-	return number, nil
+	// A segment that is ruled out whole is not even read for its checksums.
+	for _, want := range r.ranges {
+		if lo, hi := r.ints(want.Column).Bounds(); max(lo, want.Lo) > min(hi, want.Hi) {
+			r.at, r.skipped = r.morsel.end, (r.morsel.end-r.morsel.start+segment.BlockRows-1)/segment.BlockRows
+			return number, nil
+		}
+	}
+	for i, field := range r.table.Fields {
+		if r.columns[i] = (vector.Sequence{First: int64(r.morsel.first), N: r.morsel.segment.Rows()}); field != segment.PositionField {
+			r.columns[i] = r.morsel.segment.Column(field)
+		}
+	}
+	return number, r.morsel.segment.Verify(r.table.Fields...)
 }
 
 // Next pools the rows that pass from several blocks, so that a selective filter
 // does not send tiny batches down the pipeline.
 func (r *reader) Next() (*vector.Batch, error) {
 	r.rows, r.sent = r.rows[:copy(r.rows, r.rows[r.sent:])], 0
-	t, s := r.table, r.morsel.segment
+	t := r.table
 	for r.at < r.morsel.end && len(r.rows) < vector.BatchSize/2 {
 		start, n := r.at, min(segment.BlockRows, r.morsel.end-r.at)
 		r.at += n
 		if r.filterBlock(start, n) {
 			r.batch.Len = n
 			for i, v := range r.batch.Columns {
-				v.SetSpan(t.Types[i], s.Column(t.Fields[i]), start, n)
+				v.SetSpan(t.Types[i], r.columns[i], start, n)
 			}
 			return r.batch, nil
 		}
@@ -119,7 +132,7 @@ func (r *reader) Next() (*vector.Batch, error) {
 	r.sent = min(len(r.rows), vector.BatchSize)
 	r.batch.Len = r.sent
 	for i, v := range r.batch.Columns {
-		v.SetView(t.Types[i], s.Column(t.Fields[i]), r.rows[:r.sent], false)
+		v.SetView(t.Types[i], r.columns[i], r.rows[:r.sent], false)
 	}
 	return r.batch, nil
 }
@@ -136,6 +149,11 @@ func (r *reader) filterBlock(start, n int) (whole bool) {
 		}
 	}
 	mask := kernel.FillMask(r.mask[:], n)
+	if r.morsel.deleted != nil {
+		for i := range mask {
+			mask[i] &^= r.morsel.deleted[start/64+i]
+		}
+	}
 	for _, want := range r.ranges {
 		r.ints(want.Column).MaskRange(mask, start, n, want.Lo, want.Hi)
 	}

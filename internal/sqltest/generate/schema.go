@@ -48,6 +48,7 @@ var columnKinds = []columnKind{
 type table struct {
 	name    string
 	rows    int
+	keyed   bool // on id
 	columns []columnKind
 }
 
@@ -66,6 +67,7 @@ func New(seed uint64) (*Generator, []string) {
 	var statements []string
 	for i := range 5 {
 		t := table{name: fmt.Sprint("t", i), rows: pick(g, 0, 1, 2, 3, 5, 5, 8, 8, 8, 12, 12, 20)}
+		t.keyed = g.chance(50)
 		if i >= 3 && seed%4 == 0 {
 			t.rows = pick(g, 2047, 2048, 2049, 4097, 9000)
 		}
@@ -84,8 +86,14 @@ func New(seed uint64) (*Generator, []string) {
 
 func (g *Generator) create(t table) []string {
 	definitions, rows := []string{"id int NOT NULL"}, make([]string, t.rows)
-	for row := range rows {
-		rows[row] = fmt.Sprint("(", row+1)
+	if t.keyed {
+		definitions[0] += " PRIMARY KEY"
+	}
+	for row, id := range g.Perm(t.rows) {
+		if !t.keyed {
+			id = row
+		}
+		rows[row] = fmt.Sprint("(", id+1)
 	}
 	for _, c := range t.columns {
 		definitions = append(definitions, c.name+" "+c.sqlType)

@@ -1,0 +1,197 @@
+package sqltest
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/vfs"
+	"github.com/tenondb/tenon/internal/vfs/vfstest"
+)
+
+func openDir(t testing.TB, dir vfs.Dir, options engine.Options) (*engine.Database, *engine.Session) {
+	t.Helper()
+	db, err := engine.Open(dir, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = db.Close() }) // the tests that care close it themselves
+	return db, db.NewSession()
+}
+
+func mustRun(t testing.TB, session *engine.Session, script string) []string {
+	t.Helper()
+	lines, err := Query(t.Context(), session, script)
+	if err != nil {
+		t.Fatalf("%.2000s: %v %s", script, err, sqlerr.From(err).Detail)
+	}
+	return lines
+}
+
+// Each step is one transaction.
+var workload = []string{
+	"BEGIN; CREATE TABLE a (k int PRIMARY KEY, v text); CREATE TABLE b (k int, v text); COMMIT",
+	"INSERT INTO a VALUES (-1, 'one'), (-2, NULL)",
+	"INSERT INTO a SELECT i, 'v' || i % 50 FROM generate_series(1, 17000) i",
+	"BEGIN; DELETE FROM a WHERE k % 9 = 0; INSERT INTO b SELECT k, 'text ' || k FROM a; INSERT INTO b SELECT k, v FROM a WHERE k < 9; COMMIT",
+	"INSERT INTO a SELECT i, 'new' FROM generate_series(16000, 34000) i ON CONFLICT (k) DO UPDATE SET v = excluded.v",
+	"VACUUM",
+	"UPDATE a SET v = 'changed' WHERE k % 1000 = 1",
+	"CREATE INDEX ON b USING hash (v)",
+	"DELETE FROM b WHERE k > 100",
+}
+
+const summary = `SELECT (SELECT count(*) || ' ' || sum(k * length(v)) FROM a), (SELECT count(*) || ' ' || max(v) FROM b),
+	(SELECT sum(length(v)) FROM generate_series(-2, 40000, 100) i JOIN a ON k = i + 3)`
+
+func summarise(t *testing.T, session *engine.Session) (string, error) {
+	lines, err := Query(t.Context(), session, "SET join_strategy = index; "+summary)
+	if err != nil && sqlerr.From(err).Code == sqlerr.UndefinedTable {
+		return "no tables", nil
+	}
+	return strings.Join(lines, ""), err
+}
+
+func stateOf(t *testing.T, dir *vfstest.Dir) string {
+	t.Helper()
+	db, session := openDir(t, dir, engine.Options{})
+	state, err := summarise(t, session)
+	if _, failures := db.Verify(); err != nil || len(failures) > 0 {
+		t.Fatal(err, failures)
+	}
+	return state
+}
+
+// rehearse returns the state before each step and after the last, and the directory.
+func rehearse(t *testing.T) (states []string, dir *vfstest.Dir) {
+	dir = new(vfstest.Dir)
+	db, session := openDir(t, dir, engine.Options{})
+	for _, step := range append([]string{"SELECT 1"}, workload...) {
+		mustRun(t, session, step)
+		state, err := summarise(t, session)
+		if err != nil {
+			t.Fatal(err)
+		}
+		states = append(states, state)
+	}
+	if err := db.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return states, dir
+}
+
+// Each write, sync, rename and removal fails in turn: once, as when a full disk is
+// then cleared, and for good, as when the machine is about to die.
+func TestEveryFailureLeavesAWholeState(t *testing.T) {
+	states, rehearsal := rehearse(t)
+	for failing := range rehearsal.Steps() {
+		for _, lasting := range []bool{false, true} {
+			t.Run(fmt.Sprint(failing, lasting), func(t *testing.T) {
+				dir := &vfstest.Dir{Fail: func(step int) bool { return step == failing || lasting && step > failing }}
+				done := 0
+				if db, err := engine.Open(dir, engine.Options{}); err == nil {
+					done = runUntilStuck(t, db, states, lasting)
+					defer func() { _ = db.Close() }() // it may fail by design
+				}
+				for seed := range uint64(2) {
+					var r *rand.Rand
+					if seed > 0 {
+						r = rand.New(rand.NewPCG(uint64(failing), seed))
+					}
+					// A step that failed without being taken back may appear, but only whole.
+					if got := stateOf(t, dir.Crash(r)); !slices.Contains(states[done:min(done+2, len(states))], got) {
+						t.Fatalf("after %d steps and a crash: %q, want %q", done, got, states[done])
+					}
+				}
+			})
+		}
+	}
+}
+
+func runUntilStuck(t *testing.T, db *engine.Database, states []string, lasting bool) (done int) {
+	session := db.NewSession()
+	for ; done < len(workload); done++ {
+		_, err := Query(t.Context(), session, workload[done])
+		if err == nil {
+			continue
+		}
+		mustRun(t, session, "ROLLBACK")
+		if got, readErr := summarise(t, session); sqlerr.From(err).Code != sqlerr.DiskFull || got != states[done] || readErr != nil {
+			t.Fatalf("step %d failed with %v and left %q, %v", done, err, got, readErr)
+		}
+		if lasting {
+			break
+		}
+		mustRun(t, session, workload[done])
+	}
+	return done
+}
+
+func TestDamageIsNamedAndNeverAnswers(t *testing.T) {
+	states, whole := rehearse(t)
+	names, _ := whole.List()
+	r := rand.New(rand.NewPCG(1, 1))
+	for _, name := range names {
+		data, _ := whole.ReadFile(name)
+		noticed := 0
+		for i := range 60 {
+			at := []int{r.IntN(len(data)), r.IntN(16), len(data) - 1 - r.IntN(min(len(data), 400))}[i%3]
+			dir := whole.Crash(nil)
+			dir.Flip(name, at)
+			got := states[len(workload)]
+			db, err := engine.Open(dir, engine.Options{})
+			if err == nil {
+				if got, err = summarise(t, db.NewSession()); err == nil {
+					if _, failures := db.Verify(); len(failures) > 0 {
+						noticed++
+					}
+				}
+			}
+			if err != nil && !strings.Contains(err.Error(), name) || err == nil && got != states[len(workload)] {
+				t.Fatalf("byte %d of %s: got %q, %v", at, name, got, err)
+			}
+			if err != nil {
+				noticed++
+			}
+		}
+		if noticed < 58 { // only padding has no checksum
+			t.Errorf("%s: %d of 60 flips were noticed", name, noticed)
+		}
+	}
+}
+
+// The directory was made by testdata/format1/load.sql, and must open in every later version.
+func TestFormat1Opens(t *testing.T) {
+	path := t.TempDir()
+	if err := os.CopyFS(path, os.DirFS("testdata/format1/data")); err != nil {
+		t.Fatal(err)
+	}
+	dir, err := vfs.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	db, stored := openDir(t, dir, engine.Options{})
+	load, err := os.ReadFile("testdata/format1/load.sql")
+	if _, failures := db.Verify(); err != nil || len(failures) > 0 {
+		t.Fatal(err, failures)
+	}
+	fresh := engine.New(engine.Options{}).NewSession()
+	mustRun(t, fresh, string(load))
+	for _, query := range []string{
+		"SET join_strategy = index; SELECT * FROM shop.everything ORDER BY id",
+		"SELECT count(*), sum(n), min(tag), count(tag) FROM events",
+		"SELECT id, n FROM (VALUES (5), (6), (16999)) v (n) JOIN events USING (n) JOIN shop.everything ON t = tag ORDER BY 1, 2",
+		"SELECT a.id, b.id FROM shop.everything a JOIN shop.everything b ON a.u = b.u AND a.f8 = b.f8 ORDER BY 1, 2",
+		"INSERT INTO shop.everything (t) VALUES ('later') RETURNING *",
+		"SELECT * FROM named ORDER BY 1",
+	} {
+		if got, want := mustRun(t, stored, query), mustRun(t, fresh, query); !slices.Equal(got, want) || len(want) == 0 {
+			t.Errorf("%s\ngot  %q\nwant %q", query, got, want)
+		}
+	}
+}
