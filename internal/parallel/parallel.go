@@ -1,18 +1,11 @@
 // Package parallel spreads tasks over a bounded number of goroutines.
 package parallel
 
-import (
-	"fmt"
-	"runtime/debug"
-	"sync"
-	"sync/atomic"
-)
-
 // Threads is how many goroutines may work at once, the caller's included.
 type Threads int
 
 // minShare is the least number of rows that is worth waking a thread for.
-const minShare = 1 << 14
+const minShare = 1 << 12
 
 // For returns the threads that n rows of light work deserve.
 func (t Threads) For(n int) Threads { return max(1, min(t, Threads(n/minShare))) }
@@ -26,29 +19,15 @@ func (t Threads) Each(tasks int, f func(task int)) {
 		}
 		return
 	}
-	var (
-		next    atomic.Int64
-		failure atomic.Pointer[string]
-		group   sync.WaitGroup
-	)
-	work := func() {
-		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be cut short
-		defer func() {
-			if cause := recover(); cause != nil {
-				report := fmt.Sprintf("%v\n%s", cause, debug.Stack())
-				failure.CompareAndSwap(nil, &report)
-			}
-		}()
-		for task := int(next.Add(1) - 1); task < tasks; task = int(next.Add(1) - 1) {
-			f(task)
-		}
-	}
+	j := &job{tasks: int64(tasks), f: f, ended: make(chan struct{})}
 	for range min(int(t), tasks) - 1 {
-		group.Go(work)
+		recruit(j)
 	}
-	work()
-	group.Wait()
-	if report := failure.Load(); report != nil {
+	j.work()
+	if !spinUntil(func() bool { return j.finished.Load() == j.tasks }) {
+		<-j.ended
+	}
+	if report := j.failure.Load(); report != nil {
 		panic(*report)
 	}
 }

@@ -96,7 +96,7 @@ type RangeFunc func(start, n int) (*Batch, error)
 // RangeFunc, and calls it for at most BatchSize positions at a time.
 func Ranges(n int, newFunc func() RangeFunc) Source {
 	// Long morsels make long segments when they are loaded into a table.
-	return &rangeSource{n: n, newFunc: newFunc, step: min(max(n/(16*BatchSize), 4), 64) * BatchSize}
+	return &rangeSource{n: n, newFunc: newFunc, step: min(max(n/(16*BatchSize), 1), 64) * BatchSize}
 }
 
 type rangeSource struct {

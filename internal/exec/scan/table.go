@@ -44,7 +44,7 @@ type morsel struct {
 // to go round, since work on a dictionary is shared within one.
 func (t *Table) Over(v *table.Version, threads int) *Table {
 	chain, deleted := v.Segments()
-	step := max(chain.Rows()/(8*threads*segment.BlockRows), 4) * segment.BlockRows
+	step := max(chain.Rows()/(8*threads*segment.BlockRows), 2) * segment.BlockRows
 	for i, s := range chain.Segments {
 		for start := 0; start < s.Rows(); start += step {
 			t.morsels = append(t.morsels, morsel{segment: s, deleted: deleted[i], first: chain.Start(i), start: start, end: min(start+step, s.Rows())})
