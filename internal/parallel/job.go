@@ -40,9 +40,9 @@ func (j *job) run(task int) {
 	}
 }
 
-// spinTime covers the gaps between a query's parallel steps. Waking a core that
+// spinTime covers most gaps between a query's parallel steps. Waking a core that
 // has gone to sleep can take longer than a whole step, above all in a virtual machine.
-const spinTime = time.Millisecond
+const spinTime = 300 * time.Microsecond
 
 // spinUntil waits a little for done, letting any other goroutine run meanwhile.
 func spinUntil(done func() bool) bool {
