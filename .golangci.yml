@@ -68,42 +68,45 @@ linters:
           files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/plan
-        catalog-stats:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats}/**"]
+        catalog:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/catalog
-            - pkg: github.com/tenondb/tenon/internal/stats
         segment:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,segment}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/segment
         format:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment,format}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,segment,format}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/format
+        stats:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,segment,format,stats}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/stats
         hashtable:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment,format,hashtable}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,segment,format,stats,hashtable}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/hashtable
         expr:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment,format,hashtable,expr}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,segment,format,stats,hashtable,expr}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/expr
         vector-types:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment,format,hashtable,expr,vector,types}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/vector
             - pkg: github.com/tenondb/tenon/internal/types
         kernel:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment,format,hashtable,expr,vector,types,kernel}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/kernel
         parallel:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment,format,hashtable,expr,vector,types,kernel,parallel}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,parallel}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/parallel
         vfs:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,stats,segment,format,hashtable,expr,vector,types,kernel,parallel,vfs}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,engine,optimize,bind,parse,exec,join,store,table,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,parallel,vfs}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/vfs
 
