@@ -138,6 +138,9 @@ func (s *survey) look(c *textio.Chunk) (findings, error) {
 		if err := r.next(); err != nil || r.count == 0 {
 			return found, err
 		}
+		if c.Adrift && r.stray { // it may close a field that the sample began in
+			return s.newFindings(), nil
+		}
 		for i := range found.columns {
 			column := &found.columns[i]
 			if column.IsText() {

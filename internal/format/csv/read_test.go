@@ -98,6 +98,7 @@ func TestDialects(t *testing.T) {
 		{"bars inside cells", "1,Up,a|b\n2,Go,c|d\n", "", "column0 bigint, column1 text, column2 text\n1|Up|a|b\n2|Go|c|d"},
 		{"decimal commas and no header", "1,5;2,5\n3,5;4,5\n", "", "column0 numeric(18,1), column1 numeric(18,1)\n1.5|2.5\n3.5|4.5"},
 		{"one column", "name\nAnn\nBob; Cy\nDi\n", "", "name text\nAnn\nBob; Cy\nDi"},
+		{"one column with commas", "name\nLee, Ann\nRay, Bob\n", "", "ERROR 22P04: f.csv, line 2"},
 		{"text after a quote", "a,b\n1,\"x\"y\n", "", "ERROR 22P04: f.csv, line 2: text follows the closing quote"},
 		{"open quote", plain + "3,\"x\n4,y\n", "", "ERROR 22P04: f.csv, line 4: unterminated CSV quoted field"},
 		{"short row", "a,b\r\n1,\"x\r\ny\"\r\n2\r\n3,z\r\n", "", "ERROR 22P04: f.csv, line 4: expected 2 fields but found 1"},
@@ -189,6 +190,13 @@ func TestALateValueWidensItsColumn(t *testing.T) {
 		if got := formattest.Read(t.Context(), Open, r, sampling); !strings.HasPrefix(got, "k text, v "+c.wantType+"\n") {
 			t.Errorf("%v: got %.80s", c, got)
 		}
+	}
+}
+
+func TestASampleThatStartsInsideAFieldDoesNotCount(t *testing.T) {
+	r := request(t, "k,s,n\n"+strings.Repeat("1,\"first line\nsecond, line\",5\n", 3001), "")
+	if got := formattest.Read(t.Context(), Open, r, sampling); !strings.HasPrefix(got, "k bigint, s text, n bigint\n") {
+		t.Errorf("got %.80s", got)
 	}
 }
 

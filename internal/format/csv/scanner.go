@@ -26,6 +26,8 @@ type scanner struct {
 	marks uint64 // the bytes in it, not yet passed, that may end a field or be a quote
 	// inner is set when a quote is met that does not start its field.
 	inner bool
+	// stray is set when a quote is met that is an ordinary character.
+	stray bool
 }
 
 func (s *scanner) start(d dialect, c *textio.Chunk, at int) {
@@ -119,6 +121,7 @@ const quoteHint = `If quotes in this file are ordinary characters, give quote =>
 
 func (s *scanner) passQuote(at int, first bool) error {
 	if s.syntax == commonCSV && !s.startsField(s.text, at) {
+		s.stray = true
 		return nil
 	}
 	s.inner = s.inner || !first

@@ -212,7 +212,8 @@ func (d *draft) findTitle() int {
 		return header
 	case signs.contrasts > 0 && !some(func(r row) bool { return r.filled > d.width }):
 		return header
-	case len(below) >= header && !some(func(r row) bool { return r.filled > 1 }):
+	// One column of "Smith, John" is not a title over two.
+	case len(below) >= header && !d.spaced && !some(func(r row) bool { return r.filled > 1 }):
 		return header
 	}
 	return 0

@@ -62,6 +62,14 @@ func TestALateValueOrKeyWidens(t *testing.T) {
 	}
 }
 
+func TestASampleThatStartsInsideARowDoesNotCount(t *testing.T) {
+	r := request(t, strings.Repeat("{\"a\": [\n{\"inner\": 1}\n], \"b\": \""+strings.Repeat("x", 30)+"\"}\n", 3001))
+	got := formattest.Read(t.Context(), Open, r, textio.Sizes{Morsel: 1000, Whole: 1000, Sample: 70})
+	if !strings.HasPrefix(got, "a jsonb, b text\n") {
+		t.Errorf("got %.80s", got)
+	}
+}
+
 func TestCopyFrom(t *testing.T) {
 	check := func(content, want string) {
 		t.Helper()

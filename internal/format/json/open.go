@@ -90,6 +90,10 @@ func (s *survey) look(c *textio.Chunk) (found findings, err error) {
 	var rows objects
 	for rows.begin(c, s.table.inArray[c.Part]); ; found.rows++ {
 		object, err := rows.next()
+		// Only two objects with no comma between them are sure not to be nested.
+		if object == "" && c.Adrift && (found.rows < 2 || s.table.inArray[c.Part]) {
+			return findings{}, nil
+		}
 		if object == "" {
 			return found, err
 		}

@@ -49,7 +49,7 @@ func (in *Input) size() (size int64) {
 // maySample reports whether the input is too large to examine whole unasked. A
 // pipe never is, as it could not be opened again if the guess failed.
 func (in *Input) maySample() bool {
-	return in.size() > in.Sizes.Whole && !slices.ContainsFunc(in.Parts, func(p Part) bool { return p.File.piped != nil })
+	return in.size() > in.Sizes.Whole && !slices.ContainsFunc(in.Parts, func(p Part) bool { return len(p.File.piped) > 0 })
 }
 
 // morselSize returns a size that gives every thread some work.

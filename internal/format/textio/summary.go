@@ -6,6 +6,10 @@ import (
 	"github.com/tenondb/tenon/internal/vector"
 )
 
+// maxDescribed bounds the columns that are sampled. JSON with many sparse keys
+// would otherwise turn a short sample into a great many NULLs.
+const maxDescribed = 200
+
 // A summary is what a sample tells the planner.
 type summary struct {
 	stats.RowCount
@@ -16,7 +20,7 @@ type summary struct {
 func (s *summary) Distinct(field int) float64 { return s.distinct[field] }
 
 func (s *summary) Sample(field int) vector.Column {
-	if s.samples == nil {
+	if field >= len(s.samples) {
 		return nil
 	}
 	return s.samples[field]
@@ -25,8 +29,9 @@ func (s *summary) Sample(field int) vector.Column {
 // summarize ignores what it cannot read: the scan will report it.
 func summarize(t *Table) *summary {
 	s := &summary{RowCount: stats.RowCount(t.Rows), distinct: make([]float64, len(t.Columns))}
-	fields, columns := make([]int, len(t.Columns)), make([]*vector.Buffer, len(t.Columns))
-	for i, column := range t.Columns {
+	described := t.Columns[:min(len(t.Columns), maxDescribed)]
+	fields, columns := make([]int, len(described)), make([]*vector.Buffer, len(described))
+	for i, column := range described {
 		fields[i], columns[i] = i, vector.NewBuffer(column.Type, nil)
 	}
 	sample, _ := t.Sample()
