@@ -16,6 +16,8 @@ type headerSigns struct {
 	years     bool // whether the values are a run of years, as in a pivot table
 	gap       bool // whether a cell is empty above data
 	repeats   bool // whether a cell is a NULL, or comes again and again in its column
+	// texts counts the other cells by how they compare with their columns.
+	texts [likenesses]int
 }
 
 func (d *draft) headerSigns(header int) (signs headerSigns) {
@@ -38,7 +40,8 @@ func (d *draft) headerSigns(header int) (signs headerSigns) {
 			signs.values++
 			continue
 		}
-		filled, values, again := 0, 0, 0
+		var column []string
+		values, again := 0, 0
 		for _, r := range below {
 			switch {
 			case len(r.cells) != len(cells) || r.cells[i] == "" || slices.Contains(o.nulls, r.cells[i]) || slices.Equal(r.cells, cells):
@@ -48,11 +51,16 @@ func (d *draft) headerSigns(header int) (signs headerSigns) {
 			case o.rules.IsValue(r.cells[i]):
 				values++
 			}
-			filled++
+			column = append(column, r.cells[i])
 		}
-		if again > 1 {
+		switch {
+		case again > 1:
 			signs.repeats = true
-		} else if again == 0 && 2*values > filled {
+		case again == 1 || 2*values <= len(column):
+			signs.texts[likenessOf(cell, column)]++
+		case standsForMissing(cell):
+			signs.texts[similar]++
+		default:
 			signs.contrasts++
 		}
 	}
@@ -68,18 +76,29 @@ func (d *draft) hasHeader(head *textio.Chunk) (bool, error) {
 	if d.options.header != unsaid {
 		return d.options.header == yes, nil
 	}
-	switch signs := d.headerSigns(d.title); {
+	signs := d.headerSigns(d.title)
+	switch texts := signs.texts; {
 	case d.title > 0, signs.years && signs.values < len(d.rows[0].cells):
 		return true, nil
 	case signs.contrasts > 0 && signs.values > 0:
-		start := d.rows[0].start
-		return false, head.Errorf(start, sqlerr.BadCopyFileFormat, "the first row may be a header or data").
-			WithDetail("The row begins: %s", excerpt(head.Text, start)).WithHint("Say which with header => true or header => false.")
+		return false, d.doubtfulHeader(head)
 	case signs.contrasts > 0:
 		return true, nil
 	case signs.values > 0 || signs.repeats || signs.gap:
 		return false, nil
+	case d.options.names != nil:
+		// With nothing but text to go by, names given are names that the file lacks.
+		return slices.EqualFunc(d.options.names, d.rows[0].cells, strings.EqualFold), nil
+	case texts[alike] > 0 && texts[unlike] == 0:
+		return false, nil
+	case texts[alike] > 0, texts[similar] > 0 && texts[unlike] == 0:
+		return false, d.doubtfulHeader(head)
 	}
-	// With nothing but text to go by, names given are names that the file lacks.
-	return d.options.names == nil || slices.EqualFunc(d.options.names, d.rows[0].cells, strings.EqualFold), nil
+	return true, nil
+}
+
+func (d *draft) doubtfulHeader(head *textio.Chunk) error {
+	start := d.rows[0].start
+	return head.Errorf(start, sqlerr.BadCopyFileFormat, "the first row may be a header or data").
+		WithDetail("The row begins: %s", excerpt(head.Text, start)).WithHint("Say which with header => true or header => false.")
 }

@@ -35,7 +35,7 @@ func Open(ctx context.Context, request format.Request, sizes textio.Sizes) (form
 	if s.declared, err = o.declaredTypes(names); err != nil {
 		return nil, err
 	}
-	t.nulls = slices.Repeat([]nullRule{{empty: true, unquoted: o.nulls, quoted: o.nulls}}, len(names))
+	t.nulls = slices.Repeat([]nullRule{{empty: true, unquoted: o.nulls, quoted: o.quotedNulls}}, len(names))
 	o.rules.CommaSeparated = !slices.ContainsFunc(t.layouts, func(l *layout) bool { return l.delimiter != ',' })
 	return t, textio.Survey(ctx, &t.Table, request.Thorough, s.look, s.begin, s.decide)
 }

@@ -21,6 +21,7 @@ type options struct {
 	header        choice
 	skip          int // negative if a title is to be found
 	nulls, names  []string
+	quotedNulls   []string // those of nulls that count in quotes too
 	types         format.Option
 	allText       bool
 	storage       textio.Storage
@@ -35,6 +36,9 @@ const (
 	yes
 	no
 )
+
+// dumpedNull is how the dumps of PostgreSQL, MySQL and Hive write NULL.
+const dumpedNull = `\N`
 
 var aliases = map[string]string{"sep": "delim", "delimiter": "delim", "columns": "names"}
 
@@ -86,7 +90,12 @@ func readOptions(request format.Request) (*options, error) {
 			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the delimiter and the quote must be different")
 		}
 	}
-	o.nulls = slices.DeleteFunc(slices.Clone(o.nulls), func(s string) bool { return s == "" })
+	if o.nulls == nil {
+		o.nulls = []string{dumpedNull}
+	} else {
+		o.nulls = slices.DeleteFunc(slices.Clone(o.nulls), func(s string) bool { return s == "" })
+		o.quotedNulls = o.nulls
+	}
 	return o, nil
 }
 

@@ -52,7 +52,8 @@ func (r *records) next() (err error) {
 		if r.bounds, err = r.record(r.bounds); err != nil {
 			return err
 		}
-		bounds, keep := r.bounds[first:], true
+		bounds := r.bounds[first:]
+		var keep bool
 		if r.syntax == commonCSV {
 			keep = !r.isBlank(bounds)
 		} else if keep, err = r.checkCopyLine(bounds); err != nil {
@@ -131,10 +132,14 @@ func (r *records) column(column int, rule *nullRule) (cells []string, nulls []bo
 	text, quote, stride := r.text, r.quote, len(r.layout.names)+1
 	bounds := r.bounds[r.layout.fieldOf[column]:]
 	trimsSpace := r.spaced && r.layout.fieldOf[column] > 0
-	allHard := r.inner || trimsSpace || len(rule.unquoted) > 0
+	// Where one text is NULL, only the cells that start as it does need a closer look.
+	allHard, nullStart := r.inner || trimsSpace || len(rule.unquoted) > 1, quote
+	if len(rule.unquoted) == 1 && rule.unquoted[0] != "" {
+		nullStart = rule.unquoted[0][0]
+	}
 	for row := range cells {
 		cell := text[bounds[row*stride]+1 : bounds[row*stride+1]]
-		if allHard || cell == "" || cell[0] == quote {
+		if allHard || cell == "" || cell[0] == quote || cell[0] == nullStart {
 			if trimsSpace {
 				cell = strings.TrimPrefix(cell, " ")
 			}

@@ -88,14 +88,7 @@ func TestChinookAndOpenFlights(t *testing.T) {
 		{"openflights/planes.dat", 246, 3, "Aerospatiale (Nord) 262"},
 		{"openflights/countries.dat", 261, 3, "Bonaire, Saint Eustatius and Saba"},
 	} {
-		var options string
-		if strings.HasSuffix(c.file, ".dat") {
-			options = `nullstr=\N`
-		}
-		if strings.HasSuffix(c.file, "planes.dat") { // nothing in it tells names from data
-			options += " header=false"
-		}
-		fields, rows := readShared(t, sharedData+c.file, options)
+		fields, rows := readShared(t, sharedData+c.file, "")
 		holds := slices.ContainsFunc(rows, func(row []string) bool { return slices.Contains(row, c.holds) })
 		if len(rows) != c.rows || len(fields) != c.columns || !holds {
 			t.Errorf("%s: %d rows of %d columns; holds %q: %v", c.file, len(rows), len(fields), c.holds, holds)
