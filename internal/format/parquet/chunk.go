@@ -19,6 +19,9 @@ import (
 // maxPageEntries bounds what a few bytes of run lengths may expand to.
 const maxPageEntries = 1 << 27
 
+// olderDictionary is PLAIN_DICTIONARY, which is deprecated but still in many files.
+const olderDictionary meta.Encoding = 2
+
 // A chunk reads the pages of one column in one row group.
 type chunk struct {
 	node       *node
@@ -96,6 +99,9 @@ func (c *chunk) unpack(body []byte, size int) ([]byte, error) {
 	if size <= 0 {
 		return nil, nil
 	}
+	if err := checkUnpackedSize(c.codec, len(body), size); err != nil {
+		return nil, err
+	}
 	c.unpacked = vector.Sized(c.unpacked, size)
 	return c.unpacked, decompress(c.codec, c.unpacked, body)
 }
@@ -157,7 +163,12 @@ func decodeLevels(dst []uint8, data []byte, highest uint8, n int) ([]uint8, erro
 	if highest == 0 {
 		return dst[:0], nil
 	}
-	dst, err := (&rle.Encoding{BitWidth: bits.Len8(highest)}).DecodeLevels(dst[:0], data)
+	width := bits.Len8(highest)
+	data, err := takeRuns(data, width, n)
+	if err != nil {
+		return nil, err
+	}
+	dst, err = (&rle.Encoding{BitWidth: width}).DecodeLevels(dst[:0], data)
 	if len(dst) < n {
 		return nil, orTooFew(err)
 	}
@@ -177,7 +188,7 @@ func (c *chunk) decodePage(entries int, repetitions, definitions []byte, how met
 	if c.entries, c.present = entries, entries; c.node.definition > 0 {
 		c.present = bytes.Count(c.definitions, []byte{c.node.definition})
 	}
-	if c.coded = (how == meta.RLEDictionary || how == meta.PlainDictionary) && c.present > 0; !c.coded {
+	if c.coded = (how == meta.RLEDictionary || how == olderDictionary) && c.present > 0; !c.coded {
 		if c.present == 0 {
 			how = meta.Plain
 		}
@@ -186,7 +197,14 @@ func (c *chunk) decodePage(entries int, repetitions, definitions []byte, how met
 	if c.dictionary == nil {
 		return errors.New("a page refers to a dictionary that is missing")
 	}
-	if c.codes, err = new(rle.DictionaryEncoding).DecodeInt32(c.codes[:0], data); len(c.codes) < c.present {
+	if len(data) == 0 {
+		return errTooFewValues
+	}
+	runs, err := takeRuns(data[1:], int(data[0]), c.present) // the first byte is the width
+	if err != nil {
+		return err
+	}
+	if c.codes, err = new(rle.DictionaryEncoding).DecodeInt32(c.codes[:0], data[:1+len(runs)]); len(c.codes) < c.present {
 		return orTooFew(err)
 	}
 	c.codes = c.codes[:c.present]

@@ -115,7 +115,7 @@ func (f *file) parseFooter(in io.ReaderAt) error {
 		return err
 	}
 	var m fileMetaData
-	if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(footer)).Decode(&m); err != nil {
+	if err := thrift.NewDecoder(newBoundedReader(footer)).Decode(&m); err != nil {
 		return fmt.Errorf("damaged footer: %w", err)
 	}
 	s := schemaReader{elements: m.Schema}

@@ -44,6 +44,9 @@ func (d *valueDecoder) decode(dst *vector.Vector, l *leaf, how meta.Encoding, da
 		dst.Reset(l.typ, 0)
 		return nil
 	}
+	if err := checkCounts(how, data, n); err != nil {
+		return err
+	}
 	if size := l.plainSize(); how == meta.Plain && size > 0 {
 		data = data[:min(len(data), n*size)] // some writers pad the page
 	}
