@@ -44,9 +44,10 @@ func cutByDepth(text string) (end int) {
 		switch text[at] {
 		case '"':
 			for at++; at < len(text) && text[at] != '"'; at++ {
-				if text[at] == '\\' {
+				switch text[at] {
+				case '\\':
 					at++
-				} else if text[at] == '\n' { // damage, which the decoder will place
+				case '\n': // damage, which the decoder will place
 					return at + 1
 				}
 			}
