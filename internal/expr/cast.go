@@ -209,6 +209,8 @@ func compileCast(e *Expr, env *Env) batchFunc {
 		fast = multiplyWithin(to, types.Day, math.MinInt64/2, math.MaxInt64/2)
 	case isExact(from) && to.ID == types.Float8 && from.Scale <= 22:
 		fast = exactToFloat
+	case from.IsInteger() && to.IsText() && to.Length == 0:
+		fast = integersToText(to)
 	default:
 		return slow
 	}
@@ -226,6 +228,18 @@ func multiplyWithin(to types.Type, factor, lo, hi int64) fastFunc {
 			return false
 		}
 		kernel.MulAdd(out.ResetInts(to, n), xs, factor, 0)
+		return true
+	}
+}
+
+func integersToText(to types.Type) fastFunc {
+	return func(out *vector.Vector, args []*vector.Vector, n int) bool {
+		out.Reset(to, n)
+		var space [20]byte
+		dst := out.Strings()
+		for i, x := range args[0].Ints() {
+			dst[i] = out.Keep(strconv.AppendInt(space[:0], x, 10))
+		}
 		return true
 	}
 }

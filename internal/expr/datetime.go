@@ -4,8 +4,10 @@ import (
 	"math"
 	"time"
 
+	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
+	"github.com/tenondb/tenon/internal/vector"
 )
 
 func (r *registry) addDateArithmetic() {
@@ -30,7 +32,7 @@ func (r *registry) addDateArithmetic() {
 	r.macro("+(date,time) timestamp", func(args []*Expr, env *Env) (*Expr, error) {
 		return Operator("+", args[0], cast(args[1], types.Of(types.Interval), castChecked, env), env)
 	})
-	r.define("-(date,date) int4", subtractMoments)
+	r.define("-(date,date) int4", subtractMoments).vectorized(compileDateDifference)
 	for _, t := range []string{"time", "timestamp", "timestamptz"} {
 		r.define("-("+t+","+t+") interval", subtractMoments)
 		r.define("overlaps("+t+","+t+","+t+","+t+") bool", overlaps).onNulls().safe()
@@ -236,6 +238,18 @@ func subtractMoments(c *call, a []value) (value, error) {
 		return types.Null, c.Type.Overflow()
 	}
 	return types.Span{Days: (x - y) / types.Day, Micros: (x - y) % types.Day}.Value()
+}
+
+func compileDateDifference(e *Expr, env *Env) batchFunc {
+	return fastFunc(func(out *vector.Vector, args []*vector.Vector, n int) bool {
+		for _, arg := range args {
+			if least, most := kernel.MinMax(arg.Ints()); least < types.MinDate || most > types.MaxDate {
+				return false
+			}
+		}
+		kernel.Sub(out.ResetInts(e.Type, n), args[0].Ints(), args[1].Ints())
+		return true
+	}).orByRow(e, env)
 }
 
 // carry moves whole units from low to high, and gives both the same sign.

@@ -10,8 +10,8 @@ import (
 
 func (r *registry) addMath() {
 	for _, t := range []string{"int2", "int4", "int8", "numeric", "float4", "float8"} {
-		r.define("abs("+t+") "+t, abs).typed(typeOfFirst)
-		r.define("@("+t+") "+t, abs).typed(typeOfFirst)
+		r.define("abs("+t+") "+t, abs).typed(typeOfFirst).vectorized(compileAbs)
+		r.define("@("+t+") "+t, abs).typed(typeOfFirst).vectorized(compileAbs)
 	}
 	for _, t := range []string{"int2", "int4", "int8", "numeric"} {
 		r.macro("mod("+t+","+t+") "+t, func(args []*Expr, env *Env) (*Expr, error) { return Operator("%", args[0], args[1], env) })
@@ -58,10 +58,13 @@ const radiansPerDegree = math.Pi / 180
 
 func (r *registry) addFloatMath() {
 	define := func(names string, f func(float64) float64) { r.define(names+"(float8) float8", floatFunction(f)) }
-	define("round", math.RoundToEven)
-	define("trunc", math.Trunc)
-	define("floor", math.Floor)
-	define("ceil|ceiling", math.Ceil)
+	rounding := func(names string, f func(float64) float64) {
+		r.define(names+"(float8) float8", floatFunction(f)).vectorized(mapFloats(f))
+	}
+	rounding("round", math.RoundToEven)
+	rounding("trunc", math.Trunc)
+	rounding("floor", math.Floor)
+	rounding("ceil|ceiling", math.Ceil)
 	define("cbrt", math.Cbrt)
 	define("||/", math.Cbrt)
 	define("sin", math.Sin)

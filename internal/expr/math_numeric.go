@@ -21,9 +21,9 @@ func (r *registry) addNumericMath() {
 		{"ceil|ceiling", func(remainder, _ types.Int128) int { return max(remainder.Sign(), 0) }},
 	}
 	for i, rounding := range roundings {
-		r.define(rounding.names+"(numeric) numeric", roundNumeric(rounding.adjust)).typed(roundedType)
+		r.define(rounding.names+"(numeric) numeric", roundNumeric(rounding.adjust)).typed(roundedType).vectorized(compileRounding)
 		if i < 2 {
-			r.define(rounding.names+"(numeric,int4) numeric", roundNumeric(rounding.adjust)).typed(roundedType)
+			r.define(rounding.names+"(numeric,int4) numeric", roundNumeric(rounding.adjust)).typed(roundedType).vectorized(compileRounding)
 		}
 	}
 	r.define("sign(numeric) numeric", func(c *call, a []value) (value, error) {
