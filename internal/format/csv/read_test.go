@@ -98,6 +98,7 @@ func TestDialects(t *testing.T) {
 		{"bars inside cells", "1,Up,a|b\n2,Go,c|d\n", "", "column0 bigint, column1 text, column2 text\n1|Up|a|b\n2|Go|c|d"},
 		{"decimal commas and no header", "1,5;2,5\n3,5;4,5\n", "", "column0 numeric(18,1), column1 numeric(18,1)\n1.5|2.5\n3.5|4.5"},
 		{"one column", "name\nAnn\nBob; Cy\nDi\n", "", "name text\nAnn\nBob; Cy\nDi"},
+		{"one column with commas", "name\nLee, Ann\nRay, Bob\n", "", "ERROR 22P04: f.csv, line 2"},
 		{"text after a quote", "a,b\n1,\"x\"y\n", "", "ERROR 22P04: f.csv, line 2: text follows the closing quote"},
 		{"open quote", plain + "3,\"x\n4,y\n", "", "ERROR 22P04: f.csv, line 4: unterminated CSV quoted field"},
 		{"short row", "a,b\r\n1,\"x\r\ny\"\r\n2\r\n3,z\r\n", "", "ERROR 22P04: f.csv, line 4: expected 2 fields but found 1"},
@@ -120,7 +121,14 @@ func TestHeaders(t *testing.T) {
 		{"refused", "a,b\nc,d\n", "header=false", "column0 text, column1 text\na|b\nc|d"},
 		{"forced", "1,2\n3,4\n", "header=true", "1 bigint, 2 bigint\n3|4"},
 		{"years", "land,2019,2020\nx,1,2\n", "", "land text, 2019 bigint, 2020 bigint\nx|1|2"},
-		{"doubtful", "1,n/a\n2,5\n3,6\n", "", "ERROR 22P04: f.csv, line 1: the first row may be a header or data"},
+		{"none, shown by addresses", "Al,al@a.org\nBo,bo@b.org\n", "", "column0 text, column1 text\nAl|al@a.org\nBo|bo@b.org"},
+		{"none, shown by codes", "A1\nB2\nCC\nD4\nE5\n", "", "column0 text\nA1\nB2\nCC\nD4\nE5"},
+		{"above codes", "IATA,ICAO\nAAA,AAAA\nBBB,BBBB\nCCC,CCCC\nDDD,DDDD\n", "", "IATA text, ICAO text\nAAA|AAAA\nBBB|BBBB\nCCC|CCCC\nDDD|DDDD"},
+		{"doubtful code", "Aruba,AW\nChad,TD\nCuba,CU\nFiji,FJ\nPeru,PE\n", "", "ERROR 22P04"},
+		{"doubtful repeat", "al,bo\nbo,cy\nal,di\n", "", "ERROR 22P04"},
+		{"doubtful gap", "al,NA\nbo,1\ncy,2\n", "", "ERROR 22P04"},
+		{"none, with a gap", "1,n/a\n2,5\n", "", "column0 bigint, column1 text\n1|n/a\n2|5"},
+		{"doubtful", "1,five\n2,5\n3,6\n", "", "ERROR 22P04: f.csv, line 1: the first row may be a header or data"},
 		{"alone", "a,b\n", "", "a text, b text"},
 		{"empty and repeated names", ",a,a,a_1\n1,2,3,4\n", "", "column0 bigint, a bigint, a_2 bigint, a_1 bigint\n1|2|3|4"},
 		{"names in place of a header", plain, "names=k", "k bigint, name text\n1|Zoë\n2|Bob"},
@@ -131,6 +139,8 @@ func TestHeaders(t *testing.T) {
 func TestTypesAndOptions(t *testing.T) {
 	checkAll(t, []readCase{
 		{"nullstr", "a,b\n1,NA\n-,\"NA\"\n", "nullstr=NA&-", "a bigint, b text\n1|NULL\nNULL|NULL"},
+		{"a dump's NULL", "a,b\n1,\\N\n\\N,\"\\N\"\n", "", "a bigint, b text\n1|NULL\nNULL|\\N"},
+		{"nullstr replaces a dump's NULL", "a,b\n1,\\N\n", "nullstr=", "a bigint, b text\n1|\\N"},
 		{"quoted empty number", "a,b\n1,\"\"\n2,3\n", "", "a bigint, b bigint\n1|NULL\n2|3"},
 		{"all_varchar", "a,b\n1,\"\"\n", "all_varchar=true", "a text, b text\n1|"},
 		{"types by position", "a,b\n007,1.25\n", "types=int&numeric(5,1)", "a integer, b numeric(5,1)\n7|1.3"},
@@ -189,6 +199,13 @@ func TestALateValueWidensItsColumn(t *testing.T) {
 		if got := formattest.Read(t.Context(), Open, r, sampling); !strings.HasPrefix(got, "k text, v "+c.wantType+"\n") {
 			t.Errorf("%v: got %.80s", c, got)
 		}
+	}
+}
+
+func TestASampleThatStartsInsideAFieldDoesNotCount(t *testing.T) {
+	r := request(t, "k,s,n\n"+strings.Repeat("1,\"first line\nsecond, line\",5\n", 3001), "")
+	if got := formattest.Read(t.Context(), Open, r, sampling); !strings.HasPrefix(got, "k bigint, s text, n bigint\n") {
+		t.Errorf("got %.80s", got)
 	}
 }
 
