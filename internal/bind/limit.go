@@ -78,7 +78,8 @@ func (b *binder) planLimit(l limit, input plan.Node, order []plan.SortKey) (plan
 	if !l.offset.Value.Null {
 		node.Offset = l.offset.Value.Int
 	}
-	if node.Count < 0 && node.Offset == 0 {
+	// OFFSET 0 stays: as in PostgreSQL, it keeps conditions from moving into a subquery.
+	if node.Count < 0 && l.offset.Value.Null {
 		return node.Input, nil
 	}
 	return node, nil

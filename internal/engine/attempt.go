@@ -2,8 +2,10 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -50,10 +52,19 @@ func (s *Session) attempt(ctx context.Context, u *unit, tree *ast.Node, out Rece
 		Stats:     func(id catalog.TableID) stats.Table { return a.table(id) },
 		OpenFiles: a.openFiles,
 	})
+	if err != nil && a.guessed && slices.Contains(typeErrors, sqlerr.From(err).Code) {
+		return "", errors.Join(err, format.ErrGuessFailed)
+	}
 	if err != nil {
 		return "", err
 	}
 	return a.run(statement, out)
+}
+
+// typeErrors are those that a statement may owe to a wrongly guessed type.
+var typeErrors = []sqlerr.Code{
+	sqlerr.InvalidTextRepresentation, sqlerr.InvalidDatetimeFormat, sqlerr.UndefinedFunction, sqlerr.DatatypeMismatch,
+	sqlerr.CannotCoerce, sqlerr.UndefinedColumn,
 }
 
 func (a *attempt) table(id catalog.TableID) *table.Version { return a.snapshot.Tables[id] }

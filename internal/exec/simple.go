@@ -40,8 +40,8 @@ func (e *executor) openLimit(n *plan.Limit, at site) (stream, error) {
 		return nil, nil
 	}
 	input, err := e.open(n.Input)
-	if err != nil {
-		return nil, err
+	if err != nil || n.Count < 0 && n.Offset == 0 {
+		return input, err
 	}
 	skip, wanted := n.Offset, n.Count
 	if wanted < 0 {

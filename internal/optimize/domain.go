@@ -5,12 +5,14 @@ import (
 
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/types"
 )
 
 // applyByDomain decorrelates any right side (Neumann and Kemper, "Unnesting
 // Arbitrary Queries", 2015). It runs it once for all distinct values of the outer
 // columns, which it carries along, and joins on those.
 func (o *optimizer) applyByDomain(j *plan.Join, outer []expr.Column) plan.Node {
+	j.Left, outer = o.withSpellings(j.Left, outer)
 	leftColumns := j.Left.Columns()
 	left := o.share("outer rows", j.Left)
 	source := o.scanOf(left)
@@ -27,6 +29,18 @@ func (o *optimizer) applyByDomain(j *plan.Join, outer []expr.Column) plan.Node {
 	right, carried := d.push(j.Right)
 	j.Left, j.Right, j.Conds = rows, right, append(sameValues(outer, carried), j.Conds...)
 	return j
+}
+
+// withSpellings adds the text of each column whose equal values can still be told
+// apart, such as '1 day' and '24 hours', so that each gets its own answer.
+func (o *optimizer) withSpellings(n plan.Node, columns []expr.Column) (plan.Node, []expr.Column) {
+	exprs := plan.Refs(columns)
+	for _, c := range columns {
+		if text, err := expr.Coerce(c.Ref(), types.Of(types.Text), expr.Explicit, o.Env); err == nil && c.Type.NeedsKey() {
+			exprs = append(exprs, text)
+		}
+	}
+	return o.extend(n, exprs)
 }
 
 func (o *optimizer) share(name string, n plan.Node) *plan.Shared {

@@ -33,7 +33,7 @@ func (o *optimizer) unnest(original plan.Node) plan.Node {
 		return o.unnestFilter(n.Input, n.Conds)
 	case *plan.Project:
 		for i := range n.Exprs {
-			n.Exprs[i] = o.unnestExpr(&n.Input, n.Exprs[i], false)
+			n.Exprs[i] = o.unnestExpr(&n.Input, n.Exprs[i], nil)
 		}
 	case *plan.Join:
 		return o.unnestJoin(n)
@@ -88,7 +88,7 @@ func (o *optimizer) unnestFilter(input plan.Node, conds []*expr.Expr) plan.Node 
 			right, test := o.prepare(&input, sub)
 			input = o.apply(&plan.Join{Kind: kind, Left: input, Right: right, Conds: test})
 		} else {
-			cond = o.unnestExpr(&input, cond, false)
+			cond = o.unnestExpr(&input, cond, nil)
 			input = filter(input, []*expr.Expr{cond})
 		}
 	}
@@ -103,7 +103,7 @@ func (o *optimizer) prepare(input *plan.Node, sub *plan.Subquery) (right plan.No
 		right = anyRowOf(right)
 	}
 	if sub.Test != nil {
-		test = []*expr.Expr{renames.apply(o.unnestExpr(input, sub.Test, false))}
+		test = []*expr.Expr{renames.apply(o.unnestExpr(input, sub.Test, nil))}
 	}
 	return right, test
 }
@@ -130,23 +130,32 @@ func anyRowOf(node plan.Node) plan.Node {
 	return node
 }
 
-// unnestExpr joins e's subqueries to input, and returns e over the result. guarded
-// says that e may not be needed for every row.
-func (o *optimizer) unnestExpr(input *plan.Node, e *expr.Expr, guarded bool) *expr.Expr {
+// unnestExpr joins e's subqueries to input, and returns e over the result. guard,
+// unless nil, holds for the rows that need e.
+func (o *optimizer) unnestExpr(input *plan.Node, e, guard *expr.Expr) *expr.Expr {
 	if e.Op != expr.OpSubquery {
-		guarded = guarded || e.Op == expr.OpCase || e.Op == expr.OpCoalesce || e.Op == expr.OpOr || e.Op == expr.OpAnd
-		return e.MapArgs(func(arg *expr.Expr) *expr.Expr { return o.unnestExpr(input, arg, guarded) })
+		if !hasSubquery(e) {
+			return e
+		}
+		args := slices.Clone(e.Args)
+		for i, arg := range args {
+			if hasSubquery(arg) {
+				args[i] = o.unnestExpr(input, arg, guardOf(e, args[:i], guard))
+			}
+		}
+		return e.WithArgs(args...)
 	}
 	sub := e.Subquery.(*plan.Subquery)
 	right, test := o.prepare(input, sub)
+	test = o.mask(input, right, test, guard)
 	switch {
 	case sub.Kind == plan.ScalarSubquery:
-		return o.unnestScalar(input, right, guarded)
+		return o.unnestScalar(input, right, guard != nil)
 	case isRangeTest(sub):
 		return o.unnestRangeTest(input, right, test[0])
 	}
 	join := &plan.Join{Kind: plan.MarkJoin, Left: *input, Right: right, Mark: o.ids.Column("subquery", expr.Boolean)}
-	if test != nil {
+	if len(test) > 0 {
 		join.Test = test[0]
 	}
 	*input = o.apply(join)
@@ -243,9 +252,9 @@ func (o *optimizer) unnestJoin(n *plan.Join) plan.Node {
 		})
 		switch {
 		case !readsRight:
-			return o.unnestExpr(&n.Left, e, true)
+			return o.unnestExpr(&n.Left, e, expr.True)
 		case !readsLeft:
-			return o.unnestExpr(&n.Right, e, true)
+			return o.unnestExpr(&n.Right, e, expr.True)
 		}
 		return e
 	}
