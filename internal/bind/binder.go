@@ -54,9 +54,19 @@ type binder struct {
 	// subqueryNames holds the name of the column of each scalar subquery.
 	subqueryNames map[*ast.SubLink]string
 	twins         []twin
+	lookups       []*catalog.Relation // see lookup
+	watch         *watch
+	inDefault     bool // a column's stored default is being bound
 	depth         int
 	tables        int
 	onceIDs       int // see once
+}
+
+func newBinder(options Options) *binder {
+	return &binder{
+		Options: options, ids: new(plan.IDs),
+		origins: map[expr.ColumnID]origin{}, reads: map[catalog.Name]int{}, subqueryNames: map[*ast.SubLink]string{},
+	}
 }
 
 // An origin is the query level that a column belongs to, and its part there.
@@ -106,10 +116,20 @@ func placed(err error, at int) error {
 	return sqlerr.From(err).At(at)
 }
 
+// unplaced takes away an error's place, which is in a stored text and not in the statement.
+func unplaced(err error) error {
+	if err == nil {
+		return nil
+	}
+	inner := sqlerr.From(err)
+	inner.Position = 0
+	return inner
+}
+
 // located returns e with a place for its run-time errors, unless it has one.
-// The offsets in a view's query belong to another statement.
+// The offsets in a view's query or a default belong to another statement.
 func (b *binder) located(e *expr.Expr, at int) *expr.Expr {
-	if e.Position != 0 || at < 0 || len(b.views) > 0 {
+	if e.Position != 0 || at < 0 || len(b.views) > 0 || b.inDefault {
 		return e
 	}
 	copied := *e

@@ -56,6 +56,9 @@ func checkPlainCall(name string, n *ast.FuncCall) error {
 }
 
 func (b *binder) scalarFunction(name string, args []*expr.Expr) (*expr.Expr, error) {
+	if name == "lookup" {
+		return b.lookup(args)
+	}
 	if name == "row_to_json" && len(args) == 1 && args[0].Type.ID == types.JSON {
 		return args[0], nil // see callArgs
 	}

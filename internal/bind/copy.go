@@ -55,7 +55,7 @@ func (b *binder) copyFrom(n *ast.CopyStmt, request format.Request) (Statement, e
 	if len(t.fields) == 0 {
 		return nil, sqlerr.Unsupported("COPY into a table with no columns")
 	}
-	request.Target = fields(t.chosen(t.all))
+	request.Target = fields(t.chosen(storedColumns(t.relation)))
 	for i, field := range t.fields {
 		if c := t.relation.Columns[field]; c.Elastic && c.Type.ID == types.Array {
 			request.Target[i].Type = types.ArrayOf(types.AnyNumeric())
@@ -67,7 +67,7 @@ func (b *binder) copyFrom(n *ast.CopyStmt, request format.Request) (Statement, e
 	if err != nil {
 		return nil, err
 	}
-	return b.store(t, r, "COPY")
+	return b.write(t, "COPY", nil, nil, func(*scope) (*edit, error) { return b.complete(t, newRows{result: r}) })
 }
 
 func (b *binder) copiedRows(n *ast.CopyStmt) (*result, error) {

@@ -10,16 +10,31 @@ import (
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
+func objectKeyword(kind ast.ObjectType) string {
+	return strings.NewReplacer("OBJECT_", "", "_", " ", "MATVIEW", "MATERIALIZED VIEW").Replace(kind.String())
+}
+
+// objectName reads one of the names after DROP.
+func objectName(object *ast.Node) *ast.RangeVar {
+	names := append([]string{"", ""}, texts(object.GetList().GetItems())...)
+	names = names[len(names)-3:]
+	return &ast.RangeVar{Catalogname: names[0], Schemaname: names[1], Relname: names[2], Location: -1}
+}
+
 func (b *binder) drop(n *ast.DropStmt) (Statement, error) {
-	keyword := strings.ReplaceAll(strings.TrimPrefix(n.RemoveType.String(), "OBJECT_"), "_", " ")
-	if keyword != "TABLE" && keyword != "VIEW" {
-		return nil, sqlerr.Unsupported("DROP %s", strings.Replace(keyword, "MATVIEW", "MATERIALIZED VIEW", 1))
+	keyword := objectKeyword(n.RemoveType)
+	switch keyword {
+	case "TABLE", "VIEW":
+	case "INDEX":
+		return b.dropIndexes(n)
+	case "SCHEMA":
+		return b.dropSchemas(n)
+	default:
+		return nil, sqlerr.Unsupported("DROP %s", keyword)
 	}
 	var dropped []*catalog.Relation
 	for _, object := range n.Objects {
-		names := append([]string{"", ""}, texts(object.GetList().GetItems())...)
-		names = names[len(names)-3:]
-		name := &ast.RangeVar{Catalogname: names[0], Schemaname: names[1], Relname: names[2], Location: -1}
+		name := objectName(object)
 		switch r := b.findRelation(name); {
 		case r == nil && n.MissingOk:
 		case r == nil:
@@ -27,24 +42,61 @@ func (b *binder) drop(n *ast.DropStmt) (Statement, error) {
 		case !strings.EqualFold(r.Kind(), keyword):
 			return nil, sqlerr.New(sqlerr.WrongObjectType, `"%s" is not a %s`, name.Relname, strings.ToLower(keyword)).
 				WithHint("Use DROP %s to remove a %s.", strings.ToUpper(r.Kind()), r.Kind())
-		case !slices.Contains(dropped, r):
+		default:
 			dropped = append(dropped, r)
 		}
 	}
-	for i := 0; i < len(dropped); i++ { // the list grows
-		r := dropped[i]
-		for _, reader := range b.Catalog.Readers(r.Name) {
-			if slices.Contains(dropped, reader) {
+	return b.changed("DROP " + keyword), b.dropRelations(dropped, n.Behavior)
+}
+
+// dropRelations removes relations, and under CASCADE the views and foreign keys that need them.
+func (b *binder) dropRelations(dropped []*catalog.Relation, behavior ast.DropBehavior) error {
+	b.Catalog = b.Catalog.Without(dropped)
+	for _, r := range dropped {
+		name := r.Kind() + " " + r.Name.Name
+		if views := b.Catalog.Readers(r.Name); views != nil {
+			if behavior != ast.DropBehavior_DROP_CASCADE {
+				return stillNeeded(name, "view "+views[0].Name.Name)
+			}
+			if err := b.dropRelations(views, behavior); err != nil {
+				return err
+			}
+		}
+		if err := b.dropOrphans(r, name, behavior); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *binder) truncate(n *ast.TruncateStmt) (Statement, error) {
+	tables, err := each(n.Relations, func(node *ast.Node) (*catalog.Relation, error) { return b.findTable(node.GetRangeVar()) })
+	if err != nil {
+		return nil, err
+	}
+	for i := 0; i < len(tables); i++ { // the list grows
+		for _, child := range b.children(tables[i].Name) {
+			if slices.Contains(tables, child) {
 				continue
 			}
 			if n.Behavior != ast.DropBehavior_DROP_CASCADE {
-				return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop %s %s because other objects depend on it", r.Kind(), r.Name.Name).
-					WithDetail("view %s depends on %s %s", reader.Name.Name, r.Kind(), r.Name.Name).
-					WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
+				return nil, sqlerr.New(sqlerr.FeatureNotSupported, "cannot truncate a table referenced in a foreign key constraint").
+					WithDetail(`Table "%s" references "%s".`, child.Name.Name, tables[i].Name.Name).
+					WithHint(`Truncate table "%s" at the same time, or use TRUNCATE ... CASCADE.`, child.Name.Name)
 			}
-			dropped = append(dropped, reader)
+			tables = append(tables, child)
 		}
 	}
-	b.Catalog = b.Catalog.Without(dropped)
-	return b.changed("DROP " + keyword), nil
+	for _, r := range tables {
+		d := draftOf(r)
+		d.ID = b.newTableID()
+		for i, c := range d.Columns {
+			if c.Identity != nil && n.RestartSeqs {
+				restarted := *c.Identity
+				restarted.Counter, d.Columns[i].Identity = b.NewID(), &restarted
+			}
+		}
+		b.put(d)
+	}
+	return b.changed("TRUNCATE TABLE"), nil
 }

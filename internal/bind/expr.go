@@ -204,6 +204,7 @@ func columnValue(s *scope, ref *ast.ColumnRef) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	use(*c)
 	return c.value, nil
 }
 

@@ -118,6 +118,7 @@ func rename(columns []column, aliases []string, kind, name string) ([]column, er
 	for i := range columns {
 		columns[i].literal = nil
 		if i < len(aliases) {
+			use(columns[i])
 			columns[i].name, columns[i].fromFile = aliases[i], false
 		}
 	}

@@ -99,7 +99,7 @@ func (up *lifter) liftPart(e *expr.Expr, inSubquery bool) *expr.Expr {
 	if key := indexOf(up.level.grouping.keys, e); key >= 0 && (!inSubquery || up.isInput(e)) {
 		return up.outs[key]
 	}
-	if sub := subqueryOf(e); sub != nil {
+	if sub := subqueryOf(e); sub != nil && !isLookup(e) {
 		up.liftSubquery(sub, inSubquery)
 		return e
 	}

@@ -1,178 +1,174 @@
 package bind
 
 import (
-	"slices"
-
 	"github.com/sqlc-dev/oliphant/ast"
 
-	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 )
 
-// A target is the columns of a relation that a statement lists.
-type target struct {
-	relation *catalog.Relation
-	all      []column
-	fields   []int // positions in all
-	listed   []*ast.Node
-}
-
-// target resolves a relation and a list of its columns; an empty list is all.
-func (b *binder) target(n *ast.RangeVar, list []*ast.Node) (*target, error) {
-	r := b.findRelation(n)
-	if r == nil {
-		return nil, b.unknownTable(nil, n)
-	}
-	t := &target{relation: r, all: storedColumns(r), listed: list}
-	if len(list) == 0 {
-		for i := range t.all {
-			t.fields = append(t.fields, i)
-		}
-	}
-	for _, node := range list {
-		name, at := node.GetString_().GetSval(), int(n.Location)
-		if c := node.GetResTarget(); c != nil {
-			name, at = c.Name, int(c.Location)
-		}
-		found := matchName(t.all, name)
-		switch {
-		case len(found) == 0:
-			return nil, sqlerr.New(sqlerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, n.Relname).
-				Suggest(name, columnNames(t.all)).At(at)
-		case len(found) > 1:
-			return nil, placed(ambiguousColumn(name), at)
-		case slices.Contains(t.fields, found[0]):
-			return nil, duplicateColumn(name).At(at)
-		}
-		t.fields = append(t.fields, found[0])
-	}
-	return t, nil
-}
-
-// writeTarget is target for a statement that adds rows.
-func (b *binder) writeTarget(n *ast.RangeVar, list []*ast.Node) (*target, error) {
-	t, err := b.target(n, list)
-	if err == nil && t.relation.View != nil {
-		return nil, sqlerr.Unsupported("writing to a view").At(int(n.Location))
-	}
-	return t, err
+// newRows are the rows that an INSERT or COPY gives, for its first listed columns.
+type newRows struct {
+	*result
+	// defaulted holds, for some of the columns, a condition under which a row takes
+	// the default instead.
+	defaulted map[int]*expr.Expr
 }
 
 func (b *binder) insert(n *ast.InsertStmt) (Statement, error) {
-	at := int(n.Relation.Location)
-	if err := refuse(at, feature{n.OnConflictClause != nil, "ON CONFLICT"}, feature{n.ReturningClause != nil, "RETURNING"},
-		feature{n.Override > ast.OverridingKind_OVERRIDING_NOT_SET, "OVERRIDING"}); err != nil {
-		return nil, err
-	}
-	for _, node := range n.Cols {
-		if c := node.GetResTarget(); len(c.Indirection) > 0 {
-			return nil, sqlerr.Unsupported("inserting into a part of a column").At(int(c.Location))
-		}
-	}
 	t, err := b.writeTarget(n.Relation, n.Cols)
 	if err != nil {
 		return nil, err
 	}
-	r, err := b.with(nil, n.WithClause, func(s *scope) (*result, error) {
-		switch stmt := n.SelectStmt.GetSelectStmt(); {
-		case stmt == nil: // DEFAULT VALUES
-			return &result{node: plan.OneRow()}, nil
-		case len(stmt.ValuesLists) > 0 && !hasTail(stmt) && stmt.WithClause == nil:
-			return b.insertedValues(s, t, stmt.ValuesLists)
-		default:
-			return b.query(s, stmt)
+	statement, err := b.write(t, "INSERT 0", n.WithClause, n.ReturningClause, func(outer *scope) (*edit, error) {
+		given, err := b.insertedRows(outer, t, n.SelectStmt.GetSelectStmt())
+		if err != nil {
+			return nil, err
 		}
+		if err := t.override(given, n.Override); err != nil {
+			return nil, err
+		}
+		e, err := b.complete(t, given)
+		if err != nil {
+			return nil, err
+		}
+		e.scope = newLevel(outer, "ON CONFLICT")
+		old, position := b.scanWithPositions(t.relation, aliasOr(n.Relation.Alias, n.Relation.Relname))
+		if e.self, err = b.offerTarget(e.scope, t, n.Relation, old); err != nil {
+			return nil, err
+		}
+		e.scope.relations = []*relation{e.self}
+		if c := n.OnConflictClause; c != nil {
+			err = placed(b.onConflict(e, t, c, old.node, position), int(c.Location))
+		}
+		return e, err
 	})
-	if err != nil {
-		return nil, err
+	return statement, placed(err, int(n.Relation.Location))
+}
+
+func (b *binder) insertedRows(outer *scope, t *target, stmt *ast.SelectStmt) (newRows, error) {
+	rows := newRows{result: &result{node: plan.OneRow()}, defaulted: map[int]*expr.Expr{}}
+	var err error
+	switch {
+	case stmt == nil: // DEFAULT VALUES
+	case len(stmt.ValuesLists) > 0 && !hasTail(stmt) && stmt.WithClause == nil:
+		return b.insertedValues(outer, t, stmt.ValuesLists)
+	default:
+		if rows.result, err = b.query(outer, stmt); err == nil {
+			err = t.checkCount(len(rows.columns), func(i int) int { return offset(rows.columns[i].value) })
+		}
 	}
-	insert, err := b.store(t, r, "INSERT 0")
-	return insert, placed(err, at)
+	return rows, err
+}
+
+// checkCount compares the number of values in a row with that of the columns.
+func (t *target) checkCount(n int, place func(int) int) error {
+	switch {
+	case n > len(t.fields):
+		return sqlerr.New(sqlerr.SyntaxError, "INSERT has more expressions than target columns").At(place(len(t.fields)))
+	case n < len(t.listed):
+		return sqlerr.New(sqlerr.SyntaxError, "INSERT has more target columns than expressions").At(location(t.listed[n]))
+	}
+	return nil
 }
 
 // insertedValues binds the VALUES of an INSERT, in which each cell is cast to its
-// column's type, not to that of the cells above and below.
-func (b *binder) insertedValues(outer *scope, t *target, lists []*ast.Node) (*result, error) {
+// column's type, not to that of the cells above and below. A DEFAULT is left for
+// later, so that the rows stay constant, and take an identity's numbers in order.
+func (b *binder) insertedValues(outer *scope, t *target, lists []*ast.Node) (newRows, error) {
 	s := newLevel(outer, "VALUES")
-	rows, err := b.valuesRows(lists, func(node *ast.Node) (*expr.Expr, error) {
-		if node.GetSetToDefault() != nil {
-			return null(types.Of(types.Unknown)), nil
-		}
-		return b.expr(s, node)
-	})
+	rows, err := b.valuesRows(lists, func(node *ast.Node) (*expr.Expr, error) { return b.valueOrDefault(s, node) })
 	if err != nil {
-		return nil, err
+		return newRows{}, err
 	}
-	b.stretch(t, rows...)
-	for _, row := range rows {
-		if err := b.assign(t, row); err != nil {
-			return nil, err
+	width := len(rows[0])
+	if err := t.checkCount(width, func(i int) int { return location(lists[0].GetList().Items[i]) }); err != nil {
+		return newRows{}, err
+	}
+	given := newRows{defaulted: map[int]*expr.Expr{}}
+	var flagged []int // the columns with some DEFAULT, each of which gets one of flags
+	cells := make([]*expr.Expr, len(rows))
+	for i, field := range t.fields[:width] {
+		defaults := 0
+		for j, row := range rows {
+			if cells[j] = row[i]; row[i] == nil {
+				cells[j] = null(types.Of(types.Unknown))
+				defaults++
+			}
+		}
+		flag := defaults > 0 && defaults < len(rows)
+		if flag {
+			flagged = append(flagged, i)
+		} else if defaults > 0 {
+			given.defaulted[i] = expr.True
+		}
+		b.stretch(t, field, cells...)
+		for j := range rows {
+			if flag {
+				rows[j] = append(rows[j], expr.Const(expr.Boolean, types.BoolValue(rows[j][i] == nil)))
+			}
+			if rows[j][i], err = b.assigned(t.columns[field].Name, t.columns[field].Type, cells[j]); err != nil {
+				return newRows{}, err
+			}
 		}
 	}
-	return b.planValues(rows)
+	if given.result, err = b.planValues(rows); err != nil {
+		return newRows{}, err
+	}
+	for k, i := range flagged {
+		given.defaulted[i] = given.columns[width+k].value
+	}
+	given.columns = given.columns[:width]
+	return given, nil
 }
 
-// assign casts a row, in place, to the types of the target's columns.
-func (b *binder) assign(t *target, row []*expr.Expr) error {
-	switch {
-	case len(row) > len(t.fields):
-		return sqlerr.New(sqlerr.SyntaxError, "INSERT has more expressions than target columns").At(offset(row[len(t.fields)]))
-	case len(row) < len(t.listed):
-		return sqlerr.New(sqlerr.SyntaxError, "INSERT has more target columns than expressions").At(location(t.listed[len(row)]))
-	}
-	for i, e := range row {
-		c := t.all[t.fields[i]]
-		var err error
-		if row[i], err = b.coerce(e, c.value.Type, expr.Assignment); hasCode(err, sqlerr.CannotCoerce) {
-			return sqlerr.New(sqlerr.DatatypeMismatch, `column "%s" is of type %s but expression is of type %s`, c.name, c.value.Type.Name(), e.Type.Name()).
-				WithHint("You will need to rewrite or cast the expression.").At(offset(e))
-		} else if err != nil {
-			return err
+// override applies the rules for values that are given to identity columns.
+func (t *target) override(given newRows, kind ast.OverridingKind) error {
+	for i, field := range t.fields[:len(given.columns)] {
+		switch c := t.columns[field]; {
+		case c.Identity != nil && kind == ast.OverridingKind_OVERRIDING_USER_VALUE:
+			given.defaulted[i] = expr.True
+		case t.alwaysGenerated(field) && kind != ast.OverridingKind_OVERRIDING_SYSTEM_VALUE && given.defaulted[i] != expr.True:
+			return sqlerr.New(sqlerr.GeneratedAlways, `cannot insert a non-DEFAULT value into column "%s"`, c.Name).
+				WithDetail(`Column "%s" is an identity column defined as GENERATED ALWAYS.`, c.Name).WithHint("Use OVERRIDING SYSTEM VALUE to override.")
 		}
 	}
 	return nil
 }
 
-// store returns the statement that puts a result into the target's columns, and
-// NULL into the others.
-func (b *binder) store(t *target, r *result, tag string) (*Change, error) {
-	row := make([]*expr.Expr, len(r.columns))
-	for i := range row {
-		row[i] = r.columns[i].untyped()
+// complete returns the edit that adds the given rows, with defaults in the other
+// columns. Its node is a Project of just the new row.
+func (b *binder) complete(t *target, given newRows) (*edit, error) {
+	places := make(map[int]int, len(given.columns))
+	for i := range given.columns {
+		places[t.fields[i]] = i
 	}
-	b.stretch(t, row)
-	err := b.assign(t, row)
-	whole := values(t.all)
-	for i := 0; i < len(row) && err == nil; i++ {
-		field := t.fields[i]
-		whole[field], err = expr.AtResolution(row[i], t.relation.Columns[field].Resolution, b.Env)
-	}
-	if err != nil {
-		return nil, err
-	}
-	p := b.project(r.node)
-	for i, e := range whole {
-		p.add(t.all[i].name, e)
-	}
-	change := &Change{Tag: tag, Write: &Write{Table: t.relation.Table, Adds: true}}
-	if wide := t.widened(); wide != nil {
-		change.Catalog, change.Write.Table = &b.Catalog, b.newTable(*wide)
-		old, err := b.readRelation(t.relation, t.relation.Name.Name)
-		if err == nil {
-			old, err = b.convert(old, change.Write.Table.Types(), expr.Assignment)
+	p := b.project(given.node)
+	e := &edit{node: p.node, adds: true}
+	for field, c := range t.columns {
+		i, listed := places[field]
+		defaulted := given.defaulted[i]
+		var choices []*expr.Expr
+		if !listed || defaulted != nil {
+			value, err := b.defaultOf(c)
+			if err != nil {
+				return nil, err
+			}
+			choices = append(choices, value)
 		}
-		if err != nil {
+		if listed && defaulted != expr.True {
+			choices = append(choices, given.columns[i].untyped())
+		}
+		if err := b.fit(t, field, choices); err != nil {
 			return nil, err
 		}
-		q, err := b.finish(old)
-		if err != nil {
-			return nil, err
+		value := choices[0]
+		if len(choices) > 1 {
+			value = expr.Case(defaulted, choices[0], choices[1])
 		}
-		change.Copies = []*Write{{Table: change.Write.Table, Query: q, Adds: true}}
+		e.row = append(e.row, p.add(c.Name, value).Ref())
 	}
-	change.Write.Query, err = b.finish(&result{node: p.finish(), columns: withColumns(t.all, p.node.Cols)})
-	return change, err
+	return e, nil
 }

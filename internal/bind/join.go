@@ -110,6 +110,7 @@ func (b *binder) using(s *scope, n *ast.JoinExpr, join *plan.Join, left, right [
 		if err != nil {
 			return nil, err
 		}
+		use(l, r)
 		c, err := b.mergeColumns(join, l, r)
 		if err != nil {
 			return nil, err

@@ -73,6 +73,7 @@ type column struct {
 	// literal is the untyped literal that a result's text column came from, which
 	// a set operation or INSERT may yet read as another type.
 	literal *expr.Expr
+	watch   *watch // nil unless its use is to be noted
 }
 
 // matchName returns the positions of the columns that a name means. Those that
@@ -140,6 +141,8 @@ func (s *scope) findHere(name string) (*column, error) {
 		return nil, ambiguousColumn(name)
 	case found != nil && owner.barred:
 		return nil, barredRelation(owner)
+	case found != nil:
+		use(*found)
 	}
 	return found, nil
 }
@@ -183,7 +186,7 @@ func (s *scope) qualifier(fields []*ast.Node) (*relation, error) {
 	switch len(fields) {
 	case 1:
 	case 2:
-		schema = lastText(fields[:1])
+		schema = canonicalSchema(lastText(fields[:1]))
 	default:
 		return nil, sqlerr.Unsupported("a reference to another database")
 	}

@@ -142,6 +142,7 @@ func (b *binder) selectItem(s *scope, node *ast.Node) ([]column, error) {
 		return []column{{name: name, value: value, declared: len(node.GetTypeCast().GetTypeName().GetTypmods()) > 0}}, nil
 	}
 	columns, err := s.expand(ref)
+	use(columns...)
 	for i := range columns {
 		columns[i].value = b.located(columns[i].value, int(ref.Location))
 	}

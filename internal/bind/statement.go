@@ -6,7 +6,6 @@ import (
 
 	"github.com/sqlc-dev/oliphant/ast"
 
-	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/plan"
@@ -39,11 +38,7 @@ func (*CopyTo) isStatement()  {}
 
 // Bind binds a statement. It does not change the tree.
 func Bind(tree *ast.Node, options Options) (Statement, error) {
-	b := &binder{
-		Options: options, ids: new(plan.IDs),
-		origins: map[expr.ColumnID]origin{}, reads: map[catalog.Name]int{}, subqueryNames: map[*ast.SubLink]string{},
-	}
-	return b.statement(tree)
+	return newBinder(options).statement(tree)
 }
 
 // Writes reports whether a statement may change the database.
@@ -79,22 +74,52 @@ func (b *binder) statement(tree *ast.Node) (Statement, error) {
 		return b.drop(n.DropStmt)
 	case *ast.Node_InsertStmt:
 		return b.insert(n.InsertStmt)
+	case *ast.Node_UpdateStmt:
+		return b.update(n.UpdateStmt)
+	case *ast.Node_DeleteStmt:
+		return b.delete(n.DeleteStmt)
+	case *ast.Node_TruncateStmt:
+		return b.truncate(n.TruncateStmt)
+	case *ast.Node_AlterTableStmt:
+		return b.alterTable(n.AlterTableStmt)
+	case *ast.Node_RenameStmt:
+		return b.renameStatement(n.RenameStmt)
+	case *ast.Node_IndexStmt:
+		return b.createIndex(n.IndexStmt)
+	case *ast.Node_CreateSchemaStmt:
+		return b.createSchema(n.CreateSchemaStmt)
 	case *ast.Node_CopyStmt:
 		return b.copy(n.CopyStmt)
 	case *ast.Node_VacuumStmt:
-		if !n.VacuumStmt.IsVacuumcmd && len(n.VacuumStmt.Options) == 0 {
-			return b.analyze(n.VacuumStmt)
-		}
+		return b.vacuum(n.VacuumStmt)
 	}
 	return nil, unsupportedNode(tree)
 }
 
-// analyze only checks its names: statistics are always current.
-func (b *binder) analyze(n *ast.VacuumStmt) (Statement, error) {
-	_, err := each(n.Rels, func(node *ast.Node) (*target, error) {
-		return b.target(node.GetVacuumRelation().Relation, node.GetVacuumRelation().VaCols)
-	})
-	return &Skipped{Tag: "ANALYZE"}, err
+// vacuum binds VACUUM, and ANALYZE, which only checks its names: statistics are always current.
+func (b *binder) vacuum(n *ast.VacuumStmt) (Statement, error) {
+	for _, option := range options(n.Options) {
+		if !n.IsVacuumcmd || option.Name != "full" && option.Name != "analyze" {
+			return nil, sqlerr.Unsupported("option %s of VACUUM or ANALYZE", strings.ToUpper(option.Name)).At(option.Position - 1)
+		}
+	}
+	vacuum := &Vacuum{}
+	for _, node := range n.Rels {
+		t, err := b.target(node.GetVacuumRelation().Relation, node.GetVacuumRelation().VaCols)
+		if err != nil {
+			return nil, err
+		}
+		if t.relation.Table != nil {
+			vacuum.Tables = append(vacuum.Tables, t.relation.Table.ID)
+		}
+	}
+	switch {
+	case !n.IsVacuumcmd:
+		return &Skipped{Tag: "ANALYZE"}, nil
+	case len(n.Rels) > 0 && vacuum.Tables == nil: // only views
+		return &Skipped{Tag: "VACUUM"}, nil
+	}
+	return vacuum, nil
 }
 
 // finish makes the statement's outermost result a Query.
@@ -104,8 +129,10 @@ func (b *binder) finish(r *result) (*Query, error) {
 		produced[i] = c.value.AsColumn()
 	}
 	q := &Query{Root: b.pick(r.node, produced), IDs: b.ids, Fields: fields(r.columns)}
+	err := b.hoistOnce(q.Root)
+	b.expandLookups(q.Root)
 	b.forgetTwins(q.Root)
-	return q, b.hoistOnce(q.Root)
+	return q, err
 }
 
 func fields(columns []column) []format.Field {

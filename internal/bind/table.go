@@ -11,9 +11,6 @@ import (
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
-// tempAlias names the session's own temporary schema.
-const tempAlias = "pg_temp"
-
 // fromName binds a FROM item that names a CTE, a table, a view or files.
 func (b *binder) fromName(s *scope, n *ast.RangeVar) (source, error) {
 	if err := b.countTable(int(n.Location)); err != nil {
@@ -50,18 +47,7 @@ func aliasOr(alias *ast.Alias, name string) string {
 // findRelation returns the table or view that a name means, or nil. In a view's
 // query, a name means what it did when the view was made.
 func (b *binder) findRelation(n *ast.RangeVar) *catalog.Relation {
-	schemas := []string{b.TempSchema, catalog.Public}
-	switch {
-	case n.Catalogname != "":
-		return nil
-	case n.Schemaname == tempAlias:
-		schemas = schemas[:1]
-	case n.Schemaname == catalog.Public:
-		schemas = schemas[1:]
-	case n.Schemaname != "":
-		return nil
-	}
-	for _, schema := range schemas {
+	for _, schema := range b.searchPath(n) {
 		name := catalog.Name{Schema: schema, Name: n.Relname}
 		if len(b.views) > 0 {
 			if _, reads := b.views[len(b.views)-1].View.Reads[name]; !reads {
@@ -85,7 +71,7 @@ func (b *binder) unknownTable(s *scope, n *ast.RangeVar) *sqlerr.Error {
 			candidates = append(candidates, c.def.Ctename)
 		}
 	}
-	for _, r := range b.Catalog.In(b.TempSchema, catalog.Public) {
+	for _, r := range b.Catalog.In(b.searchPath(n)...) {
 		candidates = append(candidates, r.Name.Name)
 	}
 	name := n.Relname
@@ -93,21 +79,38 @@ func (b *binder) unknownTable(s *scope, n *ast.RangeVar) *sqlerr.Error {
 		name = n.Schemaname + "." + name
 	}
 	err := sqlerr.New(sqlerr.UndefinedTable, `relation "%s" does not exist`, name).At(int(n.Location))
-	if n.Schemaname != "" && n.Schemaname != catalog.Public {
+	if n.Schemaname != "" && !b.Catalog.HasSchema(n.Schemaname) && !isReservedSchema(n.Schemaname) {
 		err = err.WithHint("To read a file, put its name in quotes: '%s'.", name)
 	}
 	return err.Suggest(n.Relname, candidates)
 }
 
 func (b *binder) readRelation(r *catalog.Relation, alias string) (*result, error) {
-	if len(b.views) == 0 {
-		b.reads[r.Name] = len(r.Columns)
-	}
+	b.noteRead(r)
 	if r.View != nil {
 		return b.readView(r)
 	}
-	scan := &plan.Scan{Table: r.Table, Alias: alias, Stats: b.Stats(r.Table.ID)}
-	return b.scanAll(scan, storedColumns(r)), nil
+	width := len(r.Columns)
+	if len(b.views) > 0 {
+		width = min(width, b.views[len(b.views)-1].View.Reads[r.Name])
+	}
+	rows := b.scanTable(r, alias, width)
+	if w := b.watch; w != nil && w.table == r.Name && w.field < width {
+		rows.columns[w.field].watch = w
+	}
+	return rows, nil
+}
+
+// noteRead records that the statement itself names a relation.
+func (b *binder) noteRead(r *catalog.Relation) {
+	if len(b.views) == 0 {
+		b.reads[r.Name] = len(r.Columns)
+	}
+}
+
+// scanTable reads a table's first columns.
+func (b *binder) scanTable(r *catalog.Relation, alias string, width int) *result {
+	return b.scanAll(&plan.Scan{Table: r.Table, Alias: alias, Stats: b.Stats(r.Table.ID)}, storedColumns(r)[:width])
 }
 
 // storedColumns returns a relation's columns, whose values give only their types.
@@ -136,9 +139,7 @@ func (b *binder) readView(view *catalog.Relation) (*result, error) {
 	r, err := b.query(nil, view.View.Query)
 	b.views = b.views[:len(b.views)-1]
 	if err != nil {
-		inner := sqlerr.From(err)
-		inner.Position = 0 // a place in the view's text, not in this statement
-		return nil, inner
+		return nil, unplaced(err)
 	}
 	columns, err := rename(r.columns, view.View.Aliases, "view", view.Name.Name)
 	if err != nil || len(b.views) == 0 {

@@ -62,15 +62,12 @@ func location(node *ast.Node) int {
 
 // nodeNames holds the SQL for the kinds of node whose own names do not give it.
 var nodeNames = map[string]string{
-	"IndexStmt":             "CREATE INDEX",
 	"TransactionStmt":       "transaction control (BEGIN, COMMIT, ROLLBACK)",
-	"RenameStmt":            "ALTER … RENAME",
 	"CreateSeqStmt":         "CREATE SEQUENCE",
 	"CreateTrigStmt":        "CREATE TRIGGER",
 	"CreateEnumStmt":        "CREATE TYPE",
 	"CompositeTypeStmt":     "CREATE TYPE",
 	"CreatedbStmt":          "CREATE DATABASE",
-	"VacuumStmt":            "VACUUM, or ANALYZE with options,",
 	"RefreshMatViewStmt":    "REFRESH MATERIALIZED VIEW",
 	"RangeTableSample":      "TABLESAMPLE",
 	"RangeTableFunc":        "XMLTABLE",
@@ -82,19 +79,24 @@ var nodeNames = map[string]string{
 	"JsonFuncExpr":          "JSON_EXISTS, JSON_QUERY or JSON_VALUE",
 }
 
-// unsupportedNode refuses a kind of node by name: AlterTableStmt is ALTER TABLE.
+// unsupportedNode refuses a kind of node by name: CreateRoleStmt is CREATE ROLE.
 func unsupportedNode(node *ast.Node) error {
 	kind := string(content(node).Descriptor().Name())
 	name, ok := nodeNames[kind]
 	if !ok {
-		var words strings.Builder
-		for i, r := range strings.TrimSuffix(kind, "Stmt") {
-			if i > 0 && unicode.IsUpper(r) {
-				words.WriteByte(' ')
-			}
-			words.WriteRune(unicode.ToUpper(r))
-		}
-		name = words.String()
+		name = upperWords(strings.TrimSuffix(kind, "Stmt"))
 	}
 	return sqlerr.Unsupported("%s", name).At(location(node))
+}
+
+// upperWords spells a name in camel case as keywords.
+func upperWords(name string) string {
+	var words strings.Builder
+	for i, r := range name {
+		if i > 0 && unicode.IsUpper(r) {
+			words.WriteByte(' ')
+		}
+		words.WriteRune(unicode.ToUpper(r))
+	}
+	return words.String()
 }

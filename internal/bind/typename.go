@@ -49,9 +49,10 @@ func typeOf(n *ast.TypeName) (t writtenType, err error) {
 		}
 		modifiers = append(modifiers, int(modifier.Ival))
 	}
+	if _, serial := serialTypes[name]; serial {
+		return t, sqlerr.Unsupported("%s, other than as the plain type of a column,", name).At(at)
+	}
 	switch name {
-	case "serial", "bigserial", "smallserial", "serial2", "serial4", "serial8":
-		return t, sqlerr.Unsupported("type %s", name).At(at)
 	case "time", "timestamp", "timestamptz", "interval":
 		if modifiers != nil && len(n.ArrayBounds) == 0 {
 			t, modifiers = timeModifiers(name, modifiers), nil

@@ -29,6 +29,7 @@ func (s *scope) wholeRow(node *ast.Node) *relation {
 	if err != nil || r.scalar {
 		return nil
 	}
+	use(r.columns...)
 	return r
 }
 

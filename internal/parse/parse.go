@@ -69,6 +69,7 @@ func Statement(sql string, limits Limits) (*ast.Node, error) {
 		return nil, sqlerr.New(sqlerr.SyntaxError, "only one statement may be given here").At(int(tree.Stmts[1].StmtLocation))
 	}
 	root := tree.Stmts[0].Stmt
+	pass.restoreTable(root)
 	return root, restorePaths(root, pass.paths, limits)
 }
 

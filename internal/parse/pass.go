@@ -6,8 +6,8 @@ import (
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
-// maxNameBytes is the length to which the parser cuts a name.
-const maxNameBytes = 63
+// MaxNameBytes is the length to which the parser cuts a name.
+const MaxNameBytes = 63
 
 // A tokenPass checks the nesting of a statement and respells what PostgreSQL's
 // grammar lacks. No byte moves, so the parser's positions hold for the original.
@@ -17,6 +17,9 @@ type tokenPass struct {
 	edited []byte // nil until something is respelled
 	// paths holds, by offset, the table names that the parser will not see whole.
 	paths    map[int32]string
+	keys     []key
+	replaces bool // the statement is CREATE OR REPLACE TABLE
+	deletes  bool
 	brackets []bracket // the statement itself, then each open bracket or CASE
 	previous token
 	atTable  bool // whether the next token would name a table
@@ -24,7 +27,8 @@ type tokenPass struct {
 
 type bracket struct {
 	isCase       bool
-	query        bool // it holds a SELECT
+	key          bool // it lists the columns of the last of keys
+	query        bool // it holds a SELECT, UPDATE or DELETE
 	tables       bool // it is in a FROM list
 	between      bool // the next AND belongs to a BETWEEN
 	outer, chain int  // operators still open outside the bracket, and inside it
@@ -37,7 +41,7 @@ func (p *tokenPass) run() error {
 		p.atTable = false
 		switch t.kind {
 		case stringToken, nameToken:
-			if atTable && (t.kind == stringToken || len(t.text) > maxNameBytes) {
+			if atTable && (t.kind == stringToken || len(t.text) > MaxNameBytes) {
 				p.hidePath(t)
 			}
 		case operatorToken:
@@ -81,7 +85,7 @@ func (p *tokenPass) close() {
 func (p *tokenPass) punctuation(t token, atTable bool) {
 	switch t.text {
 	case "(", "[":
-		p.open(bracket{tables: atTable})
+		p.open(bracket{tables: atTable, key: p.opensKey(t)})
 		p.atTable = atTable
 	case ")", "]":
 		for p.top().isCase { // a CASE that was only a column's label
@@ -90,6 +94,9 @@ func (p *tokenPass) punctuation(t token, atTable bool) {
 		p.close()
 	case ",":
 		p.top().chain = 0
+		if p.top().key {
+			p.keys[len(p.keys)-1].column++
+		}
 		p.atTable = p.top().tables
 	}
 }
@@ -103,6 +110,16 @@ func (p *tokenPass) keyword(t token) {
 		p.close()
 	case t.is("select"):
 		top.query, top.tables = true, false
+	case t.isAny("update", "delete") && len(p.brackets) == 1 && (p.previous.kind == endToken || p.previous.isAny(")", "explain", "analyze")):
+		top.query, p.deletes = true, t.is("delete")
+	case t.is("using") && p.deletes && len(p.brackets) == 1 && !p.next(t).is("("):
+		p.atTable = true
+	case t.is("create"):
+		p.hideOrReplace(t)
+	case t.is("primary"):
+		p.noteKey(t)
+	case t.isAny("asc", "desc") && top.key:
+		p.hideDirection(t)
 	case t.is("from"):
 		if top.query && !p.previous.is("distinct") {
 			top.tables, p.atTable = true, true
@@ -128,7 +145,7 @@ func (p *tokenPass) keyword(t token) {
 // would take it for an alias.
 func (p *tokenPass) startsJoin(t token) bool {
 	return !p.previous.isAny("as", ".") && p.previous.kind != operatorToken &&
-		scanToken(p.sql, t.end()).isAny("join", "inner", "left", "right", "full")
+		p.next(t).isAny("join", "inner", "left", "right", "full")
 }
 
 // hidePath puts a quoted name of the same length in the place of a file's path.

@@ -1,0 +1,86 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/sqlerr"
+)
+
+func (b *binder) createIndex(n *ast.IndexStmt) (Statement, error) {
+	const tag = "CREATE INDEX"
+	at := int(n.Relation.Location)
+	// The grammar fills in btree where no method is written.
+	if n.AccessMethod != "hash" && (n.AccessMethod != "btree" || !n.Unique) {
+		return nil, sqlerr.Unsupported(`index method "%s"`, n.AccessMethod).WithHint("Write USING hash for a join index.").At(at)
+	}
+	if err := refuse(at, feature{n.WhereClause != nil, "a partial index"}, feature{len(n.IndexIncludingParams) > 0, "INCLUDE"},
+		feature{n.NullsNotDistinct, "NULLS NOT DISTINCT"}, feature{len(n.Options) > 0, "CREATE INDEX … WITH"}, feature{n.TableSpace != "", "TABLESPACE"}); err != nil {
+		return nil, err
+	}
+	r, err := b.findTable(n.Relation)
+	if err != nil {
+		return nil, err
+	}
+	if n.IfNotExists && b.nameTaken(catalog.Name{Schema: r.Name.Schema, Name: n.Idxname}) {
+		return &Skipped{Tag: tag}, nil
+	}
+	change := b.changed(tag)
+	return change, placed(b.redefine(change, r, func(d *draft) error {
+		index, err := d.indexOn(indexElems(n.IndexParams))
+		if err != nil {
+			return err
+		}
+		if slices.Contains(index.Descending, true) {
+			return sqlerr.Unsupported("DESC in a join index")
+		}
+		index.Name, index.Unique = n.Idxname, n.Unique
+		return b.addIndex(d, index, "idx")
+	}), at)
+}
+
+func (b *binder) dropIndexes(n *ast.DropStmt) (Statement, error) {
+	var tables []catalog.Name
+	dropped := map[catalog.Name][]string{}
+	for _, object := range n.Objects {
+		name := objectName(object)
+		r, index := b.findIndex(name)
+		switch {
+		case r == nil && b.findRelation(name) != nil:
+			return nil, sqlerr.New(sqlerr.WrongObjectType, `"%s" is not an index`, name.Relname)
+		case r == nil && n.MissingOk:
+			continue
+		case r == nil:
+			return nil, sqlerr.New(sqlerr.UndefinedObject, `index "%s" does not exist`, name.Relname)
+		case r.Table.Indexes[index].Primary:
+			return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop index %s because it is the primary key of table %s", name.Relname, r.Name.Name).
+				WithHint("Use ALTER TABLE ... DROP CONSTRAINT.")
+		case dropped[r.Name] == nil:
+			tables = append(tables, r.Name)
+		}
+		dropped[r.Name] = append(dropped[r.Name], name.Relname)
+	}
+	change := b.changed("DROP INDEX")
+	for _, table := range tables {
+		if err := b.redefine(change, b.Catalog.Find(table), func(d *draft) error {
+			return b.dropFrom(d, "index "+strings.Join(dropped[table], ", "), n.Behavior, func() {
+				d.Indexes = slices.DeleteFunc(d.Indexes, func(index catalog.Index) bool { return slices.Contains(dropped[table], index.Name) })
+			})
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return change, nil
+}
+
+func (b *binder) findIndex(n *ast.RangeVar) (*catalog.Relation, int) {
+	for _, schema := range b.searchPath(n) {
+		if r, at := b.Catalog.FindIndex(catalog.Name{Schema: schema, Name: n.Relname}); r != nil {
+			return r, at
+		}
+	}
+	return nil, -1
+}

@@ -1,0 +1,66 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/sqlerr"
+)
+
+func (b *binder) renameStatement(n *ast.RenameStmt) (Statement, error) {
+	ofColumn := n.RenameType == ast.ObjectType_OBJECT_COLUMN && n.RelationType == ast.ObjectType_OBJECT_TABLE
+	if !ofColumn && n.RenameType != ast.ObjectType_OBJECT_TABLE {
+		return nil, sqlerr.Unsupported("renaming anything but a table or its column")
+	}
+	r, err := b.alteredTable(n.Relation, n.MissingOk)
+	switch {
+	case r == nil:
+		return &Skipped{Tag: alterTag}, err
+	case ofColumn:
+		err = b.renameColumn(r, n.Subname, n.Newname)
+	default:
+		err = b.renameTable(r, catalog.Name{Schema: r.Name.Schema, Name: n.Newname})
+	}
+	return b.changed(alterTag), placed(err, int(n.Relation.Location))
+}
+
+func (b *binder) renameTable(r *catalog.Relation, to catalog.Name) error {
+	if b.nameTaken(to) {
+		return duplicateTable(to.Name)
+	}
+	if views := b.Catalog.Readers(r.Name); views != nil {
+		return brokenView("rename table "+r.Name.Name, views[0])
+	}
+	d := draftOf(r)
+	d.Name = to.Name
+	b.Catalog = b.Catalog.Without([]*catalog.Relation{r})
+	b.put(d)
+	b.redirectChildren(r.Name, func(key *catalog.ForeignKey) { key.Parent = to })
+	return nil
+}
+
+func (b *binder) renameColumn(r *catalog.Relation, from, to string) error {
+	d := draftOf(r)
+	field, err := d.field(from)
+	if err != nil {
+		return err
+	}
+	if d.hasColumn(to) {
+		return d.columnExists(to)
+	}
+	views := b.viewsUsing(r.Name, field)
+	from, d.Columns[field].Name, d.fromFile[field] = d.Columns[field].Name, to, false
+	b.put(d)
+	// Under its new name, it may capture a view's reference to another column.
+	if views = append(views, b.viewsUsing(r.Name, field)...); len(views) > 0 {
+		return brokenView("rename column "+from+" of table "+d.Name, views[0])
+	}
+	b.redirectChildren(r.Name, func(key *catalog.ForeignKey) {
+		if at := slices.Index(key.ParentColumns, from); at >= 0 {
+			key.ParentColumns[at] = to
+		}
+	})
+	return checkLookup(d)
+}

@@ -1,0 +1,97 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/sqlerr"
+)
+
+// tempAlias names the session's own temporary schema.
+const tempAlias = "pg_temp"
+
+// canonicalSchema gives public for its other names.
+func canonicalSchema(name string) string {
+	if name == "druid" || name == "index" {
+		return catalog.Public
+	}
+	return name
+}
+
+func isReservedSchema(name string) bool {
+	return name == "sys" || canonicalSchema(name) != name || strings.HasPrefix(name, "pg_")
+}
+
+// searchPath returns the schemas in which a name is sought.
+func (b *binder) searchPath(n *ast.RangeVar) []string {
+	switch {
+	case n.Catalogname != "" || strings.HasPrefix(n.Schemaname, catalog.TempPrefix):
+		return nil
+	case n.Schemaname == "":
+		return []string{b.TempSchema, catalog.Public}
+	case n.Schemaname == tempAlias:
+		return []string{b.TempSchema}
+	}
+	return []string{canonicalSchema(n.Schemaname)}
+}
+
+// newName returns the full name of a relation that is to be made.
+func (b *binder) newName(n *ast.RangeVar) (catalog.Name, error) {
+	at := int(n.Location)
+	temporary := n.Relpersistence == "t"
+	schema := cmp.Or(canonicalSchema(n.Schemaname), catalog.Public)
+	switch {
+	case n.Catalogname != "":
+		return catalog.Name{}, sqlerr.Unsupported("a reference to another database").At(at)
+	case n.Schemaname == tempAlias || n.Schemaname == "" && temporary:
+		schema = b.TempSchema
+	case isReservedSchema(schema):
+		return catalog.Name{}, sqlerr.New(sqlerr.InsufficientPrivilege, `permission denied to create "%s.%s"`, schema, n.Relname).At(at)
+	case !b.Catalog.HasSchema(schema):
+		return catalog.Name{}, unknownSchema(schema).Suggest(schema, b.Catalog.Schemas()).At(at)
+	case temporary:
+		return catalog.Name{}, sqlerr.New(sqlerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema").At(at)
+	}
+	return catalog.Name{Schema: schema, Name: n.Relname}, nil
+}
+
+func (b *binder) createSchema(n *ast.CreateSchemaStmt) (Statement, error) {
+	const tag = "CREATE SCHEMA"
+	if err := refuse(-1, feature{n.Authrole != nil, "AUTHORIZATION"}, feature{len(n.SchemaElts) > 0, "a statement inside CREATE SCHEMA"}); err != nil {
+		return nil, err
+	}
+	switch name := n.Schemaname; {
+	case isReservedSchema(name):
+		return nil, sqlerr.New(sqlerr.ReservedName, `unacceptable schema name "%s"`, name).
+			WithDetail(`The names sys, druid and index, and the prefix "pg_", are reserved.`)
+	case !b.Catalog.HasSchema(name):
+		b.Catalog = b.Catalog.WithSchemas(append(b.Catalog.Schemas(), name))
+		return b.changed(tag), nil
+	case n.IfNotExists:
+		return &Skipped{Tag: tag}, nil
+	default:
+		return nil, sqlerr.New(sqlerr.DuplicateSchema, `schema "%s" already exists`, name)
+	}
+}
+
+func (b *binder) dropSchemas(n *ast.DropStmt) (Statement, error) {
+	names := texts(n.Objects)
+	for _, name := range names {
+		switch {
+		case name == catalog.Public || name == catalog.Lookups || isReservedSchema(name):
+			return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop schema %s because it is required by the database system", name)
+		case !b.Catalog.HasSchema(name) && !n.MissingOk:
+			return nil, unknownSchema(name).Suggest(name, b.Catalog.Schemas())
+		}
+	}
+	held := b.Catalog.In(names...)
+	if held != nil && n.Behavior != ast.DropBehavior_DROP_CASCADE {
+		return nil, stillNeeded("schema "+held[0].Name.Schema, held[0].Kind()+" "+held[0].Name.Name)
+	}
+	b.Catalog = b.Catalog.WithSchemas(slices.DeleteFunc(b.Catalog.Schemas(), func(name string) bool { return slices.Contains(names, name) }))
+	return b.changed("DROP SCHEMA"), b.dropRelations(held, n.Behavior)
+}

@@ -1,0 +1,65 @@
+package bind
+
+import (
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/sqlerr"
+)
+
+func (b *binder) createView(n *ast.ViewStmt) (Statement, error) {
+	at := int(n.View.Location)
+	if err := refuse(at, feature{len(n.Options) > 0, "CREATE VIEW … WITH"},
+		feature{n.WithCheckOption > ast.ViewCheckOption_NO_CHECK_OPTION, "WITH CHECK OPTION"}); err != nil {
+		return nil, err
+	}
+	name, err := b.newName(n.View)
+	if err != nil {
+		return nil, err
+	}
+	if name.Schema == catalog.Lookups {
+		return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "schema lookup holds only tables").At(at)
+	}
+	r, err := b.namedQuery(name, n.Query, texts(n.Aliases))
+	if err != nil {
+		return nil, err
+	}
+	view := catalog.Relation{Name: name, View: &catalog.View{Query: n.Query.GetSelectStmt(), Aliases: texts(n.Aliases), Reads: b.reads}}
+	view.Columns, view.FromFile = describeColumns(r.columns)
+	if err := b.checkColumns(view.Columns); err != nil {
+		return nil, err
+	}
+	for read := range b.reads {
+		if read.Schema == b.TempSchema {
+			view.Name.Schema = b.TempSchema // it cannot outlast what it reads
+		}
+	}
+	switch old := b.Catalog.Find(view.Name); {
+	case !b.nameTaken(view.Name):
+	case !n.Replace || old == nil:
+		return nil, duplicateTable(name.Name).At(at)
+	default:
+		err = placed(checkReplacement(old, &view), at)
+	}
+	b.Catalog = b.Catalog.With(&view)
+	return b.changed("CREATE VIEW"), err
+}
+
+// checkReplacement lets a view only gain columns at its end.
+func checkReplacement(old, view *catalog.Relation) error {
+	if old.View == nil {
+		return sqlerr.New(sqlerr.WrongObjectType, `"%s" is not a view`, old.Name.Name)
+	}
+	if len(view.Columns) < len(old.Columns) {
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot drop columns from view")
+	}
+	for i, was := range old.Columns {
+		switch c := view.Columns[i]; {
+		case c.Name != was.Name:
+			return sqlerr.New(sqlerr.InvalidTableDefinition, `cannot change name of view column "%s" to "%s"`, was.Name, c.Name)
+		case c.Type.Name() != was.Type.Name():
+			return sqlerr.New(sqlerr.InvalidTableDefinition, `cannot change data type of view column "%s" from %s to %s`, c.Name, was.Type, c.Type)
+		}
+	}
+	return nil
+}
