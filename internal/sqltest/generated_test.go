@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/sqltest/generate"
 	"github.com/tenondb/tenon/internal/sqltest/oracle"
 	"github.com/tenondb/tenon/internal/sqltest/slt"
@@ -68,12 +69,13 @@ func TestGeneratedQueries(t *testing.T) {
 	}
 }
 
-type tally struct{ asked, answered, withRows, byIndex atomic.Int64 }
+type tally struct{ asked, answered, withRows, byIndex, tooLarge atomic.Int64 }
 
 func (c *tally) judge(t *testing.T) {
 	asked := c.asked.Load()
-	t.Logf("PostgreSQL answered %d of %d queries, %d with rows; %d used a join index", c.answered.Load(), asked, c.withRows.Load(), c.byIndex.Load())
-	if c.answered.Load() < asked*8/10 || c.withRows.Load() < asked/4 || c.byIndex.Load() < asked/50 {
+	t.Logf("PostgreSQL answered %d of %d queries, %d with rows; %d used a join index; %d forced builds ran out of memory",
+		c.answered.Load(), asked, c.withRows.Load(), c.byIndex.Load(), c.tooLarge.Load())
+	if c.answered.Load() < asked*8/10 || c.withRows.Load() < asked/4 || c.byIndex.Load() < asked/50 || c.tooLarge.Load() > 1+asked/1000 {
 		t.Error("too few queries tested anything")
 	}
 }
@@ -99,7 +101,7 @@ func newPair(t *testing.T, dsn string, threads int, count *tally) *pair {
 			t.Error(err)
 		}
 	})
-	p := &pair{t: t, count: count, postgres: postgres, options: engine.Options{Threads: threads, Memory: 4 << 30}, dir: new(vfstest.Dir)}
+	p := &pair{t: t, count: count, postgres: postgres, options: engine.Options{Threads: threads, Memory: 2 << 30}, dir: new(vfstest.Dir)}
 	p.db, p.session = openDir(t, p.dir, p.options)
 	return p
 }
@@ -150,7 +152,11 @@ func (p *pair) compare(sql string, strategies ...string) (rows int, answered boo
 	}
 	for _, strategy := range strategies {
 		mustRun(p.t, p.session, "SET join_strategy = '"+strategy+"'")
-		if err := Check(ctx, p.session, &r); err != nil {
+		err := Check(ctx, p.session, &r)
+		// Forced to build the wrong side, a query may need any amount of memory.
+		if forced := strings.HasPrefix(strategy, "build_") && len(strategies) > 1; err != nil && forced && sqlerr.From(err).Code == sqlerr.OutOfMemory {
+			p.count.tooLarge.Add(1)
+		} else if err != nil {
 			p.t.Fatalf("%s: %.5000s\n%v", strategy, sql, err)
 		}
 	}

@@ -185,7 +185,7 @@ func TestFormat1Opens(t *testing.T) {
 	for _, query := range []string{
 		"SET join_strategy = index; SELECT * FROM shop.everything ORDER BY id",
 		"SELECT count(*), sum(n), min(tag), count(tag) FROM events",
-		"SELECT id, n FROM (VALUES (5), (6), (16999)) v (n) JOIN events USING (n) JOIN shop.everything ON t = tag ORDER BY 1, 2",
+		"SELECT id, v.n FROM (VALUES (5), (6), (16999)) v (n) JOIN events USING (n) JOIN shop.everything ON t = tag ORDER BY 1, 2",
 		"SELECT a.id, b.id FROM shop.everything a JOIN shop.everything b ON a.u = b.u AND a.f8 = b.f8 ORDER BY 1, 2",
 		"INSERT INTO shop.everything (t) VALUES ('later') RETURNING *",
 		"SELECT * FROM named ORDER BY 1",
