@@ -81,7 +81,7 @@ func TestLongChainsAreRefused(t *testing.T) {
 }
 
 func FuzzBind(f *testing.F) {
-	paths, _ := filepath.Glob("../sqltest/testdata/bind/*.slt")
+	paths, _ := filepath.Glob("../sqltest/testdata/[bt]*/*.slt")
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		if err != nil {
