@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/exec/scan"
@@ -117,6 +118,9 @@ func (e *executor) openNode(node plan.Node, at site) (stream, error) {
 		return e.filtered(input, at, n.Conds, n.Columns()), err
 	case *plan.Project:
 		input, err := e.open(n.Input)
+		if slices.ContainsFunc(n.Exprs, (*expr.Expr).Counts) {
+			input = input.serially()
+		}
 		return input.then(at, e.project(n.Exprs, n.Input.Columns())), err
 	case *plan.Join:
 		return e.openJoin(n, at)

@@ -26,7 +26,8 @@ type leg struct {
 	source  func() vector.Source
 	stats   *nodeStats
 	stages  []stage
-	claimed int // morsels that an earlier, paused run took
+	serial  bool // whether only one worker may run it
+	claimed int  // morsels that an earlier, paused run took
 }
 
 // A stream is the rows of its legs, one leg after another. UNION ALL has a leg for
@@ -45,6 +46,14 @@ func (s stream) then(at site, op operator) stream {
 	out := slices.Clone(s)
 	for i := range out {
 		out[i].stages = append(slices.Clip(out[i].stages), stage{operator: op, stats: at.stats})
+	}
+	return out
+}
+
+func (s stream) serially() stream {
+	out := slices.Clone(s)
+	for i := range out {
+		out[i].serial = true
 	}
 	return out
 }
@@ -103,7 +112,7 @@ func (r *run) advance(pause func() bool) error {
 func (r *run) advanceLeg(l *leg, pause func() bool) (ended bool) {
 	source := l.source()
 	workers := max(min(int(r.executor.threads), source.Morsels()), 1)
-	if r.target.serial {
+	if r.target.serial || l.serial {
 		workers = 1
 	}
 	for len(r.consumers) < workers {

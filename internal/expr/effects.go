@@ -10,6 +10,11 @@ func NextCount(counter int64) *Expr {
 	return internal("next count").node(types.Of(types.Int8), Bigint(counter))
 }
 
+// Counts reports whether e holds a NextCount, and so depends on the order of rows.
+func (e *Expr) Counts() bool {
+	return e.Contains(func(part *Expr) bool { return part.Op == OpCall && part.Func == "next count" })
+}
+
 // addEffects adds the functions that act on the database.
 func (r *registry) addEffects() {
 	r.define("next count(int8) int8", nil).vectorized(compileNextCount).volatile = true
