@@ -49,6 +49,9 @@ func (a *Account) Add(n int64) {
 	}
 }
 
+// Limit returns the limit of a root account.
+func (a *Account) Limit() int64 { return a.limit }
+
 // Used returns the bytes held now.
 func (a *Account) Used() int64 { return a.used.Load() }
 

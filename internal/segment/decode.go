@@ -3,6 +3,7 @@ package segment
 import (
 	"encoding/binary"
 	"fmt"
+	"runtime/debug"
 	"sync"
 
 	"github.com/tenondb/tenon/internal/hashtable"
@@ -42,6 +43,7 @@ type check struct {
 func (c *check) run() error {
 	c.once.Do(func() {
 		// Reading a mapping faults if the file has been cut short, or the disk fails.
+		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 		defer func() {
 			if recover() != nil {
 				c.err = Damaged(c.path, "%s cannot be read", c.what)

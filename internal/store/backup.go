@@ -31,11 +31,14 @@ func (s *Store) Verify() (runs int, failures []error) {
 // go on meanwhile. The journal is written last, so an unfinished copy does not open.
 func (s *Store) Backup(ctx context.Context, to vfs.Dir) (err error) {
 	names, err := to.List()
-	if err == nil && len(names) > 0 {
+	if err != nil {
+		return vfs.Failure(err)
+	}
+	if len(names) > 0 {
 		return sqlerr.New(sqlerr.DuplicateFile, "cannot back up to %q: it is not empty", to.Path(""))
 	}
 	defer func() {
-		for i := 0; err != nil && i < len(names); i++ {
+		for i := len(names) - 1; err != nil && i >= 0; i-- {
 			_ = to.Remove(names[i]) // the failure that led here is the one to report
 		}
 		err = vfs.Failure(err)
@@ -57,6 +60,10 @@ func (s *Store) Backup(ctx context.Context, to vfs.Dir) (err error) {
 		state.Tables[id] = v.With(parts)
 	}
 	if err == nil {
+		err = to.Sync() // the runs' names must last before the journal's can
+	}
+	if err == nil {
+		names = append(names, journalName)
 		_, err = writeJournal(to, state, &s.ids)
 	}
 	return err

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"runtime"
 	"sync"
 
 	"github.com/tenondb/tenon/internal/segment"
@@ -40,6 +39,7 @@ type disk struct {
 	lastFile int64
 	// files are the run files that exist. Those pending are in no state yet.
 	files, pending map[string]bool
+	mappings       map[string]mapping
 }
 
 // persist writes a run to a new file, and returns it as mapped from there. The
@@ -61,20 +61,6 @@ func (d *disk) persist(v *table.Version, run *segment.Run) (*segment.Run, error)
 		d.release([]string{name}, true)
 	}
 	return run, err
-}
-
-func (d *disk) mapRun(v *table.Version, name string) (*segment.Run, error) {
-	data, unmap, err := d.dir.Map(name)
-	if err != nil {
-		return nil, err
-	}
-	run, err := v.Decode(d.dir.Path(name), data)
-	if err != nil {
-		return nil, errors.Join(err, unmap())
-	}
-	run.File = name
-	runtime.AddCleanup(run, func(unmap func() error) { _ = unmap() }, unmap)
-	return run, nil
 }
 
 // release ends the pending of files, and removes them if no record names them.

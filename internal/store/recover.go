@@ -43,7 +43,8 @@ func (d *disk) recover(into *ids, w table.Work) (*State, error) {
 		return nil, err
 	}
 	d.size, d.changed = int64(end), len(frames) > 1
-	state, err := d.replay(frames, into, w)
+	replayed := map[string]bool{}
+	state, err := d.replay(frames, into, replayed, w)
 	var known *sqlerr.Error
 	if err != nil && !errors.As(err, &known) {
 		err = segment.Damaged(path, "%v", err)
@@ -51,9 +52,11 @@ func (d *disk) recover(into *ids, w table.Work) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Files that no record names are from a transaction that never committed. They
-	// may go only once the journal that says so is sure to last.
-	if garbage := d.garbage(state); len(garbage) > 0 && d.reopen() == nil {
+	// Files that the replay did not read are from a transaction that never committed,
+	// or a dropped table. They may go once the journal that says so is sure to last.
+	// One whose rows are all deleted is read by every replay, until a checkpoint.
+	garbage := slices.DeleteFunc(d.garbage(state), func(name string) bool { return replayed[name] })
+	if len(garbage) > 0 && d.reopen() == nil {
 		for _, name := range garbage {
 			d.remove(name)
 		}
@@ -61,7 +64,8 @@ func (d *disk) recover(into *ids, w table.Work) (*State, error) {
 	return state, nil
 }
 
-func (d *disk) replay(frames []frame, into *ids, w table.Work) (*State, error) {
+// replay notes the files that it reads in replayed.
+func (d *disk) replay(frames []frame, into *ids, replayed map[string]bool, w table.Work) (*State, error) {
 	var records []*record
 	state := new(State)
 	for _, f := range frames {
@@ -97,7 +101,7 @@ func (d *disk) replay(frames []frame, into *ids, w table.Work) (*State, error) {
 				if err != nil {
 					return nil, err
 				}
-				parts[t.ID] = append(parts[t.ID], p)
+				parts[t.ID], replayed[run.File] = append(parts[t.ID], p), true
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/memory"
@@ -75,7 +76,7 @@ type ids struct {
 // InMemory returns an empty store that keeps nothing when it closes.
 func InMemory(budget *memory.Account) *Store {
 	s := &Store{budget: budget}
-	s.ids.counters = map[int64]int64{}
+	s.ids.counters, s.upkeep.failed = map[int64]int64{}, map[catalog.TableID]time.Time{}
 	s.upkeep.ctx, s.upkeep.stop = context.WithCancel(context.Background())
 	s.publish(&State{})
 	return s
@@ -85,7 +86,7 @@ func InMemory(budget *memory.Account) *Store {
 // empty. The store owns the directory from then on, even if it fails to open.
 func Open(dir vfs.Dir, budget *memory.Account) (*Store, error) {
 	s := InMemory(budget)
-	s.disk = &disk{dir: dir, pending: map[string]bool{}}
+	s.disk = &disk{dir: dir, pending: map[string]bool{}, mappings: map[string]mapping{}}
 	state, err := s.disk.recover(&s.ids, s.work(1))
 	if err != nil {
 		return nil, vfs.Failure(errors.Join(err, dir.Close()))

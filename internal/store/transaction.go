@@ -13,7 +13,6 @@ import (
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/types"
-	"github.com/tenondb/tenon/internal/vfs"
 )
 
 // A Transaction reads one state and its own changes to it. It serves one goroutine,
@@ -38,6 +37,7 @@ func (t *Transaction) View() *State { return t.view }
 func (t *Transaction) Define(c catalog.Catalog) {
 	t.view = t.view.clone()
 	t.view.define(c)
+	t.recount()
 }
 
 // NewLoader starts a run of new rows for a table. Its memory is counted in account.
@@ -57,10 +57,10 @@ func (t *Transaction) Write(id catalog.TableID, removed []int64, added *segment.
 	relation, v := t.view.relations[id], t.view.Tables[id]
 	change := table.Change{Deleted: v.Deletions(removed)}
 	if added != nil {
-		if disk := t.store.disk; disk != nil && !relation.Temporary() && !table.NewPart(added, nil).Small() {
+		if t.store.disk != nil && !relation.Temporary() && !table.NewPart(added, nil).Small() {
 			var err error
-			if added, err = disk.persist(v, added); err != nil {
-				return vfs.Failure(err)
+			if added, err = t.store.persist(v, added); err != nil {
+				return err
 			}
 			t.files = append(t.files, added.File)
 		}
@@ -73,10 +73,23 @@ func (t *Transaction) Write(id catalog.TableID, removed []int64, added *segment.
 	if err != nil {
 		return explain(relation, err)
 	}
-	t.memory.Add(max(next.HeapBytes()-v.HeapBytes(), 0))
 	t.view = t.view.clone()
 	t.view.Tables[id] = next
+	t.recount()
 	return nil
+}
+
+// recount makes the transaction's account hold what its tables have grown by.
+func (t *Transaction) recount() {
+	var grown int64
+	for id, v := range t.view.Tables {
+		if before := t.base.Tables[id]; before == nil {
+			grown += v.HeapBytes()
+		} else if before != v {
+			grown += max(v.HeapBytes()-before.HeapBytes(), 0)
+		}
+	}
+	t.memory.Add(grown - t.memory.Used())
 }
 
 // Rollback drops the changes. After Commit it does nothing.
@@ -119,4 +132,7 @@ func explain(r *catalog.Relation, err error) error {
 func (t *Transaction) Changed() bool { return t.view != t.base }
 
 // Restore goes back to an earlier View of the transaction.
-func (t *Transaction) Restore(view *State) { t.view = view }
+func (t *Transaction) Restore(view *State) {
+	t.view = view
+	t.recount()
+}

@@ -1,13 +1,20 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"runtime/debug"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/parallel"
+	"github.com/tenondb/tenon/internal/segment"
+	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/vfs"
 )
@@ -22,6 +29,31 @@ type upkeep struct {
 	active, again bool
 	// one lets one compaction run at a time.
 	one sync.Mutex
+
+	mu     sync.Mutex
+	failed map[catalog.TableID]time.Time // when each table's compaction last failed
+}
+
+const (
+	// maxMergedBytes bounds a background compaction, which builds its run on the heap.
+	maxMergedBytes = 512 << 20
+	// After a failure a table rests, so that not every commit fills the disk again.
+	restAfterFailure = time.Minute
+)
+
+func (u *upkeep) note(id catalog.TableID, failed bool) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if delete(u.failed, id); failed {
+		u.failed[id] = time.Now()
+	}
+}
+
+func (u *upkeep) rests(id catalog.TableID) bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	at, failed := u.failed[id]
+	return failed && time.Since(at) < restAfterFailure
 }
 
 func (s *Store) work(threads int) table.Work {
@@ -29,7 +61,14 @@ func (s *Store) work(threads int) table.Work {
 }
 
 func (s *Store) plan(state *State, id catalog.TableID) []table.Part {
-	return state.Tables[id].PlanCompaction(s.disk != nil && !state.relations[id].Temporary())
+	if s.upkeep.rests(id) {
+		return nil
+	}
+	maxBytes := int64(maxMergedBytes)
+	if limit := s.budget.Limit(); limit > 0 {
+		maxBytes = min(maxBytes, limit/2)
+	}
+	return state.Tables[id].PlanCompaction(s.disk != nil && !state.relations[id].Temporary(), int(maxBytes))
 }
 
 // startUpkeep is called in the serial step.
@@ -45,7 +84,7 @@ func (s *Store) startUpkeep() {
 	s.upkeep.active = true
 	s.upkeep.running.Go(func() {
 		for again := true; again; {
-			// A failure changes nothing. The next commit tries again, and whoever reads
+			// A failure changes nothing. A later commit tries again, and whoever reads
 			// a damaged file hears of it.
 			err := s.maintain(s.upkeep.ctx, 1, s.plan)
 			s.serial.Lock()
@@ -70,39 +109,63 @@ func (s *Store) Compact(ctx context.Context, threads int, only map[catalog.Table
 	})
 }
 
+// maintain goes on after a table that fails: on a full disk, the checkpoint is
+// what makes room.
 func (s *Store) maintain(ctx context.Context, threads int, plan func(*State, catalog.TableID) []table.Part) (err error) {
 	s.upkeep.one.Lock()
 	defer s.upkeep.one.Unlock()
+	// A compaction has its own count, or it would fail the statements beside it.
+	work := table.Work{Context: ctx, Threads: parallel.Threads(threads), Memory: memory.NewBudget(0)}
+	for _, id := range slices.Sorted(maps.Keys(s.Current().Tables)) {
+		state := s.Current()
+		if state.Tables[id] == nil || ctx.Err() != nil {
+			continue
+		}
+		if parts := plan(state, id); parts != nil {
+			failure := s.compact(state, id, parts, work)
+			s.upkeep.note(id, failure != nil && ctx.Err() == nil)
+			err = cmp.Or(err, failure)
+		}
+	}
+	return vfs.Failure(cmp.Or(err, ctx.Err(), s.reclaim()))
+}
+
+// reclaim makes a checkpoint if one is due, and gives back the space that it frees.
+func (s *Store) reclaim() error {
+	if s.disk == nil {
+		return nil
+	}
+	defer s.disk.unmapRemoved()
+	s.serial.Lock()
+	defer s.serial.Unlock()
+	if s.closed || !s.disk.wantsCheckpoint(s.Current()) {
+		return nil
+	}
+	return s.disk.checkpoint(s.Current(), &s.ids)
+}
+
+// persist is disk.persist, which a full disk fails only if no room can be made.
+func (s *Store) persist(v *table.Version, run *segment.Run) (*segment.Run, error) {
+	mapped, err := s.disk.persist(v, run)
+	if err = vfs.Failure(err); err != nil && sqlerr.From(err).Code == sqlerr.DiskFull && s.reclaim() == nil {
+		mapped, err = s.disk.persist(v, run)
+	}
+	return mapped, vfs.Failure(err)
+}
+
+// compact needs no record in the journal: the old runs stay on disk until the next
+// checkpoint, and later deletions name rows by id, which finds them in either.
+func (s *Store) compact(state *State, id catalog.TableID, parts []table.Part, work table.Work) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("compaction failed: %v", cause)
 		}
 	}()
-	work := s.work(threads)
-	work.Context = ctx
-	for id := range s.Current().Tables {
-		if state := s.Current(); state.Tables[id] != nil && err == nil {
-			if parts := plan(state, id); parts != nil {
-				err = s.compact(state, id, parts, work)
-			}
-		}
-	}
-	s.serial.Lock()
-	defer s.serial.Unlock()
-	if err == nil && !s.closed && s.disk != nil && s.disk.wantsCheckpoint(s.Current()) {
-		err = s.disk.checkpoint(s.Current(), &s.ids)
-	}
-	return vfs.Failure(err)
-}
-
-// compact needs no record in the journal: the old runs stay on disk until the next
-// checkpoint, and later deletions name rows by id, which finds them in either.
-func (s *Store) compact(state *State, id catalog.TableID, parts []table.Part, work table.Work) error {
 	v := state.Tables[id]
 	run, err := v.Merge(parts, work)
 	if err == nil && s.disk != nil && !state.relations[id].Temporary() && !table.NewPart(run, nil).Small() {
-		run, err = s.disk.persist(v, run)
+		run, err = s.persist(v, run)
 	}
 	if err != nil {
 		return err

@@ -6,9 +6,6 @@ import (
 	"github.com/tenondb/tenon/internal/segment"
 )
 
-// maxMergedBytes bounds a compaction, which builds its run on the heap.
-const maxMergedBytes = 512 << 20
-
 // Small reports whether p belongs to the write buffer.
 func (p Part) Small() bool {
 	return p.Run.File == "" && p.Run.Rows() < SmallRows && p.bytes < smallBytes
@@ -36,9 +33,10 @@ func (v *Version) Tidy(base *Version, w Work) (*Version, error) {
 	return v.With(append(v.parts[:start:start], NewPart(run, nil))), nil
 }
 
-// PlanCompaction returns neighbouring parts that are worth rewriting as one run;
-// none if there are none. With toFiles, a large run on the heap is worth it alone.
-func (v *Version) PlanCompaction(toFiles bool) []Part {
+// PlanCompaction returns neighbouring parts that are worth rewriting as one run
+// of at most maxBytes; none if there are none. With toFiles, a large run on the heap
+// is worth it alone.
+func (v *Version) PlanCompaction(toFiles bool, maxBytes int) []Part {
 	end := len(v.parts)
 	for end > 0 && v.parts[end-1].Small() {
 		end--
@@ -49,12 +47,12 @@ func (v *Version) PlanCompaction(toFiles bool) []Part {
 		for ; start > 0; start-- {
 			// Without an index to probe, only short runs cost a query anything.
 			p := v.parts[start-1]
-			if p.Live() > 2*rows || bytes+p.bytes > maxMergedBytes || len(v.indexes) == 0 && p.Live() >= segment.TargetRows/2 {
+			if p.Live() > 2*rows || bytes+p.bytes > maxBytes || len(v.indexes) == 0 && p.Live() >= segment.TargetRows/2 {
 				break
 			}
 			rows, bytes = rows+p.Live(), bytes+p.bytes
 		}
-		if end-start > 1 || last.dead > last.Live()/3 && bytes <= maxMergedBytes || toFiles && last.Run.File == "" && !last.Small() {
+		if end-start > 1 || last.dead > last.Live()/3 && bytes <= maxBytes || toFiles && last.Run.File == "" && !last.Small() {
 			return v.parts[start:end]
 		}
 	}

@@ -1,0 +1,122 @@
+package sqltest
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/vfs"
+	"github.com/tenondb/tenon/internal/vfs/vfstest"
+)
+
+// A watchedDir counts its mappings, and has no room for the files that refuses names.
+type watchedDir struct {
+	*vfstest.Dir
+	refuses atomic.Pointer[string]
+	mapped  atomic.Int64
+}
+
+func (d *watchedDir) refuse(suffix string) { d.refuses.Store(&suffix) }
+
+func (d *watchedDir) Append(name string, size int64) (vfs.File, error) {
+	if suffix := d.refuses.Load(); suffix != nil && strings.HasSuffix(name, *suffix) {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: syscall.ENOSPC}
+	}
+	return d.Dir.Append(name, size)
+}
+
+func (d *watchedDir) Map(name string) ([]byte, func() error, error) {
+	data, _, err := d.Dir.Map(name)
+	d.mapped.Add(1)
+	return data, func() error { d.mapped.Add(-1); return nil }, err
+}
+
+func expectRows(t *testing.T, session *engine.Session, query string, want ...string) {
+	t.Helper()
+	if got := mustRun(t, session, query); !slices.Equal(got, want) {
+		t.Errorf("%s\ngot  %q\nwant %q", query, got, want)
+	}
+}
+
+func TestAnEmptiedRunOutlastsTheJournalThatNamesIt(t *testing.T) {
+	dir := &watchedDir{Dir: new(vfstest.Dir)}
+	_, session := openDir(t, dir, engine.Options{})
+	dir.refuse("journal.new")
+	mustRun(t, session, "CREATE TABLE t AS SELECT i FROM generate_series(1, 20000) i; DELETE FROM t; INSERT INTO t VALUES (7)")
+	left := dir.Dir
+	for range 3 {
+		left = left.Crash(nil)
+		_, session = openDir(t, left, engine.Options{})
+		expectRows(t, session, "TABLE t", "7")
+		if err := left.Sync(); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestADropMakesRoomThoughCompactionFails(t *testing.T) {
+	dir := &watchedDir{Dir: new(vfstest.Dir)}
+	_, session := openDir(t, dir, engine.Options{})
+	mustRun(t, session, "CREATE TABLE kept AS SELECT i FROM generate_series(1, 40000) i; CREATE TABLE dropped AS TABLE kept")
+	dir.refuse(".run")
+	mustRun(t, session, "DELETE FROM kept WHERE i % 2 = 0; DROP TABLE dropped")
+	if _, err := Query(t.Context(), session, "VACUUM"); err == nil || sqlerr.From(err).Code != sqlerr.DiskFull {
+		t.Errorf("got %v", err)
+	}
+	if names, _ := dir.List(); len(names) != 2 || dir.mapped.Load() != 1 {
+		t.Errorf("the files are %q, and %d are mapped", names, dir.mapped.Load())
+	}
+}
+
+func TestMergedRowsLeaveATransactionsMemory(t *testing.T) {
+	session := engine.New(engine.Options{Memory: 8 << 20, Threads: 1}).NewSession()
+	mustRun(t, session, "CREATE TABLE t (v text); BEGIN")
+	mustRun(t, session, strings.Repeat("INSERT INTO t SELECT repeat(md5(i::text), 10) FROM generate_series(1, 1000) i; DELETE FROM t;", 50))
+	expectRows(t, session, "COMMIT; SELECT count(*) FROM t", "0")
+}
+
+func TestCompactionFailsNoStatementBesideIt(t *testing.T) {
+	_, session := openDir(t, new(vfstest.Dir), engine.Options{Memory: 8 << 20, Threads: 1})
+	mustRun(t, session, "CREATE TABLE t (k text PRIMARY KEY)")
+	for n := range 20 {
+		mustRun(t, session, fmt.Sprintf("INSERT INTO t SELECT md5((i * 20 + %d)::text) FROM generate_series(1, 20000) i", n))
+	}
+	expectRows(t, session, "VACUUM; SELECT count(*) FROM t", "400000")
+}
+
+// An unlistable directory gives its names with an error, as one that fails midway does.
+type unlistable struct{ *vfstest.Dir }
+
+func (d unlistable) List() ([]string, error) {
+	names, err := d.Dir.List()
+	return names, errors.Join(err, syscall.EIO)
+}
+
+func TestAFailedBackupRemovesOnlyItsOwnFiles(t *testing.T) {
+	var target vfs.Dir
+	db, session := openDir(t, new(vfstest.Dir), engine.Options{Files: engine.Files{OpenDir: func(string) (vfs.Dir, error) { return target, nil }}})
+	mustRun(t, session, "CREATE TABLE t AS SELECT i FROM generate_series(1, 20000) i")
+	var dir *vfstest.Dir
+	for failing := 0; ; failing++ {
+		dir = &vfstest.Dir{Fail: func(step int) bool { return step == failing }}
+		if target = dir; db.Backup(t.Context(), "copy") == nil {
+			break
+		}
+		if names, _ := dir.List(); slices.ContainsFunc(names, func(name string) bool { return name != "journal.new" }) {
+			t.Errorf("a failure at step %d left %q", failing, names)
+		}
+	}
+	dir.Fail, target = nil, unlistable{dir}
+	if db.Backup(t.Context(), "copy") == nil {
+		t.Error("a directory that cannot be listed took a backup")
+	}
+	_, copied := openDir(t, dir, engine.Options{})
+	expectRows(t, copied, "SELECT count(*) FROM t", "20000")
+}
