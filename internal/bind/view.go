@@ -29,6 +29,9 @@ func (b *binder) createView(n *ast.ViewStmt) (Statement, error) {
 	if err := b.checkColumns(view.Columns); err != nil {
 		return nil, err
 	}
+	if view.View.Text, err = catalog.SQL(view.View.Query); err != nil {
+		return nil, placed(err, at)
+	}
 	for read := range b.reads {
 		if read.Schema == b.TempSchema {
 			view.Name.Schema = b.TempSchema // it cannot outlast what it reads

@@ -35,6 +35,8 @@ type Relation struct {
 
 // A View is a stored query.
 type View struct {
+	// Text is Query as it is stored: see SQL.
+	Text  string
 	Query *ast.SelectStmt
 	// Aliases rename the query's first columns.
 	Aliases []string

@@ -6,10 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/sqlc-dev/oliphant/ast"
-	"github.com/sqlc-dev/oliphant/parser"
-	"google.golang.org/protobuf/proto"
-
 	"github.com/tenondb/tenon/internal/types"
 )
 
@@ -88,8 +84,8 @@ func (c Catalog) Encode() ([]byte, error) {
 		}
 		if r.Table != nil {
 			s.setTable(r.Table)
-		} else if err := s.setView(r.View); err != nil {
-			return nil, err
+		} else {
+			s.setView(r.View)
 		}
 		out.Relations = append(out.Relations, s)
 	}
@@ -118,31 +114,11 @@ func (s *storedRelation) setTable(t *Table) {
 	}
 }
 
-func (s *storedRelation) setView(v *View) (err error) {
+func (s *storedRelation) setView(v *View) {
 	for _, name := range slices.SortedFunc(maps.Keys(v.Reads), Name.compare) {
 		s.Reads = append(s.Reads, storedRead{name.stored(), v.Reads[name]})
 	}
-	s.Aliases = v.Aliases
-	s.Query, err = SQL(v.Query)
-	return err
-}
-
-// SQL returns a query as text that parses to the same.
-func SQL(query *ast.SelectStmt) (string, error) {
-	tree, err := proto.Marshal(&ast.ParseResult{Stmts: []*ast.RawStmt{{Stmt: &ast.Node{Node: &ast.Node_SelectStmt{SelectStmt: query}}}}})
-	if err != nil {
-		return "", err
-	}
-	return parser.DeparseFromProtobuf(tree)
-}
-
-// ParseQuery reads what SQL returned.
-func ParseQuery(sql string) (*ast.SelectStmt, error) {
-	tree, err := parser.ParseToTree(sql)
-	if err != nil || len(tree.Stmts) != 1 || tree.Stmts[0].Stmt.GetSelectStmt() == nil {
-		return nil, fmt.Errorf("%q is not a query", sql)
-	}
-	return tree.Stmts[0].Stmt.GetSelectStmt(), nil
+	s.Aliases, s.Query = v.Aliases, v.Text
 }
 
 // Decode reads what Encode returned.
@@ -182,7 +158,7 @@ func (s storedRelation) relation() (r *Relation, err error) {
 		r.FromFile = append(r.FromFile, c.FromFile)
 	}
 	if s.Query != "" {
-		r.View = &View{Aliases: s.Aliases, Reads: map[Name]int{}}
+		r.View = &View{Text: s.Query, Aliases: s.Aliases, Reads: map[Name]int{}}
 		for _, read := range s.Reads {
 			r.View.Reads[nameOf(read.Name)] = read.Columns
 		}
