@@ -4,8 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -75,6 +78,22 @@ func TestADropMakesRoomThoughCompactionFails(t *testing.T) {
 	}
 }
 
+func TestADropMakesRoomWithoutACheckpoint(t *testing.T) {
+	dir := &watchedDir{Dir: new(vfstest.Dir)}
+	_, session := openDir(t, dir, engine.Options{})
+	dir.refuse("journal.new")
+	mustRun(t, session, "CREATE TABLE t AS SELECT i FROM generate_series(1, 20000) i; TRUNCATE t")
+	_, _ = Query(t.Context(), session, "VACUUM") // it only waits for the background
+	if names, _ := dir.List(); len(names) != 1 {
+		t.Errorf("the files are %q", names)
+	}
+	if err := dir.Sync(); err != nil {
+		t.Fatal(err)
+	}
+	_, session = openDir(t, dir.Crash(nil), engine.Options{})
+	expectRows(t, session, "SELECT count(*) FROM t", "0")
+}
+
 func TestMergedRowsLeaveATransactionsMemory(t *testing.T) {
 	session := engine.New(engine.Options{Memory: 8 << 20, Threads: 1}).NewSession()
 	mustRun(t, session, "CREATE TABLE t (v text); BEGIN")
@@ -89,6 +108,82 @@ func TestCompactionFailsNoStatementBesideIt(t *testing.T) {
 		mustRun(t, session, fmt.Sprintf("INSERT INTO t SELECT md5((i * 20 + %d)::text) FROM generate_series(1, 20000) i", n))
 	}
 	expectRows(t, session, "VACUUM; SELECT count(*) FROM t", "400000")
+}
+
+func TestARunTooLargeToMergeShrinksOnceMostlyDeleted(t *testing.T) {
+	dir := new(vfstest.Dir)
+	db, session := openDir(t, dir, engine.Options{})
+	mustRun(t, session, "CREATE TABLE t AS SELECT i, md5(i::text) FROM generate_series(1, 200000) i")
+	if err := db.Close(); err != nil {
+		t.Fatal(err)
+	}
+	db, session = openDir(t, dir, engine.Options{Memory: 8 << 20, Threads: 1})
+	mustRun(t, session, "DELETE FROM t WHERE i > 1000")
+	if err := db.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if names, _ := dir.List(); len(names) != 1 {
+		t.Errorf("the files are %q", names)
+	}
+}
+
+func TestBriefOpeningsStillCompact(t *testing.T) {
+	dir := new(vfstest.Dir)
+	for n := range 16 {
+		db, session := openDir(t, dir, engine.Options{})
+		mustRun(t, session, fmt.Sprintf("CREATE TABLE IF NOT EXISTS t (k int PRIMARY KEY); INSERT INTO t SELECT i * 16 + %d FROM generate_series(1, 20000) i", n))
+		if err := db.Close(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if names, _ := dir.List(); len(names) > 5 {
+		t.Errorf("the files are %q", names)
+	}
+}
+
+// The files are real, so that a run unmapped too soon faults.
+func TestWritersReadersVacuumAndBackupTogether(t *testing.T) {
+	const rounds = 15
+	const whole = "SELECT count(*) || ' ' || sum(v) FROM generate_series(1, 40000) i JOIN t ON k = 'k' || i"
+	open := func(path string) (*engine.Database, *engine.Session) {
+		dir, err := vfs.Open(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return openDir(t, dir, engine.Options{Files: engine.Files{OpenDir: vfs.Open}})
+	}
+	root := t.TempDir()
+	db, session := open(root + "/data")
+	mustRun(t, session, "CREATE TABLE t (k text PRIMARY KEY, n int, v int); INSERT INTO t SELECT 'k' || i, i, 0 FROM generate_series(1, 40000) i")
+	var group sync.WaitGroup
+	for _, script := range []string{
+		"UPDATE t SET v = v + n % 2 * 2 - 1 WHERE n <= 20000 + 2 * #",
+		"UPDATE t SET v = v + n % 2 * 2 - 1 WHERE n > 39990 - 2 * #",
+		"BEGIN; DELETE FROM t WHERE n = 30000 + #; INSERT INTO t VALUES ('k' || 30000 + #, 30000 + #, 0); COMMIT",
+		"VACUUM",
+		"SELECT backup('" + root + "/copy' || #)",
+		"SET join_strategy = index",
+	} {
+		group.Go(func() {
+			session := db.NewSession()
+			for round := range rounds {
+				got, err := Query(t.Context(), session, strings.ReplaceAll(script, "#", fmt.Sprint(round))+"; "+whole)
+				if runtime.GC(); err != nil || got[len(got)-1] != "40000 0" {
+					t.Errorf("%s: got %q, %v", script, got, err)
+					return
+				}
+			}
+		})
+	}
+	group.Wait()
+	if err := db.Close(); err != nil {
+		t.Fatal(err)
+	}
+	paths, _ := filepath.Glob(root + "/*")
+	for _, path := range paths {
+		_, session := open(path)
+		expectRows(t, session, whole, "40000 0")
+	}
 }
 
 // An unlistable directory gives its names with an error, as one that fails midway does.

@@ -82,6 +82,9 @@ func (s *Store) commitQueue() {
 		err = vfs.Failure(s.disk.append(records, &s.ids))
 	}
 	if err == nil && len(accepted) > 0 {
+		if s.disk != nil {
+			s.disk.noteDropped(s.Current(), state)
+		}
 		s.publish(state)
 		s.startUpkeep()
 	}

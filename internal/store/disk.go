@@ -34,6 +34,8 @@ type disk struct {
 	changed    bool // since the last checkpoint
 	// inDoubt says that a failed write may have left a whole frame behind.
 	inDoubt bool
+	// dropped are the files of tables that the journal's last catalog lacks.
+	dropped []string
 
 	mu       sync.Mutex
 	lastFile int64
@@ -81,6 +83,29 @@ func (d *disk) remove(name string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	delete(d.files, name)
+}
+
+// noteDropped is told of each commit once it is durable.
+func (d *disk) noteDropped(before, after *State) {
+	for id, v := range before.Tables {
+		if after.Tables[id] != nil {
+			continue
+		}
+		for _, p := range v.Parts() {
+			if p.Run.File != "" {
+				d.dropped = append(d.dropped, p.Run.File)
+			}
+		}
+	}
+}
+
+// removeDropped needs no checkpoint, for which a full disk has no room: a replay
+// does not read these files.
+func (d *disk) removeDropped() {
+	for _, name := range d.dropped {
+		d.remove(name)
+	}
+	d.dropped = nil
 }
 
 // garbage returns the files that a state does not need, and that are not pending.
@@ -185,7 +210,7 @@ func (d *disk) checkpoint(state *State, from *ids) error {
 	if err != nil {
 		return err
 	}
-	d.changed, d.inDoubt = false, false
+	d.changed, d.inDoubt, d.dropped = false, false, nil
 	for _, name := range d.garbage(state) {
 		d.remove(name)
 	}

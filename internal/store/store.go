@@ -120,9 +120,13 @@ func (s *Store) Count(counter int64, n int) int64 {
 	return s.ids.counters[counter] - int64(n)
 }
 
-// Close ends the background work, and leaves the directory quick to open.
+// Close leaves the directory quick to open. It waits for the compactions that are
+// due, or a directory that only brief processes use would never have any.
 func (s *Store) Close() error {
-	s.upkeep.stop()
+	defer s.upkeep.stop()
+	if s.disk == nil {
+		s.upkeep.stop()
+	}
 	s.serial.Lock()
 	wasClosed := s.closed
 	s.closed = true

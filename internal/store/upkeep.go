@@ -88,7 +88,7 @@ func (s *Store) startUpkeep() {
 			// a damaged file hears of it.
 			err := s.maintain(s.upkeep.ctx, 1, s.plan)
 			s.serial.Lock()
-			again = s.upkeep.again && err == nil && !s.closed
+			again = s.upkeep.again && err == nil
 			s.upkeep.active, s.upkeep.again = again, false
 			s.serial.Unlock()
 		}
@@ -141,6 +141,7 @@ func (s *Store) reclaim() error {
 	if s.closed || !s.disk.wantsCheckpoint(s.Current()) {
 		return nil
 	}
+	s.disk.removeDropped()
 	return s.disk.checkpoint(s.Current(), &s.ids)
 }
 

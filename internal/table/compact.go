@@ -11,6 +11,11 @@ func (p Part) Small() bool {
 	return p.Run.File == "" && p.Run.Rows() < SmallRows && p.bytes < smallBytes
 }
 
+// liveBytes estimates the size of p once it is rewritten.
+func (p Part) liveBytes() int {
+	return int(float64(p.bytes) * float64(p.Live()) / float64(p.Run.Rows()))
+}
+
 // Tidy merges the small runs at the end of v that base, which may be nil, lacks.
 // A run joins in only when those after it are as large together, so that each row
 // is copied a few times at most.
@@ -43,14 +48,14 @@ func (v *Version) PlanCompaction(toFiles bool, maxBytes int) []Part {
 	}
 	for ; end > 0; end-- {
 		last := v.parts[end-1]
-		start, rows, bytes := end-1, last.Live(), last.bytes
+		start, rows, bytes := end-1, last.Live(), last.liveBytes()
 		for ; start > 0; start-- {
 			// Without an index to probe, only short runs cost a query anything.
 			p := v.parts[start-1]
-			if p.Live() > 2*rows || bytes+p.bytes > maxBytes || len(v.indexes) == 0 && p.Live() >= segment.TargetRows/2 {
+			if p.Live() > 2*rows || bytes+p.liveBytes() > maxBytes || len(v.indexes) == 0 && p.Live() >= segment.TargetRows/2 {
 				break
 			}
-			rows, bytes = rows+p.Live(), bytes+p.bytes
+			rows, bytes = rows+p.Live(), bytes+p.liveBytes()
 		}
 		if end-start > 1 || last.dead > last.Live()/3 && bytes <= maxBytes || toFiles && last.Run.File == "" && !last.Small() {
 			return v.parts[start:end]
