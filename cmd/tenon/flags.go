@@ -51,7 +51,7 @@ func (f *engineFlags) use(work func(*engine.Database) error) error {
 }
 
 func (f *engineFlags) open() (*engine.Database, error) {
-	f.options.Files = engine.Files{Open: files.Open, OpenDir: vfs.Open, Write: files.Write, NewWriter: files.NewWriter}
+	f.options.Files = engine.Files{Open: files.Open, OpenDir: vfs.OpenEmpty, Write: files.Write, NewWriter: files.NewWriter}
 	if f.data == "" {
 		return engine.New(f.options), nil
 	}

@@ -41,6 +41,15 @@ func Open(path string) (Dir, error) {
 	return d, nil
 }
 
+// OpenEmpty is Open for a directory that must hold nothing yet. It leaves any other
+// untouched.
+func OpenEmpty(path string) (Dir, error) {
+	if entries, _ := os.ReadDir(path); len(entries) > 0 { // Open reports any other fault
+		return nil, sqlerr.New(sqlerr.DuplicateFile, "the directory %q is not empty", path)
+	}
+	return Open(path)
+}
+
 func makeDurably(path string) error {
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
