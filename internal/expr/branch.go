@@ -7,7 +7,7 @@ import (
 
 // A branch is an operand that is computed only for the rows that need it.
 type branch struct {
-	subset
+	selector  vector.Selector
 	evaluator Evaluator
 }
 
@@ -20,7 +20,7 @@ func (c compiler) branches(args []*Expr) []branch {
 }
 
 func (r *branch) eval(b *vector.Batch, rows []int32) (*vector.Vector, error) {
-	return r.evaluator.Eval(r.of(b, rows))
+	return r.evaluator.Eval(r.selector.Keep(b, rows))
 }
 
 // A logicEvaluator is AND or OR in three-valued logic.

@@ -75,22 +75,11 @@ func dropFlagged(dst, rows []int32, flags []bool) []int32 {
 	return dst[:n]
 }
 
-// A subset reads some rows of a batch.
-type subset struct{ selector vector.Selector }
-
-// of returns the given rows of b, which ascend.
-func (s *subset) of(b *vector.Batch, rows []int32) *vector.Batch {
-	if len(rows) == b.Len {
-		return b
-	}
-	return s.selector.Select(b, rows)
-}
-
 // A filter is a condition that sees only the rows that are still undecided.
 type filter struct {
-	subset
-	matcher Matcher
-	rows    []int32
+	selector vector.Selector
+	matcher  Matcher
+	rows     []int32
 }
 
 func (c compiler) filters(conditions []*Expr) []filter {
@@ -103,7 +92,7 @@ func (c compiler) filters(conditions []*Expr) []filter {
 
 // match returns those of the given rows of b where the condition is true.
 func (f *filter) match(b *vector.Batch, rows []int32) ([]int32, error) {
-	hits, err := f.matcher.Match(f.of(b, rows))
+	hits, err := f.matcher.Match(f.selector.Keep(b, rows))
 	if err != nil || len(rows) == b.Len {
 		return hits, err
 	}

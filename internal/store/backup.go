@@ -19,8 +19,9 @@ func (s *Store) Verify() (runs int, failures []error) {
 	defer runtime.KeepAlive(state) // and with it the mappings
 	for _, v := range state.Tables {
 		for _, p := range v.Parts() {
-			if runs++; p.Run.VerifyAll() != nil {
-				failures = append(failures, p.Run.VerifyAll())
+			runs++
+			if err := p.Run.VerifyAll(); err != nil {
+				failures = append(failures, err)
 			}
 		}
 	}

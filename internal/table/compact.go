@@ -31,7 +31,7 @@ func (v *Version) Tidy(base *Version, w Work) (*Version, error) {
 	if len(v.parts)-start < 2 {
 		return v, nil
 	}
-	run, err := v.merge(v.parts[start:], w)
+	run, err := v.Merge(v.parts[start:], w)
 	if err != nil {
 		return nil, err
 	}
@@ -64,9 +64,6 @@ func (v *Version) PlanCompaction(toFiles bool, maxBytes int) []Part {
 	return nil
 }
 
-// Merge returns the live rows of some of v's parts as one run on the heap.
-func (v *Version) Merge(parts []Part, w Work) (*segment.Run, error) { return v.merge(parts, w) }
-
 // Replace puts a run in the place of the parts that it was merged from, and carries
 // over the deletions since then. It returns nil if those parts have gone meanwhile.
 func (v *Version) Replace(merged []Part, run *segment.Run) (*Version, error) {
@@ -94,7 +91,7 @@ func (v *Version) MergeSmall(w Work) (*Version, error) {
 			end++
 		}
 		if parts = append(parts, v.parts[start]); end-start > 1 {
-			run, err := v.merge(v.parts[start:end], w)
+			run, err := v.Merge(v.parts[start:end], w)
 			if err != nil {
 				return nil, err
 			}

@@ -26,8 +26,8 @@ type Work struct {
 	Memory  *memory.Account
 }
 
-// merge returns the live rows of the parts as one run on the heap; nil for none.
-func (l *layout) merge(parts []Part, w Work) (*segment.Run, error) {
+// Merge returns the live rows of the parts as one run on the heap; nil for none.
+func (l *layout) Merge(parts []Part, w Work) (*segment.Run, error) {
 	var segments []*segment.Segment
 	for _, p := range parts {
 		segments = append(segments, p.Run.Segments...)
