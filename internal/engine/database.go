@@ -16,6 +16,7 @@ import (
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/store"
+	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/vfs"
 )
 
@@ -26,6 +27,8 @@ type Options struct {
 	// Memory is the budget in bytes for all tables and queries; 0 is no limit.
 	Memory int64
 	Files  Files
+	// Sizes lets tests cut tables into tiny segments and runs.
+	Sizes table.Sizes
 }
 
 // Files is how statements reach files. What is nil is refused.
@@ -60,14 +63,14 @@ func newDatabase(options Options) *Database {
 // New returns an empty database in memory.
 func New(options Options) *Database {
 	db := newDatabase(options)
-	db.store = store.InMemory(db.budget)
+	db.store = store.InMemory(db.budget, options.Sizes)
 	return db
 }
 
 // Open returns the database in a directory, which it owns from then on.
 func Open(dir vfs.Dir, options Options) (_ *Database, err error) {
 	db := newDatabase(options)
-	if db.store, err = store.Open(dir, db.budget); err != nil {
+	if db.store, err = store.Open(dir, db.budget, options.Sizes); err != nil {
 		return nil, err
 	}
 	return db, nil

@@ -50,7 +50,7 @@ func (s *Store) Backup(ctx context.Context, to vfs.Dir) (err error) {
 	for id, v := range state.Tables {
 		var parts []table.Part
 		for _, p := range v.Parts() {
-			if err == nil && !p.Small() && !state.relations[id].Temporary() {
+			if err == nil && !v.Small(p) && !state.relations[id].Temporary() {
 				name := fmt.Sprintf("%08d.run", len(names)+1)
 				names, err = append(names, name), errors.Join(ctx.Err(), vfs.WriteFile(to, name, p.Run.Encode))
 				named := segment.NewRun(p.Run.Chain, nil)

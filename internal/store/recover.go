@@ -15,7 +15,7 @@ import (
 )
 
 // recover returns the state after the journal's last whole frame.
-func (d *disk) recover(into *ids, w table.Work) (*State, error) {
+func (d *disk) recover(empty *State, into *ids, w table.Work) (*State, error) {
 	names, err := d.dir.List()
 	if err != nil {
 		return nil, err
@@ -32,7 +32,7 @@ func (d *disk) recover(into *ids, w table.Work) (*State, error) {
 		if len(d.files) > 0 {
 			return nil, segment.Damaged(path, "it is missing")
 		}
-		return new(State), d.checkpoint(new(State), into)
+		return empty, d.checkpoint(empty, into)
 	}
 	journal, err := d.dir.ReadFile(journalName)
 	if err != nil {
@@ -44,7 +44,7 @@ func (d *disk) recover(into *ids, w table.Work) (*State, error) {
 	}
 	d.size, d.changed = int64(end), len(frames) > 1
 	replayed := map[string]bool{}
-	state, err := d.replay(frames, into, replayed, w)
+	state, err := d.replay(empty.clone(), frames, into, replayed, w)
 	var known *sqlerr.Error
 	if err != nil && !errors.As(err, &known) {
 		err = segment.Damaged(path, "%v", err)
@@ -64,10 +64,9 @@ func (d *disk) recover(into *ids, w table.Work) (*State, error) {
 	return state, nil
 }
 
-// replay notes the files that it reads in replayed.
-func (d *disk) replay(frames []frame, into *ids, replayed map[string]bool, w table.Work) (*State, error) {
+// replay fills an empty state, and notes the files that it reads in replayed.
+func (d *disk) replay(state *State, frames []frame, into *ids, replayed map[string]bool, w table.Work) (*State, error) {
 	var records []*record
-	state := new(State)
 	for _, f := range frames {
 		into.objects.Store(f.Objects)
 		into.rows.Store(f.Rows)

@@ -23,6 +23,7 @@ type State struct {
 	Tables  map[catalog.TableID]*table.Version
 	// edition counts the changes to the catalog.
 	edition int64
+	sizes   table.Sizes
 	// relations finds each table's relation.
 	relations map[catalog.TableID]*catalog.Relation
 }
@@ -43,7 +44,7 @@ func (s *State) define(c catalog.Catalog) {
 			continue
 		}
 		if s.relations[r.Table.ID], tables[r.Table.ID] = r, s.Tables[r.Table.ID]; tables[r.Table.ID] == nil {
-			tables[r.Table.ID] = table.Empty(r.Table)
+			tables[r.Table.ID] = table.Empty(r.Table, s.sizes)
 		}
 	}
 	s.Tables = tables
@@ -74,20 +75,20 @@ type ids struct {
 }
 
 // InMemory returns an empty store that keeps nothing when it closes.
-func InMemory(budget *memory.Account) *Store {
+func InMemory(budget *memory.Account, sizes table.Sizes) *Store {
 	s := &Store{budget: budget}
 	s.ids.counters, s.upkeep.failed = map[int64]int64{}, map[catalog.TableID]time.Time{}
 	s.upkeep.ctx, s.upkeep.stop = context.WithCancel(context.Background())
-	s.publish(&State{})
+	s.publish(&State{sizes: sizes})
 	return s
 }
 
 // Open returns the store in a directory, which it starts if the directory is
 // empty. The store owns the directory from then on, even if it fails to open.
-func Open(dir vfs.Dir, budget *memory.Account) (*Store, error) {
-	s := InMemory(budget)
+func Open(dir vfs.Dir, budget *memory.Account, sizes table.Sizes) (*Store, error) {
+	s := InMemory(budget, sizes)
 	s.disk = &disk{dir: dir, pending: map[string]bool{}, mappings: map[string]mapping{}}
-	state, err := s.disk.recover(&s.ids, s.work(1))
+	state, err := s.disk.recover(s.Current(), &s.ids, s.work(1))
 	if err != nil {
 		return nil, vfs.Failure(errors.Join(err, dir.Close()))
 	}

@@ -42,7 +42,7 @@ func (t *Transaction) Define(c catalog.Catalog) {
 
 // NewLoader starts a run of new rows for a table. Its memory is counted in account.
 func (t *Transaction) NewLoader(ctx context.Context, def *catalog.Table, threads int, account *memory.Account) *table.Loader {
-	l := table.Empty(def).NewLoader()
+	l := table.Empty(def, t.view.sizes).NewLoader()
 	l.Work = table.Work{Context: ctx, Threads: parallel.Threads(threads), Memory: account}
 	l.NewIDs = func(n int) int64 { return t.store.ids.rows.Add(int64(n)) - int64(n) }
 	return l
@@ -57,7 +57,7 @@ func (t *Transaction) Write(id catalog.TableID, removed []int64, added *segment.
 	relation, v := t.view.relations[id], t.view.Tables[id]
 	change := table.Change{Deleted: v.Deletions(removed)}
 	if added != nil {
-		if t.store.disk != nil && !relation.Temporary() && !table.NewPart(added, nil).Small() {
+		if t.store.disk != nil && !relation.Temporary() && !v.Small(table.NewPart(added, nil)) {
 			var err error
 			if added, err = t.store.persist(v, added); err != nil {
 				return err

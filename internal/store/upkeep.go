@@ -165,7 +165,7 @@ func (s *Store) compact(state *State, id catalog.TableID, parts []table.Part, wo
 	}()
 	v := state.Tables[id]
 	run, err := v.Merge(parts, work)
-	if err == nil && s.disk != nil && !state.relations[id].Temporary() && !table.NewPart(run, nil).Small() {
+	if err == nil && s.disk != nil && !state.relations[id].Temporary() && !v.Small(table.NewPart(run, nil)) {
 		run, err = s.persist(v, run)
 	}
 	if err != nil {

@@ -6,11 +6,6 @@ import (
 	"github.com/tenondb/tenon/internal/segment"
 )
 
-// Small reports whether p belongs to the write buffer.
-func (p Part) Small() bool {
-	return p.Run.File == "" && p.Run.Rows() < SmallRows && p.bytes < smallBytes
-}
-
 // liveBytes estimates the size of p once it is rewritten.
 func (p Part) liveBytes() int {
 	return int(float64(p.bytes) * float64(p.Live()) / float64(p.Run.Rows()))
@@ -23,7 +18,7 @@ func (v *Version) Tidy(base *Version, w Work) (*Version, error) {
 	start, rows := len(v.parts), 0
 	for ; start > 0; start-- {
 		p := v.parts[start-1]
-		if !p.Small() || rows > 0 && p.Live() > rows || base != nil && base.find(p.Run) >= 0 {
+		if !v.Small(p) || rows > 0 && p.Live() > rows || base != nil && base.find(p.Run) >= 0 {
 			break
 		}
 		rows += p.Live()
@@ -43,7 +38,7 @@ func (v *Version) Tidy(base *Version, w Work) (*Version, error) {
 // is worth it alone.
 func (v *Version) PlanCompaction(toFiles bool, maxBytes int) []Part {
 	end := len(v.parts)
-	for end > 0 && v.parts[end-1].Small() {
+	for end > 0 && v.Small(v.parts[end-1]) {
 		end--
 	}
 	for ; end > 0; end-- {
@@ -52,12 +47,12 @@ func (v *Version) PlanCompaction(toFiles bool, maxBytes int) []Part {
 		for ; start > 0; start-- {
 			// Without an index to probe, only short runs cost a query anything.
 			p := v.parts[start-1]
-			if p.Live() > 2*rows || bytes+p.liveBytes() > maxBytes || len(v.indexes) == 0 && p.Live() >= segment.TargetRows/2 {
+			if p.Live() > 2*rows || bytes+p.liveBytes() > maxBytes || len(v.indexes) == 0 && p.Live() >= v.sizes.SegmentRows/2 {
 				break
 			}
 			rows, bytes = rows+p.Live(), bytes+p.liveBytes()
 		}
-		if end-start > 1 || last.dead > last.Live()/3 && bytes <= maxBytes || toFiles && last.Run.File == "" && !last.Small() {
+		if end-start > 1 || last.dead > last.Live()/3 && bytes <= maxBytes || toFiles && last.Run.File == "" && !v.Small(last) {
 			return v.parts[start:end]
 		}
 	}
@@ -87,7 +82,7 @@ func (v *Version) Replace(merged []Part, run *segment.Run) (*Version, error) {
 func (v *Version) MergeSmall(w Work) (*Version, error) {
 	var parts []Part
 	for start, end := 0, 1; start < len(v.parts); start, end = end, end+1 {
-		for end < len(v.parts) && v.parts[start].Small() && v.parts[end].Small() {
+		for end < len(v.parts) && v.Small(v.parts[start]) && v.Small(v.parts[end]) {
 			end++
 		}
 		if parts = append(parts, v.parts[start]); end-start > 1 {

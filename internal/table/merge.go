@@ -13,12 +13,6 @@ import (
 	"github.com/tenondb/tenon/internal/vector"
 )
 
-// SmallRows is the size below which a run belongs to the write buffer: it lives
-// on the heap and in the journal, and is soon merged with its neighbours.
-const SmallRows = segment.TargetRows / 8
-
-const smallBytes = 4 << 20
-
 // Work is what making a run may use.
 type Work struct {
 	Context context.Context
@@ -60,7 +54,7 @@ type stretch struct {
 func (l *layout) arrange(chain *segment.Chain, parts []Part, w Work) (pieces []stretch, err error) {
 	var pending []int32
 	flush := func() {
-		for rows := range slices.Chunk(pending, segment.TargetRows) {
+		for rows := range slices.Chunk(pending, l.sizes.SegmentRows) {
 			pieces = append(pieces, stretch{rows: rows})
 		}
 		pending = nil
@@ -74,7 +68,7 @@ func (l *layout) arrange(chain *segment.Chain, parts []Part, w Work) (pieces []s
 	}
 	first := 0
 	for _, p := range parts {
-		if p.dead > 0 || p.Run.Decoded() || len(parts) > 1 && p.Run.Rows() < SmallRows {
+		if p.dead > 0 || p.Run.Decoded() || len(parts) > 1 && p.Run.Rows() < l.sizes.BufferRows || !l.sizes.fits(p.Run.Segments[0].Rows()) {
 			pending = p.appendLive(pending, first)
 		} else {
 			flush()

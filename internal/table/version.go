@@ -34,6 +34,7 @@ type Version struct {
 type layout struct {
 	types   []types.Type // the columns, then the id
 	indexes []catalog.Index
+	sizes   Sizes
 }
 
 var idType = types.Of(types.Int8)
@@ -41,8 +42,8 @@ var idType = types.Of(types.Int8)
 func (l *layout) idField() int { return len(l.types) - 1 }
 
 // Empty returns a table with no rows.
-func Empty(def *catalog.Table) *Version {
-	return &Version{layout: &layout{types: append(def.Types(), idType), indexes: def.Indexes}}
+func Empty(def *catalog.Table, sizes Sizes) *Version {
+	return &Version{layout: &layout{types: append(def.Types(), idType), indexes: def.Indexes, sizes: sizes.withDefaults()}}
 }
 
 // With returns the version of the same table that has the given parts.
