@@ -27,6 +27,7 @@ type Options struct {
 	NewID func() int64
 	// OpenFiles gets a request with its format, paths, options and target.
 	OpenFiles func(format.Request) (format.Table, error)
+	System    System
 	Env       *expr.Env
 	Limits    Limits
 }

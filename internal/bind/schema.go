@@ -23,7 +23,7 @@ func canonicalSchema(name string) string {
 }
 
 func isReservedSchema(name string) bool {
-	return name == "sys" || canonicalSchema(name) != name || strings.HasPrefix(name, "pg_")
+	return name == "sys" || name == "information_schema" || canonicalSchema(name) != name || strings.HasPrefix(name, "pg_")
 }
 
 // searchPath returns the schemas in which a name is sought.
@@ -67,7 +67,7 @@ func (b *binder) createSchema(n *ast.CreateSchemaStmt) (Statement, error) {
 	switch name := n.Schemaname; {
 	case isReservedSchema(name):
 		return nil, sqlerr.New(sqlerr.ReservedName, `unacceptable schema name "%s"`, name).
-			WithDetail(`The names sys, druid and index, and the prefix "pg_", are reserved.`)
+			WithDetail(`The names sys, information_schema, druid and index, and the prefix "pg_", are reserved.`)
 	case !b.Catalog.HasSchema(name):
 		b.Catalog = b.Catalog.WithSchemas(append(b.Catalog.Schemas(), name))
 		return b.changed(tag), nil

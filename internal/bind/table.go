@@ -25,6 +25,9 @@ func (b *binder) fromName(s *scope, n *ast.RangeVar) (source, error) {
 	} else if found := b.findRelation(n); found != nil {
 		as.schema = found.Name.Schema
 		r, err = b.readRelation(found, alias)
+	} else if system := b.findSystem(n); system != nil {
+		as.schema = systemName(n).Schema
+		r = b.readSystem(systemName(n), system, alias)
 	} else if n.Schemaname == "" && looksLikePath(n.Relname) {
 		as.name, as.path = fileStem(n.Relname), n.Relname
 		r, err = b.readFiles(format.Request{Paths: []string{n.Relname}}, aliasOr(n.Alias, as.name))
@@ -65,7 +68,13 @@ func (b *binder) unknownTable(s *scope, n *ast.RangeVar) *sqlerr.Error {
 	if n.Catalogname != "" {
 		return sqlerr.Unsupported("a reference to another database").At(int(n.Location))
 	}
+	if b.findSystem(n) != nil {
+		return onlyForQueries(n)
+	}
 	var candidates []string
+	if b.System != nil {
+		candidates = b.System.SystemTables(n.Schemaname)
+	}
 	for ; s != nil; s = s.outer {
 		for _, c := range s.ctes {
 			candidates = append(candidates, c.def.Ctename)

@@ -31,8 +31,9 @@ type attempt struct {
 	*unit
 	snapshot *store.State
 	env      *expr.Env
-	thorough bool // whether files are read whole to find their types
-	guessed  bool // whether some file's types are a guess
+	thorough bool                          // whether files are read whole to find their types
+	guessed  bool                          // whether some file's types are a guess
+	system   map[catalog.Name]format.Table // those read so far
 
 	// These are for EXPLAIN.
 	profile        *exec.Profile
@@ -50,7 +51,7 @@ func (s *Session) attempt(ctx context.Context, u *unit, tree *ast.Node, out Rece
 	statement, err := bind.Bind(tree, bind.Options{
 		Catalog: a.snapshot.Catalog, NewID: s.db.store.NewID, TempSchema: s.tempSchema, Env: a.env, Limits: s.settings.limits,
 		Stats:     func(id catalog.TableID) stats.Table { return a.table(id) },
-		OpenFiles: a.openFiles,
+		OpenFiles: a.openFiles, System: a,
 	})
 	if err != nil && a.guessed && slices.Contains(typeErrors, sqlerr.From(err).Code) {
 		return "", errors.Join(err, format.ErrGuessFailed)

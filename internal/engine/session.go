@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -68,7 +67,7 @@ func (s *Session) Relations() []*catalog.Relation {
 	if s.block != nil && s.block.transaction != nil {
 		state = s.block.transaction.View()
 	}
-	return slices.DeleteFunc(state.Catalog.All(), func(r *catalog.Relation) bool { return r.Temporary() && r.Name.Schema != s.tempSchema })
+	return s.visible(state.Catalog)
 }
 
 // Zone returns the time zone in which results are to be printed.
