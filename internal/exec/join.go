@@ -26,6 +26,7 @@ type joinRun struct {
 	node         *plan.Join
 	at           site
 	build, probe *joinSide
+	cached       bool // whether an earlier query built the table
 }
 
 func (e *executor) openJoin(n *plan.Join, at site) (stream, error) {
@@ -45,7 +46,7 @@ func (e *executor) openJoin(n *plan.Join, at site) (stream, error) {
 	case plan.Index:
 		return j.probeIndex(n.Right.(*plan.Scan))
 	}
-	built, err := j.buildOnce()
+	built, err := j.table()
 	if err != nil {
 		return nil, err
 	}
@@ -73,104 +74,17 @@ func (j *joinRun) openProbe() (stream, error) {
 	return j.openWidened(j.probe.node, &j.probe.widening, j.at)
 }
 
-// buildOnce builds the table, or reuses that of an earlier round of a recursion.
-func (j *joinRun) buildOnce() (*join.Built, error) {
-	if built, ok := j.builds[j.node]; ok {
-		return built, nil
-	}
-	lasting, owner := j.outer != nil && !plan.Iterates(j.build.node), *j
-	if lasting {
-		owner.executor, owner.at.memory = j.outer, j.outer.Memory.Child()
-	}
-	s, err := owner.openWidened(j.build.node, &j.build.widening, owner.at)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := owner.collect(s, j.build.types(), owner.at)
-	if err != nil {
-		return nil, err
-	}
-	built := owner.index(rows)
-	if lasting {
-		j.builds[j.node] = built
-	}
-	return built, j.check()
-}
-
-func (j *joinRun) index(rows *vector.Rows) *join.Built {
-	defer j.at.stats.timeSerial()()
-	n := j.node
-	options := join.Options{
-		Existence: !n.Kind.KeepsRight() && !j.build.isLeft && len(n.Conds) == 0 && n.Test == nil,
-		Memory:    j.at.memory,
-		Threads:   j.threads,
-	}
-	for i, key := range n.Keys {
-		options.Keys = append(options.Keys, join.Key{Column: j.build.keys[i], NullsMatch: key.NullsMatch})
-	}
-	if n.EstimatedRows > 2*float64(rows.Len) {
-		for _, column := range rows.Columns {
-			column.ServeAsDictionary()
-		}
-	}
-	return join.Build(rows, options)
-}
-
-// race reads both sides in turn until one ends, and builds on that one. The side
-// expected to be smaller goes first, for as long as that estimate seems to hold.
-func (j *joinRun) race() (stream, error) {
-	type runner struct {
-		run
-		collector
-	}
-	start := func(side *joinSide) (*runner, error) {
-		r := &runner{collector: collector{columns: side.types(), at: j.at}}
-		s, err := j.openWidened(side.node, &side.widening, j.at)
-		r.executor, r.rest, r.run.target = j.executor, s, r.collector.target()
-		return r, err
-	}
-	advance := func(r *runner, past float64) error {
-		return r.advance(func() bool { return float64(r.rows.Load()) > past })
-	}
-	finish := func(ended *runner, probe func() (stream, error)) (stream, error) {
-		return j.probeWith(j.index(ended.merge(j.threads)), probe)
-	}
-
-	current, err := start(j.build)
-	if err == nil {
-		err = advance(current, j.node.HeadStart)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if len(current.rest) == 0 {
-		return finish(current, j.openProbe)
-	}
-	other, err := start(j.probe)
-	for err == nil && len(current.rest) > 0 {
-		current, other = other, current
-		j.swap()
-		err = advance(current, 1.25*float64(other.rows.Load()))
-	}
-	if err != nil {
-		return nil, err
-	}
-	return finish(current, func() (s stream, _ error) {
-		for _, part := range other.parts {
-			s = append(s, streamOf(j.at, part.Source())...)
-		}
-		return append(s, other.rest...), nil
-	})
-}
-
 // probeWith returns the join's output, given its table and a way to its other side.
-func (j *joinRun) probeWith(built *join.Built, openProbe func() (stream, error)) (s stream, err error) {
+func (j *joinRun) probeWith(built join.Table, openProbe func() (stream, error)) (s stream, err error) {
 	j.at.stats.setNote(func() string {
-		side := "right"
+		verb, side := "built", "right"
+		if j.cached {
+			verb = "cached"
+		}
 		if j.build.isLeft {
 			side = "left"
 		}
-		return fmt.Sprintf("built %s, %d rows, %s", side, built.Len(), built.Describe())
+		return fmt.Sprintf("%s %s, %d rows, %s", verb, side, built.Len(), built.Describe())
 	})
 	if built.Len() == 0 && !j.probe.preserved {
 		return nil, nil

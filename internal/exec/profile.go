@@ -20,7 +20,7 @@ type Profile struct {
 type nodeStats struct {
 	rows, nanos, skippedBlocks atomic.Int64
 
-	account     *memory.Account
+	accounts    []*memory.Account
 	earlierPeak int64
 	note        string
 }
@@ -40,11 +40,23 @@ func (p *Profile) start(node plan.Node, account *memory.Account) *nodeStats {
 	} else {
 		s.earlierPeak = s.peak()
 	}
-	s.account = account
+	s.accounts = []*memory.Account{account}
 	return s
 }
 
-func (s *nodeStats) peak() int64 { return max(s.earlierPeak, s.account.Peak()) }
+// alsoCount adds an account that the node fills for the cache.
+func (s *nodeStats) alsoCount(account *memory.Account) {
+	if s != nil {
+		s.accounts = append(s.accounts, account)
+	}
+}
+
+func (s *nodeStats) peak() (bytes int64) {
+	for _, account := range s.accounts {
+		bytes += account.Peak()
+	}
+	return max(s.earlierPeak, bytes)
+}
 
 func (s *nodeStats) countRows(next push) push {
 	return func(b *vector.Batch) error {

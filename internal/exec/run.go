@@ -16,6 +16,7 @@ import (
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/join"
+	"github.com/tenondb/tenon/internal/joincache"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/plan"
@@ -30,6 +31,8 @@ type Options struct {
 	// Memory is the query's own account, which the caller closes.
 	Memory *memory.Account
 	Tables func(catalog.TableID) *table.Version
+	// Kept gives cached tables and links. The caller releases it.
+	Kept *joincache.Lease
 	// Profile and Progress are filled in, unless they are nil.
 	Profile  *Profile
 	Progress *Progress

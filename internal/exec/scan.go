@@ -27,6 +27,11 @@ func (e *executor) openScan(n *plan.Scan, at site) (stream, error) {
 		e.Progress.advance(rows)
 		at.stats.skip(skippedBlocks)
 	}
+	for _, slots := range n.Slots {
+		if at := plan.Position(n.Cols, slots.Column); at >= 0 {
+			source.Links = append(source.Links, scan.Link{Column: at, Link: e.Kept.Slots(slots.To, slots.ToFields).Link(n.Table, slots.Fields)})
+		}
+	}
 	var rest []*expr.Expr
 	for _, cond := range n.Conds {
 		bound, ok := plan.BoundOf(cond)

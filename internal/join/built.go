@@ -26,7 +26,7 @@ type Options struct {
 	Threads   parallel.Threads
 }
 
-// Built is a Joinable made from rows at query time.
+// Built is a Table that finds its rows through a hash table.
 type Built struct {
 	rows    *vector.Rows
 	options Options
@@ -87,6 +87,13 @@ func (b *Built) encodeRows(coder keyCoder) (words []int64, skip []bool) {
 		}
 	})
 	return words, skip
+}
+
+// Share implements Table.
+func (b *Built) Share(account *memory.Account, threads parallel.Threads) Table {
+	shared := &Built{rows: b.rows, options: b.options, table: b.table, coder: b.coder}
+	shared.options.Memory, shared.options.Threads = account, threads
+	return shared
 }
 
 // Len implements Joinable.

@@ -15,8 +15,7 @@ type Filter struct {
 	bloom *hashtable.Bloom
 }
 
-// Filter returns the filter for key i, or nil if it has none. A Bloom filter,
-// which is about as dear to test as the table itself, is made only on request.
+// Filter implements Table.
 func (b *Built) Filter(i int, withBloom bool) *Filter {
 	key := b.coder.keys[i]
 	if key.NullsMatch {

@@ -2,7 +2,11 @@
 // that drives it, in package exec, knows only these interfaces.
 package join
 
-import "github.com/tenondb/tenon/internal/vector"
+import (
+	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/parallel"
+	"github.com/tenondb/tenon/internal/vector"
+)
 
 // A Joinable is rows that can be found by key. All workers share it.
 type Joinable interface {
@@ -18,6 +22,17 @@ type Joinable interface {
 	Matched() []uint64
 	// Describe says how keys are found, for EXPLAIN.
 	Describe() string
+}
+
+// A Table is a Joinable that was made from a query's rows.
+type Table interface {
+	Joinable
+	// Filter returns the filter for key i, or nil if it has none. A Bloom filter,
+	// which is about as dear to test as the table itself, is made only on request.
+	Filter(i int, withBloom bool) *Filter
+	// Share returns the same table for one more query, whose marks and filters are
+	// its own and are counted in the given account.
+	Share(*memory.Account, parallel.Threads) Table
 }
 
 // A Matcher serves one worker and allocates nothing per batch.

@@ -18,6 +18,7 @@ type Account struct {
 	parent     *Account
 	limit      int64
 	used, peak atomic.Int64
+	reclaim    func()
 
 	mu       sync.Mutex
 	buffers  map[unsafe.Pointer][]uint64
@@ -58,9 +59,16 @@ func (a *Account) Used() int64 { return a.used.Load() }
 // Peak returns the most bytes ever held.
 func (a *Account) Peak() int64 { return a.peak.Load() }
 
+// OnOverdraft gives a root account, before its first use, a way to free what can be
+// made again. Err tries that before it fails.
+func (a *Account) OnOverdraft(reclaim func()) { a.reclaim = reclaim }
+
 // Err reports whether the budget above a is overdrawn.
 func (a *Account) Err() error {
 	for ; a != nil; a = a.parent {
+		if a.limit > 0 && a.reclaim != nil && a.used.Load() > a.limit {
+			a.reclaim()
+		}
 		if used := a.used.Load(); a.limit > 0 && used > a.limit {
 			return sqlerr.New(sqlerr.OutOfMemory, "out of memory: %s is needed and the limit is %s",
 				FormatSize(used), FormatSize(a.limit)).WithHint("Raise the limit with --memory.")

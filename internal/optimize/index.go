@@ -95,14 +95,11 @@ func (o *optimizer) useEitherIndex(n *plan.Join) bool {
 	if n.Kind != plan.InnerJoin {
 		return false
 	}
-	swapped := &plan.Join{Estimate: n.Estimate, Left: n.Right, Right: n.Left, Conds: n.Conds}
-	for _, key := range n.Keys {
-		swapped.Keys = append(swapped.Keys, plan.JoinKey{Left: key.Right, Right: key.Left, NullsMatch: key.NullsMatch})
-	}
-	if !o.useIndex(swapped) {
+	other := swapped(n)
+	if !o.useIndex(other) {
 		return false
 	}
-	*n = *swapped
+	*n = *other
 	return true
 }
 

@@ -13,6 +13,8 @@ import (
 type Options struct {
 	Env      *expr.Env
 	Strategy plan.Strategy
+	// CacheBytes is how much joins may keep between queries.
+	CacheBytes int64
 }
 
 type optimizer struct {
@@ -21,6 +23,7 @@ type optimizer struct {
 	columns map[expr.ColumnID]*columnStats
 	// unnested holds the Shared plans whose subqueries are joins already.
 	unnested map[*plan.Shared]bool
+	linked   bool
 }
 
 // Plan returns the plan to run, with root's columns in root's order. It may rely
@@ -44,8 +47,13 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 		n = bottomUp(n, o.aggregateBeforeJoin)
 		n = bottomUp(n, mergeProjects)
 		n = bottomUp(n, o.shareSubexpressions)
-		return bottomUp(bottomUp(n, o.finish), o.seekScans)
+		n = bottomUp(n, o.finish)
+		n = bottomUp(n, o.seekScans)
+		return bottomUp(n, o.useLink)
 	})
+	if o.linked {
+		pruneColumns(main)
+	}
 	return main.Plan, nil
 }
 

@@ -32,7 +32,11 @@ func Describe(node Node) (title string, details []string) {
 			scan := n.Right.(*Scan)
 			add("index", scan.Table.Indexes[n.Index].Name+" of "+scan.name())
 		}
-		add("keys", list(n.Keys, JoinKey.String))
+		if n.Linked != nil {
+			add("keys", list(n.Linked, JoinKey.String)+", by their slots")
+		} else {
+			add("keys", list(n.Keys, JoinKey.String))
+		}
 		add("condition", conditions(n.Conds))
 		if n.Test != nil {
 			add("test", n.Test.String())

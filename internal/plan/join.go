@@ -43,11 +43,12 @@ const (
 	BuildRight
 	Symmetric // read both sides in turn, and build on the one that ends first
 	Index     // probe a join index of Right, which is a Scan with no Conds
-	Hash      // any but Index
+	Link      // build Right, or find it cached, on one key of dense integers
+	Hash      // any but Index and Link
 )
 
 func (s Strategy) String() string {
-	return [...]string{"auto", "build_left", "build_right", "symmetric", "index", "hash"}[s]
+	return [...]string{"auto", "build_left", "build_right", "symmetric", "index", "link", "hash"}[s]
 }
 
 // Join pairs rows for which all Conds are true. They may hold subqueries. Right
@@ -68,6 +69,9 @@ type Join struct {
 
 	// Keys are the equalities, taken out of Conds, by which rows are looked up.
 	Keys []JoinKey
+	// Linked are the keys that a Link's one key stands for, unless they are dense
+	// enough to be their own slots. Their columns may have been pruned.
+	Linked []JoinKey
 	// NullAware makes the one key of a MarkJoin, which has no Conds, its Test.
 	NullAware bool
 	Strategy  Strategy

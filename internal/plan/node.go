@@ -53,6 +53,19 @@ type Scan struct {
 	Fields []int
 	// Conds, set by the optimiser, are conditions on Cols that each row meets.
 	Conds []*expr.Expr
+	// Slots, set by the optimiser, says what each column with SlotField is.
+	Slots []Slots
+}
+
+// SlotField stands in Scan.Fields for a column that a link gives.
+const SlotField = catalog.PositionField - 1
+
+// Slots is a column that numbers the values of some Fields as keys of table To.
+type Slots struct {
+	Column   expr.ColumnID
+	Fields   []int
+	To       *catalog.Table
+	ToFields []int
 }
 
 // Values produces constant rows. A SELECT without FROM reads one row of no columns.

@@ -60,7 +60,7 @@ func Origins(n Node, id expr.ColumnID) (found []Origin) {
 		case *Join:
 			trace(n.Left, id, true)
 			trace(n.Right, id, true)
-			for _, key := range n.Keys {
+			for _, key := range slices.Concat(n.Keys, n.Linked) {
 				if l, r := key.Left, key.Right; l.Op == expr.OpColumn && r.Op == expr.OpColumn && !n.NullAware {
 					if l.Column == id {
 						trace(n.Right, r.Column, true)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -14,6 +16,7 @@ import (
 	"github.com/tenondb/tenon/internal/sqltest/generate"
 	"github.com/tenondb/tenon/internal/sqltest/oracle"
 	"github.com/tenondb/tenon/internal/sqltest/slt"
+	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/vfs/vfstest"
 )
 
@@ -32,7 +35,7 @@ func setting(t *testing.T, name string, fallback int) int {
 }
 
 // TestGeneratedQueries holds every join strategy to PostgreSQL's answers, among
-// writes, compactions, restarts and crashes.
+// writes, rival transactions, compactions, restarts and crashes, mostly on tiny segments.
 // TENON_TEST_QUERIES says how many queries to run, and TENON_TEST_SEED where to start.
 func TestGeneratedQueries(t *testing.T) {
 	dsn := os.Getenv(oracle.Variable)
@@ -48,51 +51,105 @@ func TestGeneratedQueries(t *testing.T) {
 	for seed := first; seed < first+seeds; seed++ {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
-			g, statements := generate.New(uint64(seed))
-			p := newPair(t, dsn, 1+3*(seed/4%2), &count)
-			for _, statement := range append(statements, "ANALYZE t0, t1, t2, t3, t4") {
-				p.compare(statement, "auto")
-			}
-			p.postgresOnly("SET statement_timeout = '500ms'")
-			for i := 0; i < queriesPerSeed && !t.Failed(); i++ {
-				switch {
-				case i < 8 || i%25 == 0:
-					mustRun(t, p.session, g.Upkeep())
-				case i%25 == 12:
-					p.reopen(i%2 == 0)
-				case i%5 == 1:
-					p.compare(g.Write(), allStrategies[i/5%len(allStrategies)])
-				}
-				p.compareQuery(g.Query())
-			}
+			playSeed(t, dsn, seed, &count)
 		})
 	}
 }
 
-type tally struct{ asked, answered, withRows, byIndex, tooLarge atomic.Int64 }
+func playSeed(t *testing.T, dsn string, seed int, count *tally) {
+	g, statements := generate.New(uint64(seed))
+	options := engine.Options{Threads: 1 + 3*(seed/4%2), Memory: 2 << 30}
+	if seed%4 != 0 { // the tables are short
+		options.Sizes = table.Sizes{SegmentRows: 1 + seed%5, BufferRows: 1 + seed%7}
+	} else if seed%3 == 0 {
+		options.Sizes = table.Sizes{SegmentRows: 700, BufferRows: 500}
+	}
+	postgres, err := oracle.Connect(t.Context(), dsn)
+	main := newPair(t, postgres, err, count)
+	dir := new(vfstest.Dir)
+	var db *engine.Database
+	db, main.session = openDir(t, dir, options)
+	for _, statement := range append(statements, "ANALYZE t0, t1, t2, t3, t4") {
+		main.compare(statement, "auto")
+	}
+	postgres, err = postgres.Another(t.Context())
+	rival := newPair(t, postgres, err, count)
+	main.postgresOnly("SET statement_timeout = '500ms'")
+	rival.postgresOnly("SET statement_timeout = '500ms'")
 
-func (c *tally) judge(t *testing.T) {
-	asked := c.asked.Load()
-	t.Logf("PostgreSQL answered %d of %d queries, %d with rows; %d used a join index; %d forced builds ran out of memory",
-		c.answered.Load(), asked, c.withRows.Load(), c.byIndex.Load(), c.tooLarge.Load())
-	if c.answered.Load() < asked*8/10 || c.withRows.Load() < asked/4 || c.byIndex.Load() < asked/50 || c.tooLarge.Load() > 1+asked/1000 {
-		t.Error("too few queries tested anything")
+	for i := 0; i < queriesPerSeed && !t.Failed(); i++ {
+		strategy, asker, share := allStrategies[(seed+i)%len(allStrategies)], main, generate.AllIDs
+		if rival.inTransaction {
+			asker, share = []*pair{main, rival}[i%2], generate.EvenIDs
+		}
+		switch step := i % 25; {
+		case i < 8 || step == 0:
+			mustRun(t, main.session, g.Upkeep())
+		case step == 12:
+			if i%2 == 0 {
+				if err := db.Close(); err != nil {
+					t.Fatal(err)
+				}
+			}
+			dir = dir.Crash(nil)
+			db, main.session = openDir(t, dir, options)
+		case step == 15:
+			rival.session = db.NewSession()
+			rival.compare("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1 FROM t0 LIMIT 0", strategy)
+			rival.inTransaction = true
+		case step == 17 || step == 20:
+			rival.compare(g.Write(generate.OddIDs), strategy)
+		case step == 19:
+			mustRun(t, main.session, g.Vacuum())
+		case step == 23:
+			rival.inTransaction = false
+			rival.compare(g.End(), strategy)
+		case step%5 == 1 || step == 18:
+			main.compare(g.Transaction(share), strategy)
+		}
+		asker.compareQuery(g.Query())
 	}
 }
 
-// A pair is the same tables in PostgreSQL and in a data directory.
-type pair struct {
-	t        *testing.T
-	count    *tally
-	postgres *oracle.Oracle
-	options  engine.Options
-	dir      *vfstest.Dir
-	db       *engine.Database
-	session  *engine.Session
+// ways are what EXPLAIN ANALYZE says when a join really ran in a certain way, and in
+// how many queries of a thousand that must happen under the given setting.
+var ways = [...]struct {
+	strategy, sign string
+	least          int64
+}{
+	{"hash", "built (left|right)", 200}, {"hash", "cached (left|right)", 100}, {"index", "stored index", 20},
+	{"link", `, link .*actual rows`, 20}, {"link", "by their slots", 5}, {"link", "rows in slot order", 10},
 }
 
-func newPair(t *testing.T, dsn string, threads int, count *tally) *pair {
-	postgres, err := oracle.Connect(t.Context(), dsn)
+type tally struct {
+	asked, answered, withRows, tooLarge atomic.Int64
+	ran                                 [len(ways)]atomic.Int64
+}
+
+func (c *tally) judge(t *testing.T) {
+	asked := c.asked.Load()
+	t.Logf("PostgreSQL answered %d of %d queries, %d with rows; %d forced builds ran out of memory", c.answered.Load(), asked, c.withRows.Load(), c.tooLarge.Load())
+	if c.answered.Load() < asked*8/10 || c.withRows.Load() < asked/4 || c.tooLarge.Load() > 1+asked/1000 {
+		t.Error("too few queries tested anything")
+	}
+	for i, way := range ways {
+		t.Logf("%s, %q: %d queries", way.strategy, way.sign, c.ran[i].Load())
+		if c.ran[i].Load() < asked*way.least/1000 {
+			t.Errorf("that is under %d in a thousand", way.least)
+		}
+	}
+}
+
+// A pair is a session of Tenon and one of PostgreSQL, on the same tables.
+type pair struct {
+	t             *testing.T
+	count         *tally
+	postgres      *oracle.Oracle
+	session       *engine.Session
+	inTransaction bool
+}
+
+func newPair(t *testing.T, postgres *oracle.Oracle, err error, count *tally) *pair {
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,19 +158,7 @@ func newPair(t *testing.T, dsn string, threads int, count *tally) *pair {
 			t.Error(err)
 		}
 	})
-	p := &pair{t: t, count: count, postgres: postgres, options: engine.Options{Threads: threads, Memory: 2 << 30}, dir: new(vfstest.Dir)}
-	p.db, p.session = openDir(t, p.dir, p.options)
-	return p
-}
-
-func (p *pair) reopen(clean bool) {
-	if clean {
-		if err := p.db.Close(); err != nil {
-			p.t.Fatal(err)
-		}
-	}
-	p.dir = p.dir.Crash(nil)
-	p.db, p.session = openDir(p.t, p.dir, p.options)
+	return &pair{t: t, count: count, postgres: postgres}
 }
 
 func (p *pair) postgresOnly(sql string) {
@@ -124,26 +169,46 @@ func (p *pair) postgresOnly(sql string) {
 
 func (p *pair) compareQuery(sql string) {
 	p.count.asked.Add(1)
-	if rows, answered := p.compare(sql, allStrategies...); answered {
-		p.count.answered.Add(1)
-		p.count.withRows.Add(int64(min(rows, 1)))
-		if strings.Contains(strings.Join(mustRun(p.t, p.session, "SET join_strategy = index; EXPLAIN ANALYZE "+sql), ""), "stored index") {
-			p.count.byIndex.Add(1)
+	strategies := allStrategies
+	if p.inTransaction { // running out of memory would end it
+		strategies = slices.DeleteFunc(slices.Clone(strategies), mayExhaustMemory)
+	}
+	rows, answered := p.compare(sql, strategies...)
+	if !answered {
+		return
+	}
+	p.count.answered.Add(1)
+	p.count.withRows.Add(int64(min(rows, 1)))
+	plans := map[string]string{}
+	for i, way := range ways {
+		if plans[way.strategy] == "" {
+			plans[way.strategy] = strings.Join(mustRun(p.t, p.session, "SET join_strategy = "+way.strategy+"; EXPLAIN ANALYZE "+sql), "\n")
+		}
+		if ran, _ := regexp.MatchString(way.sign, plans[way.strategy]); ran {
+			p.count.ran[i].Add(1)
 		}
 	}
 }
+
+// Forced to build the wrong side, a query may need any amount of memory.
+func mayExhaustMemory(strategy string) bool { return strings.HasPrefix(strategy, "build_") }
 
 // compare runs a script on PostgreSQL, and then under each strategy.
 func (p *pair) compare(sql string, strategies ...string) (rows int, answered bool) {
 	ctx, cancel := context.WithTimeout(p.t.Context(), recordTimeout)
 	defer cancel()
+	undo := "ROLLBACK"
+	if p.inTransaction {
+		p.postgresOnly("SAVEPOINT before")
+		undo += " TO before"
+	}
 	want, err := p.postgres.Query(ctx, sql)
 	if err != nil {
 		// It runs out of time on a few, and cannot plan some full joins.
 		if code, _ := oracle.Code(err); code != "57014" && code != "0A000" {
 			p.t.Errorf("PostgreSQL: %v\n%.2000s", err, sql)
 		}
-		p.postgresOnly("ROLLBACK")
+		p.postgresOnly(undo)
 		return 0, false
 	}
 	r := slt.Record{Kind: slt.SortedQuery, SQL: sql, Want: want}
@@ -153,8 +218,7 @@ func (p *pair) compare(sql string, strategies ...string) (rows int, answered boo
 	for _, strategy := range strategies {
 		mustRun(p.t, p.session, "SET join_strategy = '"+strategy+"'")
 		err := Check(ctx, p.session, &r)
-		// Forced to build the wrong side, a query may need any amount of memory.
-		if forced := strings.HasPrefix(strategy, "build_") && len(strategies) > 1; err != nil && forced && sqlerr.From(err).Code == sqlerr.OutOfMemory {
+		if err != nil && len(strategies) > 1 && mayExhaustMemory(strategy) && sqlerr.From(err).Code == sqlerr.OutOfMemory {
 			p.count.tooLarge.Add(1)
 		} else if err != nil {
 			p.t.Fatalf("%s: %.5000s\n%v", strategy, sql, err)

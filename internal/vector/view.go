@@ -25,7 +25,8 @@ type CodedColumn interface {
 	Dictionary() Column
 	// ReadCodes fills dst with the codes from start on; NULL is -1.
 	ReadCodes(dst []int32, start int)
-	// GatherCodes is ReadCodes for the given rows, none of which is negative.
+	// GatherCodes is ReadCodes for the given rows, none of which is negative. They
+	// may be dst itself.
 	GatherCodes(dst, rows []int32)
 }
 
@@ -99,14 +100,23 @@ func (v *Vector) Encoded() (dictionary Column, codes []int32, ok bool) {
 	from := v.view
 	switch column := from.column.(type) {
 	case CodedColumn:
-		if dictionary = column.Dictionary(); dictionary == nil || from.padded {
+		if dictionary = column.Dictionary(); dictionary == nil || column.Len() == 0 {
 			return nil, nil, false
 		}
 		v.own.codes = Sized(v.own.codes, v.n)
-		if from.rows == nil {
-			column.ReadCodes(v.own.codes, from.start)
-		} else {
-			column.GatherCodes(v.own.codes, from.rows)
+		switch codes = v.own.codes; {
+		case from.rows == nil:
+			column.ReadCodes(codes, from.start)
+		case !from.padded:
+			column.GatherCodes(codes, from.rows)
+		default:
+			for i, row := range from.rows {
+				codes[i] = max(row, 0)
+			}
+			column.GatherCodes(codes, codes)
+			for i, row := range from.rows {
+				codes[i] |= row >> 31
+			}
 		}
 		return dictionary, v.own.codes, true
 	case *Buffer:

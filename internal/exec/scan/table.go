@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenondb/tenon/internal/join"
+	"github.com/tenondb/tenon/internal/joincache"
 	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/segment"
 	"github.com/tenondb/tenon/internal/table"
@@ -19,12 +20,19 @@ type Range struct {
 	Lo, Hi int64
 }
 
+// A Link gives one of the scanned columns, whose field is negative.
+type Link struct {
+	Column int
+	*joincache.Link
+}
+
 // A Table is a vector.Source over segments. It applies its Ranges, and the ranges
 // and bitmaps of its Filters; Bloom filters are left to a Sieve.
 type Table struct {
 	Fields  []int
 	Types   []types.Type
 	Ranges  []Range
+	Links   []Link
 	Filters *Filters
 	// Done is told of each morsel: its rows, and the blocks that were skipped.
 	Done func(rows, skippedBlocks int)
@@ -59,6 +67,7 @@ func (t *Table) Morsels() int { return len(t.morsels) }
 // NewReader implements vector.Source.
 func (t *Table) NewReader() vector.Reader {
 	r := &reader{table: t, ranges: slices.Clone(t.Ranges), columns: make([]vector.Column, len(t.Fields)), batch: vector.NewBatch(len(t.Fields))}
+	r.stored = slices.DeleteFunc(slices.Clone(t.Fields), func(field int) bool { return field < 0 })
 	for _, key := range t.Filters.Keys {
 		if key.Set != nil {
 			r.ranges = append(r.ranges, Range{Column: key.Column, Lo: key.Set.Min, Hi: key.Set.Max})
@@ -72,6 +81,7 @@ func (t *Table) NewReader() vector.Reader {
 
 type reader struct {
 	table   *Table
+	stored  []int // the fields that are read from segments
 	ranges  []Range
 	sets    []trial
 	columns []vector.Column
@@ -94,19 +104,40 @@ func (r *reader) Claim() (int, error) {
 	}
 	r.morsel = r.table.morsels[number]
 	r.at, r.skipped = r.morsel.start, 0
-	// A segment that is ruled out whole is not even read for its checksums.
-	for _, want := range r.ranges {
-		if lo, hi := r.ints(want.Column).Bounds(); max(lo, want.Lo) > min(hi, want.Hi) {
-			r.at, r.skipped = r.morsel.end, (r.morsel.end-r.morsel.start+segment.BlockRows-1)/segment.BlockRows
-			return number, nil
-		}
-	}
+	s := r.morsel.segment
 	for i, field := range r.table.Fields {
-		if r.columns[i] = (vector.Sequence{First: int64(r.morsel.first), N: r.morsel.segment.Rows()}); field != segment.PositionField {
-			r.columns[i] = r.morsel.segment.Column(field)
+		switch {
+		case field >= 0:
+			r.columns[i] = s.Column(field)
+		case field == segment.PositionField:
+			r.columns[i] = vector.Sequence{First: int64(r.morsel.first), N: s.Rows()}
+		default:
+			r.columns[i] = nil
 		}
 	}
-	return number, r.morsel.segment.Verify(r.table.Fields...)
+	// A segment that is ruled out whole is not linked, or even read for its checksums.
+	if r.ruledOut() {
+		r.at, r.skipped = r.morsel.end, (r.morsel.end-r.morsel.start+segment.BlockRows-1)/segment.BlockRows
+		return number, nil
+	}
+	for _, link := range r.table.Links {
+		slots, err := link.Of(s)
+		if err != nil {
+			return number, err
+		}
+		r.columns[link.Column] = slots
+	}
+	return number, s.Verify(r.stored...)
+}
+
+func (r *reader) ruledOut() bool {
+	return slices.ContainsFunc(r.ranges, func(want Range) bool {
+		if r.columns[want.Column] == nil {
+			return false
+		}
+		lo, hi := r.ints(want.Column).Bounds()
+		return max(lo, want.Lo) > min(hi, want.Hi)
+	})
 }
 
 // Next pools the rows that pass from several blocks, so that a selective filter
@@ -137,7 +168,7 @@ func (r *reader) Next() (*vector.Batch, error) {
 	return r.batch, nil
 }
 
-func (r *reader) ints(column int) *segment.Ints { return r.morsel.segment.Ints(r.table.Fields[column]) }
+func (r *reader) ints(column int) *segment.Ints { return r.columns[column].(*segment.Ints) }
 
 // filterBlock adds the block's passing rows to r.rows, unless they are the whole
 // block and none wait before them, which it reports.

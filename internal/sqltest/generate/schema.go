@@ -5,6 +5,7 @@ package generate
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 )
 
@@ -50,6 +51,9 @@ type table struct {
 	rows    int
 	keyed   bool // on id
 	columns []columnKind
+	// unique is the place of a column that has the value numbered by the row's id,
+	// or NULL; 0 if there is none.
+	unique int
 }
 
 // A Generator makes one database and queries on it.
@@ -67,7 +71,7 @@ func New(seed uint64) (*Generator, []string) {
 	var statements []string
 	for i := range 5 {
 		t := table{name: fmt.Sprint("t", i), rows: pick(g, 0, 1, 2, 3, 5, 5, 8, 8, 8, 12, 12, 20)}
-		t.keyed = g.chance(50)
+		t.keyed = g.chance(65)
 		if i >= 3 && seed%4 == 0 {
 			t.rows = pick(g, 2047, 2048, 2049, 4097, 9000)
 		}
@@ -79,6 +83,9 @@ func New(seed uint64) (*Generator, []string) {
 				t.columns = append(t.columns, kind)
 			}
 		}
+		if t.unique = g.IntN(len(t.columns)); !t.keyed || t.columns[t.unique].name == "s" {
+			t.unique = 0
+		}
 		g.tables, statements = append(g.tables, t), append(statements, g.create(t)...)
 	}
 	return g, statements
@@ -89,22 +96,29 @@ func (g *Generator) create(t table) []string {
 	if t.keyed {
 		definitions[0] += " PRIMARY KEY"
 	}
-	for row, id := range g.Perm(t.rows) {
-		if !t.keyed {
-			id = row
-		}
+	ids := g.Perm(t.rows)
+	if !t.keyed {
+		slices.Sort(ids)
+	}
+	for row, id := range ids {
 		rows[row] = fmt.Sprint("(", id+1)
 	}
-	for _, c := range t.columns {
-		definitions = append(definitions, c.name+" "+c.sqlType)
+	for i, c := range t.columns {
+		unique := i > 0 && i == t.unique
+		if definitions = append(definitions, c.name+" "+c.sqlType); unique {
+			definitions[i+1] += " UNIQUE"
+		}
 		nulls, values := pick(g, 0, 0, 0, 10, 30, 30, 30, 100), pick(g, 3, 6, 10)
 		if t.rows > 100 {
 			values = t.rows / pick(g, 1, 2, 5)
 		}
 		for row := range rows {
-			if g.chance(nulls) {
+			switch {
+			case g.chance(nulls):
 				rows[row] += ", NULL"
-			} else {
+			case unique:
+				rows[row] += ", " + c.value(ids[row]+1)
+			default:
 				rows[row] += ", " + c.value(g.IntN(values))
 			}
 		}

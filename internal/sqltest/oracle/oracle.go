@@ -18,18 +18,25 @@ const Variable = "TENON_TEST_POSTGRES"
 
 // An Oracle is a connection with a schema of its own.
 type Oracle struct {
-	conn   *pgconn.PgConn
-	schema string
+	conn        *pgconn.PgConn
+	dsn, schema string
 }
 
 // Connect opens a connection in a new, empty schema.
 func Connect(ctx context.Context, dsn string) (*Oracle, error) {
+	return connect(ctx, dsn, "cases_"+rand.Text())
+}
+
+// Another opens a second connection in the same schema. It is closed first.
+func (o *Oracle) Another(ctx context.Context) (*Oracle, error) { return connect(ctx, o.dsn, o.schema) }
+
+func connect(ctx context.Context, dsn, schema string) (*Oracle, error) {
 	conn, err := pgconn.Connect(ctx, dsn)
 	if err != nil {
 		return nil, err
 	}
-	o := &Oracle{conn: conn, schema: "cases_" + rand.Text()}
-	if _, err := o.Query(ctx, "CREATE SCHEMA "+o.schema+"; SET search_path = "+o.schema+"; SET timezone = 'UTC'; SET jit = off"); err != nil {
+	o := &Oracle{conn: conn, dsn: dsn, schema: schema}
+	if _, err := o.Query(ctx, "CREATE SCHEMA IF NOT EXISTS "+o.schema+"; SET search_path = "+o.schema+"; SET timezone = 'UTC'; SET jit = off"); err != nil {
 		return nil, errors.Join(err, conn.Close(ctx))
 	}
 	return o, nil
@@ -37,7 +44,7 @@ func Connect(ctx context.Context, dsn string) (*Oracle, error) {
 
 // Close drops the schema.
 func (o *Oracle) Close(ctx context.Context) error {
-	_, err := o.Query(ctx, "RESET statement_timeout; DROP SCHEMA "+o.schema+" CASCADE")
+	_, err := o.Query(ctx, "ROLLBACK; RESET statement_timeout; DROP SCHEMA IF EXISTS "+o.schema+" CASCADE")
 	return errors.Join(err, o.conn.Close(ctx))
 }
 

@@ -1,0 +1,137 @@
+package join
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/tenondb/tenon/internal/hashtable"
+	"github.com/tenondb/tenon/internal/kernel"
+	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/parallel"
+	"github.com/tenondb/tenon/internal/segment"
+	"github.com/tenondb/tenon/internal/types"
+	"github.com/tenondb/tenon/internal/vector"
+)
+
+// Arranged is a Table whose rows stand at their keys, so that nothing is probed: a
+// key less the least is its row id. Some ids are holes, so it cannot stand on a side
+// whose unmatched rows are wanted. Its columns are packed, since it is made to be kept.
+type Arranged struct {
+	keys    hashtable.KeySet
+	columns []vector.Column
+}
+
+// Arrange copies b into account. It returns nil unless b has one key, whose values
+// are distinct integers that lie close together.
+func Arrange(b *Built, account *memory.Account) (*Arranged, error) {
+	if b.Len() == 0 || b.coder.form != plainKey || b.table.Layout() != hashtable.Direct || !b.Unique() {
+		return nil, nil
+	}
+	key := b.coder.keys[0].Column
+	keys, a := b.rows.Columns[key], &Arranged{keys: *b.table.KeySet(), columns: make([]vector.Column, len(b.rows.Columns))}
+	if keys.Kind() != types.IntKind || keys.HasNulls() {
+		return nil, nil
+	}
+	a.keys.Bits = slices.Clone(a.keys.Bits)
+	account.Add(8 * int64(len(a.keys.Bits)))
+
+	rows := memory.Zeroed[int32](b.options.Memory, a.Len()) // a hole repeats the first row
+	defer memory.Free(b.options.Memory, rows)
+	for row, key := range keys.Ints() {
+		rows[key-a.keys.Min] = int32(row)
+	}
+	failures := make([]error, len(a.columns))
+	b.options.Threads.For(len(rows)).Each(len(a.columns), func(i int) {
+		if a.columns[i] = (vector.Sequence{First: a.keys.Min, N: len(rows)}); i != key {
+			a.columns[i], failures[i] = pack(b.rows.Columns[i], rows, account)
+		}
+	})
+	return a, errors.Join(failures...)
+}
+
+// pack returns the given rows of a column, in as few bytes as can be read in place.
+func pack(column *vector.Buffer, rows []int32, account *memory.Account) (vector.Column, error) {
+	batch := vector.NewBatch(1)
+	eachBatch := func(f func()) {
+		for part := range slices.Chunk(rows, vector.BatchSize) {
+			batch.Len = len(part)
+			batch.Columns[0].SetView(column.Type(), column, part, false)
+			f()
+		}
+	}
+	if _, text := column.Text(); len(text) < 1<<30 {
+		builder := segment.NewBuilder([]types.Type{column.Type()}, account)
+		defer builder.Close()
+		eachBatch(func() { builder.Append(batch) })
+		packed, err := builder.Finish()
+		if err != nil {
+			return nil, err
+		}
+		if _, coded := packed.Column(0).(vector.CodedColumn); coded || column.Kind() != types.BytesKind {
+			account.Add(int64(packed.Bytes()))
+			return packed.Column(0), nil
+		}
+	}
+	// Text that seldom repeats has its row ids for codes.
+	plain := vector.NewBuffer(column.Type(), account)
+	eachBatch(func() { plain.Append(batch.Columns[0]) })
+	plain.ServeAsDictionary()
+	return plain, nil
+}
+
+// Len implements Joinable.
+func (a *Arranged) Len() int { return int(a.keys.Max - a.keys.Min + 1) }
+
+// Column implements Joinable.
+func (a *Arranged) Column(i int) vector.Column { return a.columns[i] }
+
+// Unique implements Joinable.
+func (*Arranged) Unique() bool { return true }
+
+// Matched implements Joinable. No plan asks for it.
+func (*Arranged) Matched() []uint64 { panic("join: an arranged table keeps no marks") }
+
+// Describe implements Joinable.
+func (*Arranged) Describe() string { return "rows in slot order" }
+
+// Filter implements Table.
+func (a *Arranged) Filter(int, bool) *Filter { return &Filter{Set: &a.keys} }
+
+// Share implements Table.
+func (a *Arranged) Share(*memory.Account, parallel.Threads) Table { return a }
+
+// NewMatcher implements Joinable.
+func (a *Arranged) NewMatcher() Matcher { return &arrangedMatcher{keys: &a.keys} }
+
+type arrangedMatcher struct {
+	keys              *hashtable.KeySet
+	left, right, kept []int32
+}
+
+func (m *arrangedMatcher) Probe(b *vector.Batch) {
+	keys, nulls, set := b.Columns[0].Ints(), b.Columns[0].Nulls(), m.keys
+	m.right = vector.Sized(m.right, len(keys))
+	if lo, hi := kernel.MinMax(keys); nulls == nil && set.Full() && lo >= set.Min && hi <= set.Max {
+		m.left = vector.Identity(len(keys))
+		kernel.Pack(memory.Cast[uint32](m.right), keys, set.Min)
+		return
+	}
+	m.kept = vector.Sized(m.kept, len(keys))
+	left, n := kernel.SelectBitmap(m.kept, keys, set.Min, set.Bits), 0
+	for _, i := range left {
+		left[n], m.right[n] = i, int32(keys[i]-set.Min)
+		n += kernel.Bit(nulls == nil || !nulls[i])
+	}
+	m.left = left[:n]
+}
+
+func (m *arrangedMatcher) Next() (left, right []int32) {
+	left, m.left = m.left, nil
+	return left, m.right[:len(left)]
+}
+
+func (m *arrangedMatcher) NextUnsettled([]bool) (left, right []int32) { return m.Next() }
+
+func (*arrangedMatcher) Mark([]int32) { panic("join: an arranged table keeps no marks") }
+
+func (*arrangedMatcher) Err() error { return nil }
