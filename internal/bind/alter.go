@@ -21,10 +21,10 @@ func (b *binder) redefine(change *Change, r *catalog.Relation, alter func(*draft
 	if err := alter(d); err != nil {
 		return err
 	}
-	if err := cmp.Or(b.checkColumns(d.Columns), checkLookup(d)); err != nil {
+	if err := cmp.Or(b.checkColumns(d.Columns), checkLookup(d), d.checkPartitioning()); err != nil {
 		return err
 	}
-	if !d.rewritten {
+	if !d.rewritten && d.arrangedLike(r.Table) {
 		b.put(d)
 		return nil
 	}
@@ -74,6 +74,10 @@ func (b *binder) alter(d *draft, n *ast.AlterTableCmd) error {
 		return b.addConstraints(d, []constraint{{Constraint: n.Def.GetConstraint()}})
 	case ast.AlterTableType_AT_DropConstraint:
 		return b.dropConstraint(d, n)
+	case ast.AlterTableType_AT_SetRelOptions:
+		return d.setOptions(n.Def.GetList().GetItems())
+	case ast.AlterTableType_AT_ResetRelOptions:
+		return d.resetOptions(n.Def.GetList().GetItems())
 	case ast.AlterTableType_AT_ColumnDefault, ast.AlterTableType_AT_SetNotNull, ast.AlterTableType_AT_DropNotNull:
 		return b.alterColumn(d, n)
 	}
@@ -123,39 +127,58 @@ func (b *binder) dropColumn(d *draft, n *ast.AlterTableCmd) error {
 	} else if err != nil {
 		return err
 	}
+	if d.Partitioning != nil && d.Partitioning.Field == field {
+		return sqlerr.New(sqlerr.InvalidTableDefinition, `cannot drop column "%s" because it is the time column of table "%s"`, n.Name, d.Name).
+			WithHint("Use ALTER TABLE ... RESET (time_column) first.")
+	}
 	b.put(d)
 	dropped := "column " + n.Name + " of table " + d.Name
 	if err := b.withdrawColumn(d.name(), field, dropped, n.Behavior); err != nil {
 		return err
 	}
-	closeGap := func(fields []int) []int {
-		fields = slices.Clone(fields)
-		for i := range fields {
-			if fields[i] > field {
-				fields[i]--
-			}
-		}
-		return fields
-	}
 	d.rewritten = true
-	return b.dropFrom(d, dropped, n.Behavior, func() {
-		d.Columns, d.fromFile, d.values = slices.Delete(d.Columns, field, field+1), slices.Delete(d.fromFile, field, field+1), slices.Delete(d.values, field, field+1)
-		d.Indexes = slices.DeleteFunc(d.Indexes, func(index catalog.Index) bool { return slices.Contains(index.Fields, field) })
-		d.ForeignKeys = slices.DeleteFunc(d.ForeignKeys, func(key catalog.ForeignKey) bool { return slices.Contains(key.Fields, field) })
-		for i := range d.Indexes {
-			d.Indexes[i].Fields = closeGap(d.Indexes[i].Fields)
+	return b.dropFrom(d, dropped, n.Behavior, func() { d.removeField(field) })
+}
+
+func (d *draft) removeField(field int) {
+	d.Columns, d.fromFile, d.values = slices.Delete(d.Columns, field, field+1), slices.Delete(d.fromFile, field, field+1), slices.Delete(d.values, field, field+1)
+	d.Indexes = slices.DeleteFunc(d.Indexes, func(index catalog.Index) bool { return slices.Contains(index.Fields, field) })
+	d.ForeignKeys = slices.DeleteFunc(d.ForeignKeys, func(key catalog.ForeignKey) bool { return slices.Contains(key.Fields, field) })
+	d.Bitmaps = slices.DeleteFunc(d.Bitmaps, func(index catalog.Bitmap) bool { return index.Field == field })
+	d.SortBy = slices.DeleteFunc(d.SortBy, func(key catalog.SortKey) bool { return key.Field == field })
+	closeGap := func(other *int) {
+		if *other > field {
+			*other--
 		}
-		for i := range d.ForeignKeys {
-			d.ForeignKeys[i].Fields = closeGap(d.ForeignKeys[i].Fields)
+	}
+	closeGaps := func(fields *[]int) {
+		*fields = slices.Clone(*fields)
+		for i := range *fields {
+			closeGap(&(*fields)[i])
 		}
-	})
+	}
+	for i := range d.Indexes {
+		closeGaps(&d.Indexes[i].Fields)
+	}
+	for i := range d.ForeignKeys {
+		closeGaps(&d.ForeignKeys[i].Fields)
+	}
+	for i := range d.Bitmaps {
+		closeGap(&d.Bitmaps[i].Field)
+	}
+	for i := range d.SortBy {
+		closeGap(&d.SortBy[i].Field)
+	}
+	if d.Partitioning != nil {
+		closeGap(&d.Partitioning.Field)
+	}
 }
 
 // dropFrom runs remove, which may take away indexes that foreign keys refer to.
 func (b *binder) dropFrom(d *draft, dropped string, behavior ast.DropBehavior, remove func()) error {
 	before := d.relation()
 	remove()
-	d.rewritten = d.rewritten || len(d.Indexes) < len(before.Table.Indexes)
+	d.rewritten = d.rewritten || len(d.Indexes) < len(before.Table.Indexes) || len(d.Bitmaps) < len(before.Table.Bitmaps)
 	b.put(d)
 	err := b.dropOrphans(before, dropped, behavior)
 	d.ForeignKeys = slices.Clone(b.Catalog.Find(d.name()).Table.ForeignKeys) // some may have been to itself

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -19,10 +20,7 @@ func duplicateTable(name string) *sqlerr.Error {
 // tableToCreate returns an empty draft for CREATE TABLE; nil if the statement is to be skipped.
 func (b *binder) tableToCreate(n *ast.RangeVar, ifNotExists bool, options []*ast.Node) (*draft, error) {
 	at := int(n.Location)
-	replace, options := parse.OrReplace(options)
-	if len(options) > 0 {
-		return nil, sqlerr.Unsupported("CREATE TABLE … WITH").At(at)
-	}
+	replace, _ := parse.OrReplace(options)
 	name, err := b.newName(n)
 	switch old := b.Catalog.Find(name); {
 	case err != nil:
@@ -41,7 +39,7 @@ func (b *binder) tableToCreate(n *ast.RangeVar, ifNotExists bool, options []*ast
 }
 
 // establish enters a new table, which has its columns, in the place of any namesake.
-func (b *binder) establish(d *draft, constraints []constraint) (*catalog.Table, error) {
+func (b *binder) establish(d *draft, constraints []constraint, options []*ast.Node) (*catalog.Table, error) {
 	if err := b.checkColumns(d.Columns); err != nil {
 		return nil, err
 	}
@@ -49,6 +47,10 @@ func (b *binder) establish(d *draft, constraints []constraint) (*catalog.Table, 
 		return nil, err
 	}
 	if err := b.keyLookup(d); err != nil {
+		return nil, err
+	}
+	_, options = parse.OrReplace(options)
+	if err := cmp.Or(d.setOptions(options), d.checkPartitioning()); err != nil {
 		return nil, err
 	}
 	return b.put(d), b.refitViews(d.relation())
@@ -83,7 +85,7 @@ func (b *binder) createTable(n *ast.CreateStmt) (Statement, error) {
 			return nil, unsupportedNode(node)
 		}
 	}
-	_, err = b.establish(d, constraints)
+	_, err = b.establish(d, constraints, n.Options)
 	return b.changed(tag), placed(err, at)
 }
 
@@ -146,7 +148,7 @@ func (b *binder) createTableAs(n *ast.CreateTableAsStmt) (Statement, error) {
 		return nil, err
 	}
 	d.Columns, d.fromFile = describeColumns(r.columns)
-	table, err := b.establish(d, nil)
+	table, err := b.establish(d, nil, into.Options)
 	if err != nil {
 		return nil, placed(err, at)
 	}

@@ -38,6 +38,10 @@ func draftOf(r *catalog.Relation) *draft {
 func cloneTable(t *catalog.Table) *catalog.Table {
 	c := *t
 	c.Columns, c.Indexes, c.ForeignKeys = slices.Clone(t.Columns), slices.Clone(t.Indexes), slices.Clone(t.ForeignKeys)
+	c.Bitmaps, c.SortBy = slices.Clone(t.Bitmaps), slices.Clone(t.SortBy)
+	if t.Partitioning != nil {
+		c.Partitioning = new(*t.Partitioning)
+	}
 	return &c
 }
 

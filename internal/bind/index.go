@@ -14,10 +14,12 @@ func (b *binder) createIndex(n *ast.IndexStmt) (Statement, error) {
 	const tag = "CREATE INDEX"
 	at := int(n.Relation.Location)
 	// The grammar fills in btree where no method is written.
-	if n.AccessMethod != "hash" && (n.AccessMethod != "btree" || !n.Unique) {
-		return nil, sqlerr.Unsupported(`index method "%s"`, n.AccessMethod).WithHint("Write USING hash for a join index.").At(at)
+	bitmap := n.AccessMethod == "bitmap"
+	if !bitmap && n.AccessMethod != "hash" && (n.AccessMethod != "btree" || !n.Unique) {
+		return nil, sqlerr.Unsupported(`index method "%s"`, n.AccessMethod).WithHint("Write USING hash for a join index, or USING bitmap for an index of values.").At(at)
 	}
-	if err := refuse(at, feature{n.WhereClause != nil, "a partial index"}, feature{len(n.IndexIncludingParams) > 0, "INCLUDE"},
+	if err := refuse(at, feature{bitmap && n.Unique, "a unique bitmap index"}, feature{bitmap && len(n.IndexParams) > 1, "a bitmap index of several columns"},
+		feature{n.WhereClause != nil, "a partial index"}, feature{len(n.IndexIncludingParams) > 0, "INCLUDE"},
 		feature{n.NullsNotDistinct, "NULLS NOT DISTINCT"}, feature{len(n.Options) > 0, "CREATE INDEX … WITH"}, feature{n.TableSpace != "", "TABLESPACE"}); err != nil {
 		return nil, err
 	}
@@ -35,11 +37,20 @@ func (b *binder) createIndex(n *ast.IndexStmt) (Statement, error) {
 			return err
 		}
 		if slices.Contains(index.Descending, true) {
-			return sqlerr.Unsupported("DESC in a join index")
+			return sqlerr.Unsupported("DESC in an index")
 		}
 		index.Name, index.Unique = n.Idxname, n.Unique
+		if bitmap {
+			return b.addBitmap(d, index)
+		}
 		return b.addIndex(d, index, "idx")
 	}), at)
+}
+
+func (b *binder) addBitmap(d *draft, index catalog.Index) error {
+	err := b.nameIndex(d, &index, "idx")
+	d.Bitmaps, d.rewritten = append(d.Bitmaps, catalog.Bitmap{Name: index.Name, Field: index.Fields[0]}), true
+	return err
 }
 
 func (b *binder) dropIndexes(n *ast.DropStmt) (Statement, error) {
@@ -47,7 +58,7 @@ func (b *binder) dropIndexes(n *ast.DropStmt) (Statement, error) {
 	dropped := map[catalog.Name][]string{}
 	for _, object := range n.Objects {
 		name := objectName(object)
-		r, index := b.findIndex(name)
+		r := b.findIndex(name)
 		switch {
 		case r == nil && b.findRelation(name) != nil:
 			return nil, sqlerr.New(sqlerr.WrongObjectType, `"%s" is not an index`, name.Relname)
@@ -55,7 +66,7 @@ func (b *binder) dropIndexes(n *ast.DropStmt) (Statement, error) {
 			continue
 		case r == nil:
 			return nil, sqlerr.New(sqlerr.UndefinedObject, `index "%s" does not exist`, name.Relname)
-		case r.Table.Indexes[index].Primary:
+		case r.Table.PrimaryKey() != nil && r.Table.PrimaryKey().Name == name.Relname:
 			return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop index %s because it is the primary key of table %s", name.Relname, r.Name.Name).
 				WithHint("Use ALTER TABLE ... DROP CONSTRAINT.")
 		case dropped[r.Name] == nil:
@@ -68,6 +79,7 @@ func (b *binder) dropIndexes(n *ast.DropStmt) (Statement, error) {
 		if err := b.redefine(change, b.Catalog.Find(table), func(d *draft) error {
 			return b.dropFrom(d, "index "+strings.Join(dropped[table], ", "), n.Behavior, func() {
 				d.Indexes = slices.DeleteFunc(d.Indexes, func(index catalog.Index) bool { return slices.Contains(dropped[table], index.Name) })
+				d.Bitmaps = slices.DeleteFunc(d.Bitmaps, func(index catalog.Bitmap) bool { return slices.Contains(dropped[table], index.Name) })
 			})
 		}); err != nil {
 			return nil, err
@@ -76,11 +88,11 @@ func (b *binder) dropIndexes(n *ast.DropStmt) (Statement, error) {
 	return change, nil
 }
 
-func (b *binder) findIndex(n *ast.RangeVar) (*catalog.Relation, int) {
+func (b *binder) findIndex(n *ast.RangeVar) *catalog.Relation {
 	for _, schema := range b.searchPath(n) {
-		if r, at := b.Catalog.FindIndex(catalog.Name{Schema: schema, Name: n.Relname}); r != nil {
-			return r, at
+		if r := b.Catalog.FindIndex(catalog.Name{Schema: schema, Name: n.Relname}); r != nil {
+			return r
 		}
 	}
-	return nil, -1
+	return nil
 }

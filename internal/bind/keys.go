@@ -131,17 +131,11 @@ func (d *draft) indexOn(elems []*ast.IndexElem) (index catalog.Index, err error)
 
 // addIndex adds an index. One that has no name gets one that ends in the label.
 func (b *binder) addIndex(d *draft, index catalog.Index, label string) error {
-	b.put(d) // so that its own names count as taken
-	taken := func(name string) bool { return b.nameTaken(catalog.Name{Schema: d.Schema, Name: name}) }
-	switch {
-	case index.Primary && d.PrimaryKey() != nil:
+	if index.Primary && d.PrimaryKey() != nil {
 		return sqlerr.New(sqlerr.InvalidTableDefinition, `multiple primary keys for table "%s" are not allowed`, d.Name)
-	case index.Name == "" && index.Primary:
-		index.Name = chooseName(d.Name, nil, "pkey", taken)
-	case index.Name == "":
-		index.Name = chooseName(d.Name, fieldNames(&d.Table, index.Fields), label, taken)
-	case taken(index.Name):
-		return duplicateTable(index.Name)
+	}
+	if err := b.nameIndex(d, &index, label); err != nil {
+		return err
 	}
 	at := len(d.Indexes)
 	if index.Primary {
@@ -154,10 +148,23 @@ func (b *binder) addIndex(d *draft, index catalog.Index, label string) error {
 	return nil
 }
 
+func (b *binder) nameIndex(d *draft, index *catalog.Index, label string) error {
+	b.put(d) // so that its own names count as taken
+	taken := func(name string) bool { return b.nameTaken(catalog.Name{Schema: d.Schema, Name: name}) }
+	switch {
+	case index.Name == "" && index.Primary:
+		index.Name = chooseName(d.Name, nil, "pkey", taken)
+	case index.Name == "":
+		index.Name = chooseName(d.Name, fieldNames(&d.Table, index.Fields), label, taken)
+	case taken(index.Name):
+		return duplicateTable(index.Name)
+	}
+	return nil
+}
+
 // nameTaken reports whether a table, view or index has a name.
 func (b *binder) nameTaken(name catalog.Name) bool {
-	owner, _ := b.Catalog.FindIndex(name)
-	return owner != nil || b.Catalog.Find(name) != nil
+	return b.Catalog.FindIndex(name) != nil || b.Catalog.Find(name) != nil
 }
 
 // chooseName returns table_columns_label, cut to the length of a name, and numbered if it is taken.

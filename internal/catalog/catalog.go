@@ -2,6 +2,8 @@
 package catalog
 
 import (
+	"slices"
+
 	"github.com/tenondb/tenon/internal/segment"
 	"github.com/tenondb/tenon/internal/types"
 )
@@ -17,7 +19,51 @@ type Table struct {
 	Columns []Column
 	// Indexes has the primary key first, if there is one.
 	Indexes     []Index
+	Bitmaps     []Bitmap
 	ForeignKeys []ForeignKey
+	// SortBy orders the rows of each segment; see Order.
+	SortBy []SortKey
+	// Partitioning is nil unless the table has a time column.
+	Partitioning *Partitioning
+}
+
+// A Bitmap is an index that finds the rows with given values of one column.
+type Bitmap struct {
+	Name  string
+	Field int
+}
+
+// A SortKey orders rows by one column. NULL is the greatest value.
+type SortKey struct {
+	Field      int
+	Descending bool
+}
+
+// Order returns what the rows of a segment are sorted by: SortBy, or else the
+// primary key, or else the time column, or else nothing.
+func (t *Table) Order() (keys []SortKey) {
+	switch key := t.PrimaryKey(); {
+	case len(t.SortBy) > 0:
+		return t.SortBy
+	case key != nil:
+		for i, field := range key.Fields {
+			keys = append(keys, SortKey{Field: field, Descending: key.Descending[i]})
+		}
+	case t.Partitioning != nil:
+		keys = append(keys, SortKey{Field: t.Partitioning.Field})
+	}
+	return keys
+}
+
+// HasIndex reports whether an index of either kind has a name.
+func (t *Table) HasIndex(name string) bool {
+	return slices.ContainsFunc(t.Indexes, func(index Index) bool { return index.Name == name }) ||
+		slices.ContainsFunc(t.Bitmaps, func(index Bitmap) bool { return index.Name == name })
+}
+
+// BitmapOn returns the place of a column's bitmap index, or -1.
+func (t *Table) BitmapOn(field int) int {
+	return slices.IndexFunc(t.Bitmaps, func(index Bitmap) bool { return index.Field == field })
 }
 
 // PositionField is the field of a scan that gives each row's place in the table's

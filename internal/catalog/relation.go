@@ -77,16 +77,14 @@ func (c Catalog) All() []*Relation { return c.matching(func(*Relation) bool { re
 // Temporary reports whether r ends with its session.
 func (r *Relation) Temporary() bool { return strings.HasPrefix(r.Name.Schema, TempPrefix) }
 
-// FindIndex returns the table that has an index of that name, and its place there.
-func (c Catalog) FindIndex(name Name) (*Relation, int) {
+// FindIndex returns the table that has an index of that name, or nil.
+func (c Catalog) FindIndex(name Name) *Relation {
 	for _, r := range c.relations {
-		if r.Table != nil && r.Name.Schema == name.Schema {
-			if at := slices.IndexFunc(r.Table.Indexes, func(index Index) bool { return index.Name == name.Name }); at >= 0 {
-				return r, at
-			}
+		if r.Table != nil && r.Name.Schema == name.Schema && r.Table.HasIndex(name.Name) {
+			return r
 		}
 	}
-	return nil, -1
+	return nil
 }
 
 // Find returns the relation of that name, or nil.

@@ -22,6 +22,9 @@ type (
 		ID          TableID            `json:"id,omitempty"`
 		Indexes     []storedIndex      `json:"indexes,omitempty"`
 		ForeignKeys []storedForeignKey `json:"foreign_keys,omitempty"`
+		Bitmaps     []storedBitmap     `json:"bitmaps,omitempty"`
+		SortBy      []storedSortKey    `json:"sort_by,omitempty"`
+		Partitions  *storedPartitions  `json:"partitions,omitempty"`
 		Query       string             `json:"query,omitempty"`
 		Aliases     []string           `json:"aliases,omitempty"`
 		Reads       []storedRead       `json:"reads,omitempty"`
@@ -57,6 +60,24 @@ type (
 		Descending []bool `json:"descending"`
 		Unique     bool   `json:"unique,omitempty"`
 		Primary    bool   `json:"primary,omitempty"`
+	}
+	storedBitmap struct {
+		Name  string `json:"name"`
+		Field int    `json:"field"`
+	}
+	storedSortKey struct {
+		Field      int  `json:"field"`
+		Descending bool `json:"descending,omitempty"`
+	}
+	storedPartitions struct {
+		Field     int        `json:"field"`
+		Period    Period     `json:"period"`
+		Retention storedSpan `json:"retention,omitzero"`
+	}
+	storedSpan struct {
+		Months int64 `json:"months,omitempty"`
+		Days   int64 `json:"days,omitempty"`
+		Micros int64 `json:"micros,omitempty"`
 	}
 	storedForeignKey struct {
 		Name    string    `json:"name"`
@@ -108,6 +129,15 @@ func (s *storedRelation) setTable(t *Table) {
 	s.ID = t.ID
 	for _, index := range t.Indexes {
 		s.Indexes = append(s.Indexes, storedIndex(index))
+	}
+	for _, index := range t.Bitmaps {
+		s.Bitmaps = append(s.Bitmaps, storedBitmap(index))
+	}
+	for _, key := range t.SortBy {
+		s.SortBy = append(s.SortBy, storedSortKey(key))
+	}
+	if p := t.Partitioning; p != nil {
+		s.Partitions = &storedPartitions{p.Field, p.Period, storedSpan(p.Retention)}
 	}
 	for _, key := range t.ForeignKeys {
 		s.ForeignKeys = append(s.ForeignKeys, storedForeignKey{key.Name, key.Fields, key.Parent.stored(), key.ParentColumns})
@@ -168,6 +198,18 @@ func (s storedRelation) relation() (r *Relation, err error) {
 	r.Table = &Table{ID: s.ID, Schema: r.Name.Schema, Name: r.Name.Name, Columns: r.Columns}
 	for _, index := range s.Indexes {
 		r.Table.Indexes = append(r.Table.Indexes, Index(index))
+	}
+	for _, index := range s.Bitmaps {
+		r.Table.Bitmaps = append(r.Table.Bitmaps, Bitmap(index))
+	}
+	for _, key := range s.SortBy {
+		r.Table.SortBy = append(r.Table.SortBy, SortKey(key))
+	}
+	if p := s.Partitions; p != nil {
+		if p.Field < 0 || p.Field >= len(r.Columns) || !slices.Contains(Periods, p.Period) {
+			return nil, fmt.Errorf("the partitions of %q do not fit it", r.Name.Name)
+		}
+		r.Table.Partitioning = &Partitioning{p.Field, r.Columns[p.Field].Type, p.Period, types.Span(p.Retention)}
 	}
 	for _, key := range s.ForeignKeys {
 		r.Table.ForeignKeys = append(r.Table.ForeignKeys, ForeignKey{key.Name, key.Fields, nameOf(key.Parent), key.Columns})

@@ -86,7 +86,7 @@ func (a *attempt) write(spec *bind.Write, account *memory.Account) (w *writer, e
 	}
 	run, err := loader.Finish()
 	if err == nil {
-		err = a.transaction.Write(spec.Table.ID, w.removed, run)
+		err = a.transaction.Write(spec.Table.ID, w.removed, run, a.settings.threads)
 	}
 	return w, err
 }

@@ -26,6 +26,19 @@ func (t *Table) Store() Stored {
 	}
 }
 
+// countedLayout is stored for keys that count up, which need no Table.
+const countedLayout = 0
+
+// Counted returns what is stored for keys that count up from first, a row each.
+func Counted(first int64) Stored {
+	return Stored{Header: [7]uint64{0: countedLayout, 4: uint64(first)}}
+}
+
+// Counted undoes the function of that name.
+func (s Stored) Counted() (first int64, ok bool) {
+	return int64(s.Header[4]), s.Header[0] == countedLayout
+}
+
 // Load returns the table whose parts these are. It reads none of the arrays.
 func (s Stored) Load() *Table {
 	h, a := s.Header, s.Arrays

@@ -1,6 +1,7 @@
 package join
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/tenondb/tenon/internal/kernel"
@@ -22,20 +23,14 @@ type Indexed struct {
 
 // OpenIndex returns the given fields of a table as a Joinable.
 func OpenIndex(v *table.Version, index int, fields []int) (*Indexed, error) {
-	found, err := v.Index(index)
-	if err != nil {
-		return nil, err
-	}
-	x := &Indexed{index: found, runs: len(v.Parts()), fields: fields}
+	v.IndexHits(index).Add(1)
+	x := &Indexed{index: v.Index(index), runs: len(v.Parts()), fields: fields}
 	x.chain, _ = v.Segments()
 	for _, field := range fields {
 		x.columns = append(x.columns, x.chain.Column(field))
 	}
 	// A padded view reads the first row in the place of a missing one.
-	if x.chain.Rows() > 0 {
-		err = x.chain.Segments[0].Verify(fields...)
-	}
-	return x, err
+	return x, x.chain.NewVerifier(fields).Verify(vector.Identity(min(x.chain.Rows(), 1)))
 }
 
 // Len implements Joinable.
@@ -55,7 +50,7 @@ func (x *Indexed) Describe() string { return fmt.Sprintf("stored index, runs: %d
 
 // NewMatcher implements Joinable.
 func (x *Indexed) NewMatcher() Matcher {
-	return &indexMatcher{Indexed: x, prober: x.index.NewProber(), verified: make([]bool, len(x.chain.Segments)), unverified: len(x.chain.Segments)}
+	return &indexMatcher{Indexed: x, prober: x.index.NewProber(), verifier: x.chain.NewVerifier(x.fields)}
 }
 
 type indexMatcher struct {
@@ -64,10 +59,8 @@ type indexMatcher struct {
 	keys        int
 	left, right []int32
 
-	// A segment's columns are verified when a match first lies in it.
-	verified   []bool
-	unverified int
-	err        error
+	verifier *segment.Verifier
+	err      error
 }
 
 func (m *indexMatcher) Probe(keys *vector.Batch) {
@@ -81,13 +74,8 @@ func (m *indexMatcher) NextUnsettled(settled []bool) (left, right []int32) {
 	if left, right = m.prober.Next(settled); len(left) > 0 && m.Unique() && !m.prober.Done() {
 		left, right = m.collect(left, right)
 	}
-	for i := 0; i < len(right) && m.unverified > 0; i++ {
-		if number, _ := m.chain.Locate(int(right[i])); !m.verified[number] {
-			if m.err = m.chain.Segments[number].Verify(m.fields...); m.err != nil {
-				return nil, nil
-			}
-			m.verified[number], m.unverified = true, m.unverified-1
-		}
+	if m.err = cmp.Or(m.err, m.prober.Err(), m.verifier.Verify(right)); m.err != nil {
+		return nil, nil
 	}
 	return left, right
 }

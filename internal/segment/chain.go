@@ -1,9 +1,11 @@
 package segment
 
 import (
+	"math/bits"
 	"slices"
 	"sync"
 
+	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -11,7 +13,8 @@ import (
 type Chain struct {
 	Segments []*Segment
 	starts   []int   // by segment, and then the end
-	blocks   []int32 // the segment that holds the first row of each stretch of BlockRows
+	blocks   []int32 // the segment that holds the first row of each stretch of 1<<shift
+	shift    int
 }
 
 // NewChain returns the chain of the segments.
@@ -19,7 +22,11 @@ func NewChain(segments []*Segment) *Chain {
 	c := &Chain{Segments: segments, starts: make([]int, 1, len(segments)+1)}
 	for i, s := range segments {
 		c.starts = append(c.starts, c.starts[i]+s.rows)
-		for len(c.blocks)*BlockRows < c.starts[i+1] {
+	}
+	// Stretches are shorter than the average segment, so that few start within one.
+	c.shift = bits.Len(uint(min(c.Rows()/max(len(segments), 1), BlockRows) / 2))
+	for i := range segments {
+		for len(c.blocks)<<c.shift < c.starts[i+1] {
 			c.blocks = append(c.blocks, int32(i))
 		}
 	}
@@ -34,7 +41,7 @@ func (c *Chain) Start(segment int) int { return c.starts[segment] }
 
 // Locate returns the segment that holds a row, and the row's place in it.
 func (c *Chain) Locate(row int) (segment, at int) {
-	for segment = int(c.blocks[row/BlockRows]); row >= c.starts[segment+1]; {
+	for segment = int(c.blocks[row>>(c.shift&63)]); row >= c.starts[segment+1]; {
 		segment++
 	}
 	return segment, row - c.starts[segment]
@@ -106,7 +113,14 @@ func (c *chainedColumn) Gather(dst *vector.Vector, rows []int32) {
 	start := int32(0)
 	for segment, end := range g.ends[:len(c.Segments)] {
 		if end > start {
-			g.values.SetView(dst.Type(), c.Segments[segment].columns[c.field], g.rows[start:end], false)
+			column := c.Segments[segment].columns[c.field]
+			g.values.SetView(dst.Type(), column, g.rows[start:end], false)
+			if _, transient := column.(*compressedText); transient {
+				strs := g.values.Strings()
+				for i, s := range strs {
+					strs[i] = dst.Keep(memory.Bytes(s))
+				}
+			}
 			dst.Scatter(&g.values, g.places[start:end])
 		}
 		start = end

@@ -3,11 +3,11 @@ package segment
 import (
 	"encoding/binary"
 	"fmt"
-	"runtime/debug"
-	"sync"
+	"sync/atomic"
 
 	"github.com/tenondb/tenon/internal/hashtable"
 	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/segment/fsst"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/stats"
 	"github.com/tenondb/tenon/internal/types"
@@ -31,39 +31,11 @@ func CheckHeader(path string, data []byte, kind string, newest uint64) error {
 	return nil
 }
 
-// A check holds the checksums of one column or index.
-type check struct {
-	path, what string
-	arrays     [][]byte
-	sums       []uint32
-	once       sync.Once
-	err        error
-}
-
-func (c *check) run() error {
-	c.once.Do(func() {
-		// Reading a mapping faults if the file has been cut short, or the disk fails.
-		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-		defer func() {
-			if recover() != nil {
-				c.err = Damaged(c.path, "%s cannot be read", c.what)
-			}
-		}()
-		for i, array := range c.arrays {
-			if Checksum(array) != c.sums[i] {
-				c.err = Damaged(c.path, "%s fails its checksum", c.what)
-			}
-		}
-	})
-	return c.err
-}
-
 // A decoder follows the footer. After a fault it gives zeros, and sets bad.
 type decoder struct {
-	path   string
-	data   []byte
+	pages  *pages
+	offset int // of the next array
 	footer []uint64
-	check  *check
 	bad    bool
 }
 
@@ -81,17 +53,26 @@ func (d *decoder) word() (word uint64) {
 
 // array returns nil for an empty one.
 func (d *decoder) array() (b []byte) {
-	offset, length, sum := d.word(), d.word(), d.word()
-	if d.require(offset%8 == 0 && offset <= uint64(len(d.data)) && length <= uint64(len(d.data))-offset) && length > 0 {
-		b = d.data[offset : offset+length : offset+length]
-		d.check.arrays, d.check.sums = append(d.check.arrays, b), append(d.check.sums, uint32(sum))
+	if length := d.word(); d.require(length <= uint64(len(d.pages.body)-d.offset)) && length > 0 {
+		b = d.pages.body[d.offset:][:length:length]
+		d.offset += (len(b) + 7) &^ 7
 	}
 	return b
 }
 
-// Decode returns the run in data, which is aligned to 8 bytes and which the run
-// goes on reading. It reads only the footer.
-func Decode(path string, data []byte, columns []types.Type, indexes int) (*Run, error) {
+// cover makes e the arrays that were read since start.
+func (d *decoder) cover(e *extent, start int) *extent {
+	e.pages, e.bytes = d.pages, d.pages.body[start:d.offset]
+	return e
+}
+
+// A Shape is what a run must hold to be one of a table.
+type Shape struct {
+	Columns          []types.Type
+	Indexes, Bitmaps int
+}
+
+func newDecoder(path string, data []byte) (*decoder, error) {
 	if err := CheckHeader(path, data, magic, formatVersion); err != nil {
 		return nil, err
 	}
@@ -100,27 +81,44 @@ func Decode(path string, data []byte, columns []types.Type, indexes int) (*Run, 
 		return nil, Damaged(path, "it is cut short")
 	}
 	trailer := memory.Cast[uint64](data[end:])
-	if trailer[0] > uint64(end) || trailer[0]%8 != 0 || uint64(Checksum(data[end-int(trailer[0]):end])) != trailer[1] {
+	start := end - int(trailer[0])
+	if trailer[0] > uint64(end) || start%8 != 0 || uint64(Checksum(data[start:end])) != trailer[1] {
 		return nil, Damaged(path, "its footer fails its checksum")
 	}
-	d := &decoder{path: path, data: data, footer: memory.Cast[uint64](data[end-int(trailer[0]) : end])}
-	count := d.word()
-	d.require(d.word() == uint64(indexes))
+	d := &decoder{offset: headerBytes, footer: memory.Cast[uint64](data[start:end])}
+	body := d.word()
+	count := (body + pageBytes - 1) / pageBytes
+	if body < headerBytes || body > uint64(start) || body+(count+1)/2*8 != uint64(start) {
+		return nil, Damaged(path, "its size is not what its footer says")
+	}
+	d.pages = &pages{path: path, body: data[:body], sums: memory.Cast[uint32](data[body:start]), verified: make([]atomic.Uint32, count/32+1)}
+	return d, nil
+}
+
+// Decode returns the run in data, which is aligned to 8 bytes and which the run
+// goes on reading. It reads only the footer.
+func Decode(path string, data []byte, shape Shape) (*Run, error) {
+	d, err := newDecoder(path, data)
+	if err != nil {
+		return nil, err
+	}
+	count, indexes, sketches, samples := d.word(), d.word(), d.word(), d.word()
+	d.require(count > 0 && indexes == uint64(shape.Indexes) && (sketches == 0 || sketches == uint64(len(shape.Columns))))
 	var segments []*Segment
 	for uint64(len(segments)) < count && !d.bad {
-		segments = append(segments, d.segment(len(segments), columns))
+		segments = append(segments, d.segment(shape.Columns, shape.Bitmaps))
 	}
-	run := &Run{indexChecks: []*check{}}
-	for i := range indexes {
-		var stored hashtable.Stored
-		d.check = &check{path: path, what: fmt.Sprint("index ", i+1)}
-		for i := range stored.Header {
-			stored.Header[i] = d.word()
+	run := &Run{encoded: data, pages: d.pages}
+	for range shape.Indexes {
+		run.indexes = append(run.indexes, d.index())
+	}
+	for uint64(len(run.sketches)) < sketches && !d.bad {
+		if sketch := d.array(); d.require(len(sketch) == len(stats.Sketch{})) {
+			run.sketches = append(run.sketches, (*stats.Sketch)(sketch))
 		}
-		for i := range stored.Arrays {
-			stored.Arrays[i] = d.array()
-		}
-		run.indexes, run.indexChecks = append(run.indexes, stored.Load()), append(run.indexChecks, d.check)
+	}
+	if samples > 0 {
+		run.sample = d.segment(shape.Columns, 0)
 	}
 	if !d.require(len(d.footer) == 0) {
 		return nil, Damaged(path, "it does not fit its table")
@@ -129,18 +127,38 @@ func Decode(path string, data []byte, columns []types.Type, indexes int) (*Run, 
 	return run, nil
 }
 
-func (d *decoder) segment(number int, columnTypes []types.Type) *Segment {
+func (d *decoder) index() JoinIndex {
+	var stored hashtable.Stored
+	for i := range stored.Header {
+		stored.Header[i] = d.word()
+	}
+	start := d.offset
+	for i := range stored.Arrays {
+		stored.Arrays[i] = d.array()
+	}
+	if first, counted := stored.Counted(); counted {
+		return JoinIndex{First: first}
+	}
+	return JoinIndex{Table: stored.Load(), extent: d.cover(new(extent), start)}
+}
+
+func (d *decoder) segment(columnTypes []types.Type, bitmaps int) *Segment {
 	rows := int(d.word())
-	if !d.require(rows > 0 && rows <= MaxRows && d.word() == uint64(len(columnTypes))) {
+	if !d.require(rows > 0 && rows <= MaxRows && d.word() == uint64(len(columnTypes)) && d.word() == uint64(bitmaps)) {
 		return nil
 	}
 	s := newSegment(rows, columnTypes, make([]column, len(columnTypes)))
+	s.extents = make([]extent, len(columnTypes))
 	for field, t := range columnTypes {
-		d.check = &check{path: d.path, what: fmt.Sprintf("column %d of segment %d", field+1, number+1)}
-		s.columns[field], s.checks = d.column(t.Kind(), rows), append(s.checks, d.check)
-		if sketch := d.array(); len(sketch) == len(stats.Sketch{}) {
-			s.sketches[field] = func() *stats.Sketch { return (*stats.Sketch)(sketch) }
-		}
+		start := d.offset
+		s.columns[field] = d.column(t.Kind(), rows)
+		d.cover(&s.extents[field], start)
+	}
+	for range bitmaps {
+		start := d.offset
+		b := &Bitmap{starts: memory.Cast[uint32](d.array()), words: memory.Cast[uint32](d.array()), maskWords: maskWords(rows)}
+		d.require(len(b.starts) > 1)
+		b.extent, s.bitmaps = d.cover(new(extent), start), append(s.bitmaps, b)
 	}
 	return s
 }
@@ -162,6 +180,10 @@ func (d *decoder) column(kind types.Kind, rows int) column {
 		d.require(d.word() == intsEncoding)
 		c.codes = d.ints(rows)
 		return c
+	case encoding == compressedTextEncoding && kind == types.BytesKind && d.word() == plainTextEncoding:
+		if codes, symbols := d.text(rows), d.array(); codes.Len() == rows && len(symbols) == fsst.TableBytes {
+			return &compressedText{codes: codes, symbols: &memory.Cast[fsst.Table](symbols)[0]}
+		}
 	}
 	d.bad = true
 	return nil
@@ -176,7 +198,9 @@ func (d *decoder) nulls(rows int) nullFlags {
 }
 
 func (d *decoder) text(rows int) *plainText {
-	return &plainText{ends: memory.Cast[uint32](d.array()), data: memory.String(d.array()), nullFlags: d.nulls(rows)}
+	ends := offsets{shift: uint(d.word()), bases: memory.Cast[uint32](d.array()), distances: memory.Cast[uint16](d.array())}
+	d.require(ends.shift <= maxOffsetShift && len(ends.distances) > 0 && len(ends.bases) == (len(ends.distances)-1)>>ends.shift+1)
+	return &plainText{ends: ends, data: memory.String(d.array()), nullFlags: d.nulls(rows)}
 }
 
 func (d *decoder) ints(rows int) *Ints {
@@ -187,7 +211,7 @@ func (d *decoder) ints(rows int) *Ints {
 	d.require(uint64(len(stored)) == width*uint64(rows) && len(c.blocks) == (rows+BlockRows-1)/BlockRows)
 	switch width {
 	case 0:
-		c.counts, c.packed = true, counting()[:rows]
+		c.packed = counting{}
 	case 1:
 		c.packed = packedAs[uint8](stored)
 	case 2:

@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"io"
 
+	"github.com/tenondb/tenon/internal/hashtable"
 	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/memory"
 )
@@ -24,10 +25,8 @@ const (
 	widesEncoding
 	plainTextEncoding
 	codedTextEncoding
+	compressedTextEncoding
 )
-
-// A segment smaller than this is sketched when it is needed, and not ahead.
-const minSketchedRows = 2 * BlockRows
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -38,58 +37,92 @@ func Checksum(b []byte) uint32 { return crc32.Checksum(b, castagnoli) }
 type encoder struct {
 	out    *bufio.Writer // keeps its first error for Flush
 	offset int
+	sums   []uint32 // by page
 	footer []uint64
 }
 
 func (e *encoder) words(words ...uint64) { e.footer = append(e.footer, words...) }
 
+var padding [7]byte
+
+// write adds to the body.
 func (e *encoder) write(b []byte) {
-	var padding [7]byte
-	_, _ = e.out.Write(b)
-	_, _ = e.out.Write(padding[:-len(b)&7])
-	e.offset += (len(b) + 7) &^ 7
+	for _, b := range [][]byte{b, padding[:-len(b)&7]} {
+		_, _ = e.out.Write(b)
+		for len(b) > 0 {
+			if e.offset%pageBytes == 0 {
+				e.sums = append(e.sums, 0)
+			}
+			n, sum := min(len(b), pageBytes-e.offset%pageBytes), &e.sums[len(e.sums)-1]
+			*sum, b, e.offset = crc32.Update(*sum, castagnoli, b[:n]), b[n:], e.offset+n
+		}
+	}
 }
 
 func (e *encoder) array(b []byte) {
-	e.words(uint64(e.offset), uint64(len(b)), uint64(Checksum(b)))
+	e.words(uint64(len(b)))
 	e.write(b)
 }
 
 // Encode writes the run. One that was decoded is verified first, so that damage
-// never gets a new checksum.
+// is never copied.
 func (r *Run) Encode(w io.Writer) error {
-	if err := r.VerifyAll(); err != nil {
+	if r.Decoded() {
+		err := r.VerifyAll()
+		if err == nil {
+			_, err = w.Write(r.encoded)
+		}
 		return err
 	}
-	e := &encoder{out: bufio.NewWriterSize(w, min(r.Bytes()+4096, 1<<20))}
+	e := &encoder{out: bufio.NewWriterSize(w, min(r.Bytes()+4096, 1<<20)), footer: []uint64{0}}
 	e.write(binary.LittleEndian.AppendUint64([]byte(magic), formatVersion))
-	e.words(uint64(len(r.Segments)), uint64(len(r.indexes)))
+	e.words(uint64(len(r.Segments)), uint64(len(r.indexes)), uint64(len(r.sketches)), uint64(kernel.Bit(r.sample != nil)))
 	for _, s := range r.Segments {
-		e.words(uint64(s.rows), uint64(len(s.columns)))
-		for field, c := range s.columns {
-			if c.encode(e); s.rows < minSketchedRows {
-				e.array(nil)
-			} else {
-				e.array(s.Sketch(field)[:])
-			}
-		}
+		s.encode(e)
 	}
 	for _, index := range r.indexes {
-		stored := index.Store()
-		e.words(stored.Header[:]...)
-		for _, array := range stored.Arrays {
-			e.array(array)
-		}
+		index.encode(e)
 	}
-	footer := memory.Cast[byte](e.footer)
-	e.write(footer)
-	e.write(memory.Cast[byte]([]uint64{uint64(len(footer)), uint64(Checksum(footer))}))
+	for _, sketch := range r.sketches {
+		e.array(sketch[:])
+	}
+	if r.sample != nil {
+		r.sample.encode(e)
+	}
+	e.footer[0] = uint64(e.offset)
+	sums, footer := memory.Cast[byte](e.sums), memory.Cast[byte](e.footer)
+	trailer := memory.Cast[byte]([]uint64{uint64(len(footer)), uint64(Checksum(footer))})
+	for _, b := range [][]byte{sums, padding[:-len(sums)&7], footer, trailer} {
+		_, _ = e.out.Write(b)
+	}
 	return e.out.Flush()
 }
 
+func (s *Segment) encode(e *encoder) {
+	e.words(uint64(s.rows), uint64(len(s.columns)), uint64(len(s.bitmaps)))
+	for _, c := range s.columns {
+		c.encode(e)
+	}
+	for _, b := range s.bitmaps {
+		e.array(memory.Cast[byte](b.starts))
+		e.array(memory.Cast[byte](b.words))
+	}
+}
+
+func (x JoinIndex) encode(e *encoder) {
+	stored := hashtable.Counted(x.First)
+	if x.Table != nil {
+		stored = x.Table.Store()
+	}
+	e.words(stored.Header[:]...)
+	for _, array := range stored.Arrays {
+		e.array(array)
+	}
+}
+
 func (c *Ints) encode(e *encoder) {
-	e.words(intsEncoding, uint64(c.width()*kernel.Bit(!c.counts)), uint64(c.all.lo), uint64(c.all.hi))
-	e.array(c.stored()[:c.n*c.width()*kernel.Bit(!c.counts)])
+	e.words(intsEncoding, uint64(c.width()), uint64(c.all.lo), uint64(c.all.hi))
+	e.array(c.stored())
 	e.array(memory.Cast[byte](c.blocks))
 	e.array(memory.Cast[byte](c.nullFlags))
 }
@@ -101,8 +134,9 @@ func (c *wides) encode(e *encoder) {
 }
 
 func (c *plainText) encode(e *encoder) {
-	e.words(plainTextEncoding)
-	e.array(memory.Cast[byte](c.ends))
+	e.words(plainTextEncoding, uint64(c.ends.shift))
+	e.array(memory.Cast[byte](c.ends.bases))
+	e.array(memory.Cast[byte](c.ends.distances))
 	e.array(memory.Bytes(c.data))
 	e.array(memory.Cast[byte](c.nullFlags))
 }
@@ -111,4 +145,10 @@ func (c *codedText) encode(e *encoder) {
 	e.words(codedTextEncoding)
 	c.dictionary.encode(e)
 	c.codes.encode(e)
+}
+
+func (c *compressedText) encode(e *encoder) {
+	e.words(compressedTextEncoding)
+	c.codes.encode(e)
+	e.array(c.storedSymbols())
 }

@@ -3,7 +3,6 @@ package segment
 import (
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/tenondb/tenon/internal/hashtable"
 	"github.com/tenondb/tenon/internal/kernel"
@@ -17,7 +16,6 @@ type Ints struct {
 	nullFlags
 	packed
 	n      int
-	counts bool // the values count up from the least, so that none is stored
 	all    bounds
 	blocks []bounds
 }
@@ -87,7 +85,7 @@ func encodeInts(values []int64, nulls []bool) *Ints {
 	}
 	switch span := uint64(c.all.hi - c.all.lo); {
 	case nulls == nil && span == uint64(c.n-1) && countsUp(values):
-		c.counts, c.packed = true, counting()[:c.n]
+		c.packed = counting{}
 	case span <= math.MaxUint8:
 		c.packed = pack[uint8](values, c.all.lo)
 	case span <= math.MaxUint16:
@@ -100,29 +98,24 @@ func encodeInts(values []int64, nulls []bool) *Ints {
 	return c
 }
 
-// counting stands in for the stored values of every column that counts up.
-var counting = sync.OnceValue(func() packedAs[uint32] {
-	all := make(packedAs[uint32], MaxRows)
-	for i := range all {
-		all[i] = uint32(i)
-	}
-	return all
-})
-
 func countsUp(values []int64) bool {
 	for i, x := range values {
 		if x != values[0]+int64(i) {
 			return false
 		}
 	}
-	return len(values) <= MaxRows && len(values) > math.MaxUint8
+	return true
 }
 
 // Len implements vector.Column.
 func (c *Ints) Len() int { return c.n }
 
 func (c *Ints) bytes() int {
-	return c.n*c.width()*kernel.Bit(!c.counts) + len(c.nullFlags) + 16*len(c.blocks)
+	return len(c.stored()) + len(c.nullFlags) + 16*len(c.blocks)
+}
+
+func (c *Ints) verifyRow(p *pages, row int) error {
+	return p.verify(c.stored()[row*c.width():][:c.width()], c.at(row))
 }
 
 // Read implements vector.Column.

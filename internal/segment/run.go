@@ -12,50 +12,71 @@ type Run struct {
 	// the heap.
 	File string
 
-	indexes     []*hashtable.Table
-	indexChecks []*check // nil unless the run was decoded
+	indexes []JoinIndex
+	summary
+	// These are nil unless the run was decoded.
+	encoded []byte
+	pages   *pages
+}
+
+// A JoinIndex finds the rows of a run by key.
+type JoinIndex struct {
+	// Table is nil if the keys count up, so that a row's key is First plus its number.
+	Table  *hashtable.Table
+	First  int64
+	extent *extent
 }
 
 // NewRun returns a run on the heap.
-func NewRun(chain *Chain, indexes []*hashtable.Table) *Run {
-	return &Run{Chain: chain, indexes: indexes}
-}
+func NewRun(chain *Chain, indexes []JoinIndex) *Run { return &Run{Chain: chain, indexes: indexes} }
 
-// Index returns a join index, having checked it against its checksums once.
-func (r *Run) Index(i int) (*hashtable.Table, error) {
-	if r.indexChecks == nil {
-		return r.indexes[i], nil
+// Index returns a join index, which must be verified before it is probed.
+func (r *Run) Index(i int) JoinIndex { return r.indexes[i] }
+
+// Unique is true only if no key gives two rows.
+func (x JoinIndex) Unique() bool { return x.Table == nil || x.Table.Unique() }
+
+// Verify checks the whole index against its checksums, once.
+func (x JoinIndex) Verify() error { return x.extent.verify() }
+
+// VerifyKeys checks what a probe for the keys would read.
+func (x JoinIndex) VerifyKeys(keys []int64) (err error) {
+	if x.extent.worthVerifying(len(keys)) {
+		return x.Verify()
 	}
-	return r.indexes[i], r.indexChecks[i].run()
+	x.Table.Trace(keys, func(read []byte) bool {
+		err = x.extent.pages.verify(read)
+		return err == nil
+	})
+	return err
 }
 
-// IndexBytes returns the size of a join index.
-func (r *Run) IndexBytes(i int) int { return r.indexes[i].Store().Bytes() }
+// Bytes returns the size of the index.
+func (x JoinIndex) Bytes() int {
+	if x.Table == nil {
+		return 0
+	}
+	return x.Table.Store().Bytes()
+}
 
 // Bytes returns the size of the columns and indexes.
 func (r *Run) Bytes() (n int) {
 	for _, s := range r.Segments {
 		n += s.Bytes()
 	}
-	for i := range r.indexes {
-		n += r.IndexBytes(i)
+	for _, index := range r.indexes {
+		n += index.Bytes()
 	}
 	return n
 }
 
 // VerifyAll checks every checksum.
 func (r *Run) VerifyAll() error {
-	checks := r.indexChecks[:len(r.indexChecks):len(r.indexChecks)]
-	for _, s := range r.Segments {
-		checks = append(checks, s.checks...)
+	if !r.Decoded() {
+		return nil
 	}
-	for _, c := range checks {
-		if err := c.run(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.pages.verify(r.pages.body)
 }
 
 // Decoded reports whether the run reads bytes that it does not own.
-func (r *Run) Decoded() bool { return r.indexChecks != nil }
+func (r *Run) Decoded() bool { return r.pages != nil }

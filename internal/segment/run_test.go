@@ -26,6 +26,12 @@ var sampleColumns = []struct {
 	{types.Of(types.Text), func(n int) types.Value { return types.Value{Str: strings.Repeat("ab", n%4), Null: n%7 == 0} }},
 	{types.Of(types.Text), func(n int) types.Value { return types.Value{Str: strconv.Itoa(n), Null: n == 3} }},
 	{types.Of(types.Text), func(int) types.Value { return types.Null }},
+	{types.Of(types.Text), func(n int) types.Value {
+		return types.Value{Str: strings.Repeat("compressible text ", n%5) + strconv.Itoa(n), Null: n%11 == 0}
+	}},
+	{types.Of(types.Text), func(n int) types.Value { // a few are too long for the offsets of their neighbours
+		return types.Value{Str: strings.Repeat("x", n%1000/999*600000) + strconv.Itoa(n)}
+	}},
 }
 
 func sampleTypes() (all []types.Type) {
@@ -56,14 +62,18 @@ func encodedSample(t testing.TB, sizes ...int) []byte {
 		segments = append(segments, s)
 	}
 	var out bytes.Buffer
-	if err := NewRun(NewChain(segments), nil).Encode(&out); err != nil {
+	run, err := NewRun(NewChain(segments), nil).ForFile(1)
+	if err == nil {
+		err = run.Encode(&out)
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 	return out.Bytes()
 }
 
 func TestEveryEncodingReadsBackAcrossSegments(t *testing.T) {
-	run, err := Decode("sample", encodedSample(t, 1, 5000, 2048, 3), sampleTypes(), 0)
+	run, err := Decode("sample", encodedSample(t, 1, 5000, 2048, 3), Shape{Columns: sampleTypes()})
 	if err == nil {
 		err = run.VerifyAll()
 	}
@@ -94,7 +104,7 @@ func TestEveryEncodingReadsBackAcrossSegments(t *testing.T) {
 func TestALaterFormatIsRefusedByNumber(t *testing.T) {
 	data := encodedSample(t, 2)
 	data[len(magic)] = formatVersion + 1
-	if _, err := Decode("sample", data, sampleTypes(), 0); err == nil || !strings.Contains(err.Error(), "format version 2") {
+	if _, err := Decode("sample", data, Shape{Columns: sampleTypes()}); err == nil || !strings.Contains(err.Error(), "format version 2") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -102,7 +112,7 @@ func TestALaterFormatIsRefusedByNumber(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add(encodedSample(f, 2, 9))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		run, err := Decode("fuzzed", bytes.Clone(data), sampleTypes(), 0)
+		run, err := Decode("fuzzed", bytes.Clone(data), Shape{Columns: sampleTypes()})
 		if err == nil {
 			err = run.VerifyAll()
 		}

@@ -5,8 +5,7 @@
 package segment
 
 import (
-	"sync"
-
+	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/stats"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
@@ -25,25 +24,23 @@ const (
 
 // A Segment is a run of rows, held by column.
 type Segment struct {
-	rows     int
-	types    []types.Type
-	columns  []column
-	sketches []func() *stats.Sketch
-	checks   []*check // by column; nil unless s was read from a file
+	rows    int
+	types   []types.Type
+	columns []column
+	bitmaps []*Bitmap
+	extents []extent // by column; nil unless s was decoded
 }
 
 type column interface {
 	vector.Column
 	bytes() int
 	encode(e *encoder)
+	// verifyRow checks what a Gather of one row reads.
+	verifyRow(p *pages, row int) error
 }
 
 func newSegment(rows int, columnTypes []types.Type, columns []column) *Segment {
-	s := &Segment{rows: rows, types: columnTypes, columns: columns}
-	for i := range columns {
-		s.sketches = append(s.sketches, sync.OnceValue(func() *stats.Sketch { return s.sketch(i) }))
-	}
-	return s
+	return &Segment{rows: rows, types: columnTypes, columns: columns}
 }
 
 // Rows returns the number of rows.
@@ -52,12 +49,19 @@ func (s *Segment) Rows() int { return s.rows }
 // Verify checks columns against their checksums, once. Until it has succeeded, only
 // their bounds and whether they have NULLs may be read.
 func (s *Segment) Verify(fields ...int) (err error) {
-	for i := 0; i < len(fields) && s.checks != nil && err == nil; i++ {
+	for i := 0; i < len(fields) && s.extents != nil && err == nil; i++ {
 		if fields[i] != PositionField {
-			err = s.checks[fields[i]].run()
+			err = s.extents[fields[i]].verify()
 		}
 	}
 	return err
+}
+
+func (s *Segment) extent(field int) *extent {
+	if s.extents == nil {
+		return nil
+	}
+	return &s.extents[field]
 }
 
 // Column returns a column's values.
@@ -66,28 +70,36 @@ func (s *Segment) Column(field int) vector.Column { return s.columns[field] }
 // Ints returns a column of IntKind, which can be filtered without decoding it.
 func (s *Segment) Ints(field int) *Ints { return s.columns[field].(*Ints) }
 
+// Codes returns a column of text as the entries of its dictionary, with -1 for
+// NULL; nil if it is not coded.
+func (s *Segment) Codes(field int) (codes *Ints, dictionary vector.Column) {
+	if coded, ok := s.columns[field].(*codedText); ok {
+		return coded.codes, coded.dictionary
+	}
+	return nil, nil
+}
+
 // Bytes returns the memory that s holds.
 func (s *Segment) Bytes() (n int) {
 	for _, c := range s.columns {
 		n += c.bytes()
 	}
+	for _, b := range s.bitmaps {
+		n += b.Bytes()
+	}
 	return n
 }
 
-// Sketch returns a summary of a column's distinct values, made on first use.
-func (s *Segment) Sketch(field int) *stats.Sketch { return s.sketches[field]() }
-
-func (s *Segment) sketch(field int) *stats.Sketch {
+// addTo counts the distinct values of a verified column.
+func (s *Segment) addTo(sketch *stats.Sketch, field int, v *vector.Vector) {
 	var values vector.Column = s.columns[field]
 	if coded, ok := values.(*codedText); ok {
 		values = coded.dictionary
 	}
-	sketch, v := new(stats.Sketch), new(vector.Vector)
 	for start := 0; start < values.Len(); start += vector.BatchSize {
 		v.SetSpan(s.types[field], values, start, min(vector.BatchSize, values.Len()-start))
 		sketch.Add(v)
 	}
-	return sketch
 }
 
 // Span makes dst read all columns of n rows from start.
@@ -113,4 +125,12 @@ func (f nullFlags) gather(dst *vector.Vector, rows []int32) {
 	if f != nil {
 		vector.Gather(dst.WriteNulls(), f, rows)
 	}
+}
+
+// at returns the byte that holds a row's flag, if any does.
+func (f nullFlags) at(row int) []byte {
+	if f == nil {
+		return nil
+	}
+	return memory.Cast[byte](f[row : row+1])
 }

@@ -4,37 +4,68 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
-// plainText holds value i as data[ends[i]:ends[i+1]].
+// plainText holds value i as data[ends.at(i):ends.at(i+1)].
 type plainText struct {
 	nullFlags
-	ends []uint32
+	ends offsets
 	data string
 }
+
+// offsets are ascending. Each is held in 16 bits, as its distance from the first of
+// its group of 1<<shift.
+type offsets struct {
+	shift     uint
+	bases     []uint32
+	distances []uint16
+}
+
+const maxOffsetShift = 6
+
+func encodeOffsets(all []int64) offsets {
+	o := offsets{shift: maxOffsetShift, distances: make([]uint16, len(all))}
+	for i := 0; i < len(all); i++ {
+		distance := all[i] - all[i>>o.shift<<o.shift]
+		if o.distances[i] = uint16(distance); distance > math.MaxUint16 {
+			o.shift, i = o.shift-1, 0 // again, in smaller groups
+		}
+	}
+	for i := 0; i < len(all); i += 1 << o.shift {
+		o.bases = append(o.bases, uint32(all[i]))
+	}
+	return o
+}
+
+func (o *offsets) at(i int) int { return int(o.bases[i>>(o.shift&63)]) + int(o.distances[i]) }
 
 func encodeText(values *vector.Buffer) (*plainText, error) {
 	ends, data := values.Text()
 	if len(data) > math.MaxUint32 {
 		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "%d neighbouring values of one column exceed 4 GiB together", vector.BatchSize)
 	}
-	c := &plainText{nullFlags: slices.Clone(values.Nulls()), ends: make([]uint32, values.Len()+1), data: string(data)}
-	for i, end := range ends {
-		c.ends[i] = uint32(end)
+	if len(ends) == 0 {
+		ends = []int64{0}
 	}
-	return c, nil
+	return &plainText{nullFlags: slices.Clone(values.Nulls()), ends: encodeOffsets(ends), data: string(data)}, nil
 }
 
-func (c *plainText) Len() int { return len(c.ends) - 1 }
+func (c *plainText) Len() int { return len(c.ends.distances) - 1 }
 
-func (c *plainText) bytes() int { return 4*len(c.ends) + len(c.data) + len(c.nullFlags) }
+func (c *plainText) bytes() int {
+	return 4*len(c.ends.bases) + 2*len(c.ends.distances) + len(c.data) + len(c.nullFlags)
+}
+
+func (c *plainText) value(row int) string { return c.data[c.ends.at(row):c.ends.at(row+1)] }
 
 func (c *plainText) Read(dst *vector.Vector, start, n int) {
 	dst.Reset(dst.Type(), n)
-	strs, from := dst.Strings()[:n], c.ends[start]
-	for i, end := range c.ends[start+1:][:n] {
+	strs, from := dst.Strings()[:n], c.ends.at(start)
+	for i := range strs {
+		end := c.ends.at(start + i + 1)
 		strs[i], from = c.data[from:end], end
 	}
 	c.read(dst, start)
@@ -44,9 +75,17 @@ func (c *plainText) Gather(dst *vector.Vector, rows []int32) {
 	dst.Reset(dst.Type(), len(rows))
 	strs := dst.Strings()[:len(rows)]
 	for i, row := range rows {
-		strs[i] = c.data[c.ends[row]:c.ends[row+1]]
+		strs[i] = c.value(int(row))
 	}
 	c.gather(dst, rows)
+}
+
+func (c *plainText) verifyRow(p *pages, row int) error {
+	bases := c.ends.bases[row>>c.ends.shift : (row+1)>>c.ends.shift+1]
+	if err := p.verify(memory.Cast[byte](bases), memory.Cast[byte](c.ends.distances[row:row+2]), c.at(row)); err != nil {
+		return err
+	}
+	return p.verify(memory.Bytes(c.value(row)))
 }
 
 // codedText holds each value as its place in a dictionary, or -1 for NULL.
@@ -91,6 +130,15 @@ func (c *codedText) decode(dst *vector.Vector, codes []int32) {
 	dst.Reset(dst.Type(), len(codes))
 	strs, nulls, d := dst.Strings(), dst.WriteNulls(), c.dictionary
 	for i, code := range codes {
-		strs[i], nulls[i] = d.data[d.ends[max(code, 0)]:d.ends[code+1]], code < 0
+		strs[i], nulls[i] = d.data[d.ends.at(int(max(code, 0))):d.ends.at(int(code+1))], code < 0
 	}
+}
+
+// verifyRow checks the whole dictionary, which readers of codes may go through.
+func (c *codedText) verifyRow(p *pages, row int) error {
+	d := c.dictionary
+	if err := p.verify(memory.Cast[byte](d.ends.bases), memory.Cast[byte](d.ends.distances), memory.Bytes(d.data)); err != nil {
+		return err
+	}
+	return c.codes.verifyRow(p, row)
 }

@@ -37,3 +37,7 @@ func (c *wides) Gather(dst *vector.Vector, rows []int32) {
 	vector.Gather(dst.Wides(), c.values, rows)
 	c.gather(dst, rows)
 }
+
+func (c *wides) verifyRow(p *pages, row int) error {
+	return p.verify(memory.Cast[byte](c.values[row:row+1]), c.at(row))
+}

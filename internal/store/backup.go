@@ -52,7 +52,7 @@ func (s *Store) Backup(ctx context.Context, to vfs.Dir) (err error) {
 		for _, p := range v.Parts() {
 			if err == nil && !v.Small(p) && !state.relations[id].Temporary() {
 				name := fmt.Sprintf("%08d.run", len(names)+1)
-				names, err = append(names, name), errors.Join(ctx.Err(), vfs.WriteFile(to, name, p.Run.Encode))
+				names, err = append(names, name), errors.Join(ctx.Err(), copyRun(to, name, p.Run))
 				named := segment.NewRun(p.Run.Chain, nil)
 				named.File, p.Run = name, named
 			}
@@ -68,4 +68,12 @@ func (s *Store) Backup(ctx context.Context, to vfs.Dir) (err error) {
 		_, err = writeJournal(to, state, &s.ids)
 	}
 	return err
+}
+
+func copyRun(to vfs.Dir, name string, run *segment.Run) error {
+	run, err := run.ForFile(1)
+	if err != nil {
+		return err
+	}
+	return vfs.WriteFile(to, name, run.Encode)
 }

@@ -200,21 +200,21 @@ func writeJournal(dir vfs.Dir, state *State, from *ids) (size int64, _ error) {
 }
 
 // checkpoint replaces the journal, and then removes the files that only the old
-// one needed.
-func (d *disk) checkpoint(state *State, from *ids) error {
+// one needed. It may fail after it has replaced the journal.
+func (d *disk) checkpoint(state *State, from *ids) (replaced bool, _ error) {
 	size, err := writeJournal(d.dir, state, from)
 	if size > 0 {
 		_ = d.closeJournal() // all of it was synced
 		d.size, d.base = size, size
 	}
 	if err != nil {
-		return err
+		return size > 0, err
 	}
 	d.changed, d.inDoubt, d.dropped = false, false, nil
 	for _, name := range d.garbage(state) {
 		d.remove(name)
 	}
-	return nil
+	return true, nil
 }
 
 func (d *disk) close() error { return errors.Join(d.closeJournal(), d.dir.Close()) }

@@ -24,7 +24,7 @@ type record struct {
 type tableRecord struct {
 	ID      catalog.TableID `json:"id"`
 	Runs    []runRecord     `json:"runs,omitempty"`
-	Deleted extent          `json:"deleted,omitzero"` // row ids
+	Deleted extent          `json:"deleted,omitzero"` // row ids: see packIDs
 }
 
 type runRecord struct {
@@ -69,8 +69,40 @@ func (r *record) putRun(p table.Part) (runRecord, error) {
 	return run, nil
 }
 
+// packIDs sorts ids, and writes n ids that each follow the one before as -n. The
+// rows of a partition, or of one insert, then take next to no space.
+func packIDs(ids []int64) (packed []int64) {
+	slices.Sort(ids)
+	for i, id := range ids {
+		switch {
+		case i == 0 || id != ids[i-1]+1:
+			packed = append(packed, id)
+		case packed[len(packed)-1] < 0:
+			packed[len(packed)-1]--
+		default:
+			packed = append(packed, -1)
+		}
+	}
+	return packed
+}
+
+// appendIDs undoes packIDs. The result may have no more than limit.
+func appendIDs(ids, packed []int64, limit int) ([]int64, error) {
+	for i, word := range packed {
+		if word >= 0 {
+			ids = append(ids, word)
+		} else if i == 0 || word < int64(len(ids)-limit) {
+			return nil, errors.New("a record deletes more rows than there are")
+		}
+		for ; word < 0; word++ {
+			ids = append(ids, ids[len(ids)-1]+1)
+		}
+	}
+	return ids, nil
+}
+
 func (r *record) putTable(id catalog.TableID, parts []table.Part, deleted []int64) error {
-	t := tableRecord{ID: id, Deleted: r.put(memory.Cast[byte](deleted))}
+	t := tableRecord{ID: id, Deleted: r.put(memory.Cast[byte](packIDs(deleted)))}
 	for _, p := range parts {
 		run, err := r.putRun(p)
 		if err != nil {

@@ -32,7 +32,8 @@ func (d *disk) recover(empty *State, into *ids, w table.Work) (*State, error) {
 		if len(d.files) > 0 {
 			return nil, segment.Damaged(path, "it is missing")
 		}
-		return empty, d.checkpoint(empty, into)
+		_, err = d.checkpoint(empty, into)
+		return empty, err
 	}
 	journal, err := d.dir.ReadFile(journalName)
 	if err != nil {
@@ -85,22 +86,26 @@ func (d *disk) replay(state *State, frames []frame, into *ids, replayed map[stri
 		}
 	}
 	parts, deleted := map[catalog.TableID][]table.Part{}, map[catalog.TableID][]int64{}
+	rows := map[catalog.TableID]int{}
 	for _, r := range records {
 		for _, t := range r.Tables {
 			if state.Tables[t.ID] == nil {
 				continue
 			}
-			ids, err := r.get(t.Deleted)
-			if err != nil {
-				return nil, err
-			}
-			deleted[t.ID] = append(deleted[t.ID], memory.Cast[int64](ids)...)
 			for _, run := range t.Runs {
 				p, err := d.loadPart(state.Tables[t.ID], r, run)
 				if err != nil {
 					return nil, err
 				}
 				parts[t.ID], replayed[run.File] = append(parts[t.ID], p), true
+				rows[t.ID] += p.Live()
+			}
+			ids, err := r.get(t.Deleted)
+			if err == nil {
+				deleted[t.ID], err = appendIDs(deleted[t.ID], memory.Cast[int64](ids), rows[t.ID])
+			}
+			if err != nil {
+				return nil, err
 			}
 		}
 	}

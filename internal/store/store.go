@@ -93,6 +93,7 @@ func Open(dir vfs.Dir, budget *memory.Account, sizes table.Sizes) (*Store, error
 		return nil, vfs.Failure(errors.Join(err, dir.Close()))
 	}
 	s.publish(state)
+	s.checkRetention()
 	return s, nil
 }
 
@@ -130,7 +131,9 @@ func (s *Store) Close() error {
 	}
 	s.serial.Lock()
 	wasClosed := s.closed
-	s.closed = true
+	if s.closed = true; s.upkeep.expiry != nil {
+		s.upkeep.expiry.Stop()
+	}
 	s.serial.Unlock()
 	s.upkeep.running.Wait()
 	if wasClosed || s.disk == nil {
@@ -138,7 +141,7 @@ func (s *Store) Close() error {
 	}
 	if s.disk.changed {
 		// All is in the journal already, so a failure loses nothing.
-		_ = s.disk.checkpoint(s.Current(), &s.ids)
+		_, _ = s.disk.checkpoint(s.Current(), &s.ids)
 	}
 	return vfs.Failure(s.disk.close())
 }

@@ -47,7 +47,7 @@ func inserting(t testing.TB, s *Store, key int64) *Transaction {
 	must(t, appender.Flush(0))
 	run, err := loader.Finish()
 	must(t, err)
-	must(t, insert.Write(keyed.ID, nil, run))
+	must(t, insert.Write(keyed.ID, nil, run, 1))
 	return insert
 }
 

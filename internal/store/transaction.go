@@ -50,7 +50,7 @@ func (t *Transaction) NewLoader(ctx context.Context, def *catalog.Table, threads
 
 // Write removes the rows at the given positions of a table, and adds a run, which
 // may be nil. If it fails, nothing has changed.
-func (t *Transaction) Write(id catalog.TableID, removed []int64, added *segment.Run) error {
+func (t *Transaction) Write(id catalog.TableID, removed []int64, added *segment.Run, threads int) error {
 	if len(removed) == 0 && added == nil {
 		return nil
 	}
@@ -59,7 +59,7 @@ func (t *Transaction) Write(id catalog.TableID, removed []int64, added *segment.
 	if added != nil {
 		if t.store.disk != nil && !relation.Temporary() && !v.Small(table.NewPart(added, nil)) {
 			var err error
-			if added, err = t.store.persist(v, added); err != nil {
+			if added, err = t.store.persist(v, added, parallel.Threads(threads)); err != nil {
 				return err
 			}
 			t.files = append(t.files, added.File)

@@ -27,6 +27,7 @@ type upkeep struct {
 	running sync.WaitGroup
 	// These are guarded by Store.serial.
 	active, again bool
+	expiry        *time.Timer // nil unless a check of retention is to come
 	// one lets one compaction run at a time.
 	one sync.Mutex
 
@@ -74,6 +75,7 @@ func (s *Store) plan(state *State, id catalog.TableID) []table.Part {
 // startUpkeep is called in the serial step.
 func (s *Store) startUpkeep() {
 	state := s.Current()
+	s.watchRetention(state)
 	due := s.disk != nil && s.disk.wantsCheckpoint(state)
 	for id := range state.Tables {
 		due = due || s.plan(state, id) != nil
@@ -96,17 +98,18 @@ func (s *Store) startUpkeep() {
 }
 
 // Compact rewrites each of the given tables, or all, as one run with no deleted
-// rows, and then shortens the journal.
+// or expired rows, and then shortens the journal.
 func (s *Store) Compact(ctx context.Context, threads int, only map[catalog.TableID]bool) error {
 	seen := map[catalog.TableID]bool{}
-	return s.maintain(ctx, threads, func(state *State, id catalog.TableID) []table.Part {
+	expired := s.expire(only)
+	return cmp.Or(expired, s.maintain(ctx, threads, func(state *State, id catalog.TableID) []table.Part {
 		parts := state.Tables[id].Parts()
 		if seen[id] || only != nil && !only[id] || len(parts) == 0 || len(parts) == 1 && parts[0].Live() == parts[0].Run.Rows() {
 			return nil
 		}
 		seen[id] = true
 		return parts
-	})
+	}))
 }
 
 // maintain goes on after a table that fails: on a full disk, the checkpoint is
@@ -142,11 +145,16 @@ func (s *Store) reclaim() error {
 		return nil
 	}
 	s.disk.removeDropped()
-	return s.disk.checkpoint(s.Current(), &s.ids)
+	_, err := s.disk.checkpoint(s.Current(), &s.ids)
+	return err
 }
 
 // persist is disk.persist, which a full disk fails only if no room can be made.
-func (s *Store) persist(v *table.Version, run *segment.Run) (*segment.Run, error) {
+func (s *Store) persist(v *table.Version, run *segment.Run, threads parallel.Threads) (*segment.Run, error) {
+	run, err := run.ForFile(threads)
+	if err != nil {
+		return nil, err
+	}
 	mapped, err := s.disk.persist(v, run)
 	if err = vfs.Failure(err); err != nil && sqlerr.From(err).Code == sqlerr.DiskFull && s.reclaim() == nil {
 		mapped, err = s.disk.persist(v, run)
@@ -166,7 +174,7 @@ func (s *Store) compact(state *State, id catalog.TableID, parts []table.Part, wo
 	v := state.Tables[id]
 	run, err := v.Merge(parts, work)
 	if err == nil && s.disk != nil && !state.relations[id].Temporary() && !v.Small(table.NewPart(run, nil)) {
-		run, err = s.persist(v, run)
+		run, err = s.persist(v, run, work.Threads)
 	}
 	if err != nil {
 		return err

@@ -45,9 +45,9 @@ func (v *Version) PlanCompaction(toFiles bool, maxBytes int) []Part {
 		last := v.parts[end-1]
 		start, rows, bytes := end-1, last.Live(), last.liveBytes()
 		for ; start > 0; start-- {
-			// Without an index to probe, only short runs cost a query anything.
+			// Without an index to probe or an order to gain, only short runs cost a query anything.
 			p := v.parts[start-1]
-			if p.Live() > 2*rows || bytes+p.liveBytes() > maxBytes || len(v.indexes) == 0 && p.Live() >= v.sizes.SegmentRows/2 {
+			if p.Live() > 2*rows || bytes+p.liveBytes() > maxBytes || len(v.indexes) == 0 && len(v.order) == 0 && p.Live() >= v.sizes.SegmentRows/2 {
 				break
 			}
 			rows, bytes = rows+p.Live(), bytes+p.liveBytes()

@@ -19,6 +19,14 @@ type keyForm struct {
 
 var keyType = types.Of(types.Bytea)
 
+// keyTypeOf returns the type of a column in that form.
+func keyTypeOf(t types.Type) types.Type {
+	if t.NeedsKey() {
+		return keyType
+	}
+	return t
+}
+
 func (f *keyForm) of(b *vector.Batch) []*vector.Vector {
 	f.columns = append(f.columns[:0], b.Columns...)
 	for i, v := range b.Columns {
@@ -79,8 +87,14 @@ func (k *indexKeys) encode(keys *vector.Batch, hashed bool) (words []int64, skip
 
 // newRun indexes segments on the heap.
 func (l *layout) newRun(segments []*segment.Segment, threads parallel.Threads) *segment.Run {
-	chain, tables := segment.NewChain(segments), make([]*hashtable.Table, len(l.indexes))
+	chain, tables := segment.NewChain(segments), make([]segment.JoinIndex, len(l.indexes))
 	for i, index := range l.indexes {
+		if !l.isHashed(i) {
+			var counts bool
+			if tables[i].First, counts = chain.CountsUp(index.Fields[0]); counts {
+				continue
+			}
+		}
 		in := hashtable.Input{Keys: make([]int64, chain.Rows()), Skip: make([]bool, chain.Rows()), Hashed: l.isHashed(i), Lasting: true, Threads: threads}
 		threads.For(chain.Rows()).Each(len(segments), func(number int) {
 			var encoder indexKeys
@@ -98,7 +112,7 @@ func (l *layout) newRun(segments []*segment.Segment, threads parallel.Threads) *
 		if !vector.AnyNull(in.Skip) {
 			in.Skip = nil
 		}
-		tables[i] = hashtable.Build(in)
+		tables[i] = segment.JoinIndex{Table: hashtable.Build(in)}
 	}
 	return segment.NewRun(chain, tables)
 }
@@ -126,27 +140,19 @@ func (v *Version) checkUnique(added []*segment.Run) error {
 }
 
 func (v *Version) checkPart(p Part, index int) error {
-	own, err := p.Run.Index(index)
-	if err != nil {
-		return err
-	}
 	// Each row finds itself, unless its own run can be left out.
 	searched, allowed := v, uint8(1)
-	if own.Unique() {
+	if p.Run.Index(index).Unique() {
 		searched, allowed = v.With(slices.DeleteFunc(slices.Clone(v.parts), func(other Part) bool { return other.Run == p.Run })), 0
 	}
 	if len(searched.parts) == 0 {
 		return nil
 	}
-	lookup, err := searched.Index(index)
-	if err != nil {
-		return err
-	}
 	keys, err := v.newReader(p.Run.Chain, v.indexes[index].Fields)
 	if err != nil {
 		return err
 	}
-	prober, found := lookup.NewProber(), make([]uint8, min(p.Live(), vector.BatchSize))
+	prober, found := searched.Index(index).NewProber(), make([]uint8, min(p.Live(), vector.BatchSize))
 	for rows := range slices.Chunk(p.appendLive(nil, 0), vector.BatchSize) {
 		b := keys.read(rows)
 		clear(found)
@@ -161,6 +167,9 @@ func (v *Version) checkPart(p Part, index int) error {
 					return duplicate
 				}
 			}
+		}
+		if prober.Err() != nil {
+			return prober.Err()
 		}
 	}
 	return nil

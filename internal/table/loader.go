@@ -100,5 +100,5 @@ func (l *Loader) Finish() (*segment.Run, error) {
 		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "one statement may add at most %d rows", vector.MaxRows)
 	}
 	l.pieces = nil
-	return l.layout.Merge(parts, l.Work)
+	return l.layout.merge(parts, l.NewIDs, l.Work)
 }

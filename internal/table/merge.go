@@ -1,10 +1,13 @@
 package table
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
+	"sort"
 
+	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/order"
 	"github.com/tenondb/tenon/internal/parallel"
@@ -21,26 +24,18 @@ type Work struct {
 }
 
 // Merge returns the live rows of the parts as one run on the heap; nil for none.
-func (l *layout) Merge(parts []Part, w Work) (*segment.Run, error) {
-	var segments []*segment.Segment
-	for _, p := range parts {
-		segments = append(segments, p.Run.Segments...)
-	}
-	chain := segment.NewChain(segments)
-	pieces, err := l.arrange(chain, parts, w)
-	if err != nil || len(pieces) == 0 {
-		return nil, err
-	}
-	built, failures := make([][]*segment.Segment, len(pieces)), make([]error, len(pieces))
-	w.Threads.For(chain.Rows()).Each(len(pieces), func(i int) {
-		if built[i] = []*segment.Segment{pieces[i].kept}; pieces[i].kept == nil {
-			built[i], failures[i] = l.copyRows(chain, pieces[i].rows, w)
-		}
-	})
-	if err := errors.Join(failures...); err != nil {
-		return nil, err
-	}
-	return l.newRun(slices.Concat(built...), w.Threads), nil
+func (l *layout) Merge(parts []Part, w Work) (*segment.Run, error) { return l.merge(parts, nil, w) }
+
+// A merger makes one run.
+type merger struct {
+	*layout
+	Work
+	chain *segment.Chain
+	// newIDs, unless nil, numbers the rows that are copied afresh, so that their ids
+	// count up and take no space.
+	newIDs func(n int) int64
+	// stretches is the plan of the new run.
+	stretches []stretch
 }
 
 // A stretch of a new run is a segment that stays as it is, or rows to be copied.
@@ -49,90 +44,178 @@ type stretch struct {
 	rows []int32
 }
 
-// arrange puts the live rows in order. If they are in order already, it keeps the
-// segments that are on the heap, whole and large enough.
-func (l *layout) arrange(chain *segment.Chain, parts []Part, w Work) (pieces []stretch, err error) {
-	var pending []int32
-	flush := func() {
-		for rows := range slices.Chunk(pending, l.sizes.SegmentRows) {
-			pieces = append(pieces, stretch{rows: rows})
-		}
-		pending = nil
-	}
-	if len(l.indexes) > 0 && l.indexes[0].Primary && chain.Rows() > 1 {
-		if pending, err = l.sortByKey(chain, parts, w); err != nil || !slices.IsSorted(pending) {
-			flush()
-			return pieces, err
-		}
-		pending = nil
-	}
-	first := 0
+func (l *layout) merge(parts []Part, newIDs func(int) int64, w Work) (*segment.Run, error) {
+	var segments []*segment.Segment
 	for _, p := range parts {
-		if p.dead > 0 || p.Run.Decoded() || len(parts) > 1 && p.Run.Rows() < l.sizes.BufferRows || !l.sizes.fits(p.Run.Segments[0].Rows()) {
-			pending = p.appendLive(pending, first)
-		} else {
-			flush()
-			for _, s := range p.Run.Segments {
-				pieces = append(pieces, stretch{kept: s})
-			}
-		}
-		first += p.Run.Rows()
+		segments = append(segments, p.Run.Segments...)
 	}
-	flush()
-	return pieces, nil
+	m := &merger{layout: l, Work: w, chain: segment.NewChain(segments), newIDs: newIDs}
+	if err := m.arrange(parts); err != nil || len(m.stretches) == 0 {
+		return nil, err
+	}
+	built, failures := make([][]*segment.Segment, len(m.stretches)), make([]error, len(m.stretches))
+	w.Threads.For(m.chain.Rows()).Each(len(built), func(i int) {
+		if built[i] = []*segment.Segment{m.stretches[i].kept}; m.stretches[i].kept == nil {
+			built[i], failures[i] = m.copyRows(m.stretches[i].rows)
+		}
+		for at, s := range built[i] {
+			built[i][at] = l.withBitmaps(s, w.Memory)
+		}
+	})
+	if err := cmp.Or(failures...); err != nil {
+		return nil, err
+	}
+	return l.newRun(slices.Concat(built...), w.Threads), nil
 }
 
-func (l *layout) sortByKey(chain *segment.Chain, parts []Part, w Work) ([]int32, error) {
-	var live []int32
-	first := 0
+// arrange puts the live rows in order. If they are in order already, it keeps the
+// segments that it can.
+func (m *merger) arrange(parts []Part) (err error) {
+	rows, first := make([]int32, 0, m.chain.Rows()), 0
 	for _, p := range parts {
-		live, first = p.appendLive(live, first), first+p.Run.Rows()
+		rows, first = p.appendLive(rows, first), first+p.Run.Rows()
 	}
-	key := l.indexes[0]
-	r, err := l.newReader(chain, key.Fields)
+	if len(m.order) > 0 && len(rows) > 1 {
+		if rows, err = m.sort(rows); err != nil {
+			return err
+		}
+	}
+	pending, inOrder := 0, slices.IsSorted(rows)
+	for _, p := range parts {
+		if pending += p.Live(); inOrder && m.canKeep(p) && (len(parts) == 1 || p.Run.Rows() >= m.sizes.BufferRows) {
+			m.cut(rows[:pending-p.Live()])
+			rows, pending = rows[pending:], 0
+			for _, s := range p.Run.Segments {
+				m.stretches = append(m.stretches, stretch{kept: s})
+			}
+		}
+	}
+	m.cut(rows)
+	return nil
+}
+
+func (l *layout) canKeep(p Part) bool {
+	return p.dead == 0 && !p.Run.Decoded() &&
+		!slices.ContainsFunc(p.Run.Segments, func(s *segment.Segment) bool { return !l.sizes.fits(s.Rows()) || l.mixesPartitions(s) })
+}
+
+// cut plans the copy of rows in stretches of at most a segment. It splits only the
+// partitions that are longer than that.
+func (m *merger) cut(rows []int32) {
+	for len(rows) > 0 {
+		n := min(len(rows), m.sizes.SegmentRows)
+		if n < len(rows) && m.partitioning != nil {
+			times := m.uncheckedReader(m.chain, []int{m.partitioning.Field}) // sort has verified them
+			partition := func(i int) int64 { return m.partitioning.Start(times.read(rows[i : i+1]).Columns[0].Ints()[0]) }
+			split := partition(n)
+			n = cmp.Or(sort.Search(n, func(i int) bool { return partition(i) == split }), n)
+		}
+		m.stretches, rows = append(m.stretches, stretch{rows: rows[:n]}), rows[n:]
+	}
+}
+
+// sort orders rows by partition, and then by the table's order.
+func (m *merger) sort(rows []int32) ([]int32, error) {
+	sortKeys := m.order
+	if m.partitioning != nil {
+		sortKeys = slices.Concat([]catalog.SortKey{{Field: m.partitioning.Field}}, sortKeys)
+	}
+	keys, fields, keyTypes := make([]order.Key, len(sortKeys)), make([]int, len(sortKeys)), make([]types.Type, len(sortKeys))
+	for i, key := range sortKeys {
+		keys[i] = order.Key{Column: i, Descending: key.Descending, NullsFirst: key.Descending}
+		fields[i], keyTypes[i] = key.Field, keyTypeOf(m.types[key.Field])
+	}
+	r, err := m.newReader(m.chain, fields)
 	if err != nil {
 		return nil, err
 	}
-	account := memory.Temporary(w.Memory)
+	account := memory.Temporary(m.Memory)
 	defer account.Close()
-	keys, keyTypes := make([]order.Key, len(key.Fields)), make([]types.Type, len(key.Fields))
-	for i, field := range key.Fields {
-		if keys[i], keyTypes[i] = (order.Key{Column: i, Descending: key.Descending[i]}), l.types[field]; keyTypes[i].NeedsKey() {
-			keyTypes[i] = keyType
+	held, form, starts := vector.NewRows(keyTypes, account), new(keyForm), new(vector.Vector)
+	for batch := range slices.Chunk(rows, vector.BatchSize) {
+		columns := form.of(r.read(batch))
+		if m.partitioning != nil {
+			out := starts.ResetInts(keyTypes[0], len(batch))
+			for i, at := range columns[0].Ints() {
+				out[i] = m.partitioning.Start(at)
+			}
+			columns[0] = starts
 		}
+		held.Append(&vector.Batch{Len: len(batch), Columns: columns})
 	}
-	held, form := vector.NewRows(keyTypes, account), new(keyForm)
-	for rows := range slices.Chunk(live, vector.BatchSize) {
-		held.Append(&vector.Batch{Len: len(rows), Columns: form.of(r.read(rows))})
-	}
-	sorted := make([]int32, len(live))
-	vector.Gather(sorted, live, order.Sort(held, keys, w.Threads, account))
-	return sorted, w.Context.Err()
+	sorted := make([]int32, len(rows))
+	vector.Gather(sorted, rows, order.Sort(held, keys, m.Threads, account))
+	return sorted, m.Context.Err()
 }
 
-func (l *layout) copyRows(chain *segment.Chain, rows []int32, w Work) (segments []*segment.Segment, _ error) {
-	fields := make([]int, len(l.types))
+// copyRows makes a segment of each partition among the rows.
+func (m *merger) copyRows(rows []int32) ([]*segment.Segment, error) {
+	fields := make([]int, len(m.types)-kernel.Bit(m.newIDs != nil))
 	for i := range fields {
 		fields[i] = i
 	}
-	r, err := l.newReader(chain, fields)
+	r, err := m.newReader(m.chain, fields)
 	if err != nil {
 		return nil, err
 	}
-	builder := segment.NewBuilder(l.types, w.Memory)
-	defer builder.Close()
-	for len(rows) > 0 {
-		n := min(len(rows), vector.BatchSize)
-		if builder.Append(r.read(rows[:n])); n == len(rows) || builder.Full() {
-			s, err := builder.Finish()
-			if err != nil {
-				return nil, err
-			}
-			segments = append(segments, s)
-		}
-		if rows = rows[n:]; w.Context.Err() != nil {
-			return nil, w.Context.Err()
+	c := &copier{merger: m, builder: segment.NewBuilder(m.types, m.Memory), part: vector.NewBatch(len(fields))}
+	defer c.builder.Close()
+	for batch := range slices.Chunk(rows, vector.BatchSize) {
+		if err := cmp.Or(c.add(r.read(batch)), m.Context.Err()); err != nil {
+			return nil, err
 		}
 	}
-	return segments, nil
+	err = c.finish()
+	return c.segments, err
+}
+
+// A copier makes the segments of one stretch.
+type copier struct {
+	*merger
+	builder   *segment.Builder
+	partition int64 // of the builder's rows
+	part      *vector.Batch
+	segments  []*segment.Segment
+}
+
+func (c *copier) add(b *vector.Batch) error {
+	for start, n := 0, b.Len; start < b.Len; start += n {
+		partition := c.partition
+		if p := c.partitioning; p != nil {
+			times := b.Columns[p.Field].Ints()[start:]
+			partition = p.Start(times[0])
+			n = sort.Search(len(times), func(i int) bool { return p.Start(times[i]) != partition })
+		}
+		if partition != c.partition || c.builder.Full() {
+			if err := c.finish(); err != nil {
+				return err
+			}
+		}
+		c.partition = partition
+		c.builder.Append(c.slice(b, start, n))
+	}
+	return nil
+}
+
+func (c *copier) slice(b *vector.Batch, start, n int) *vector.Batch {
+	if n == b.Len {
+		return b
+	}
+	c.part.Len = n
+	for i, v := range b.Columns {
+		c.part.Columns[i].SetSpan(v.Type(), v, start, n)
+	}
+	return c.part
+}
+
+func (c *copier) finish() error {
+	if c.builder.Rows() == 0 {
+		return nil
+	}
+	if c.newIDs != nil {
+		c.builder.Number(c.newIDs(c.builder.Rows()))
+	}
+	s, err := c.builder.Finish()
+	c.segments = append(c.segments, s)
+	return err
 }

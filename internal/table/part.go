@@ -109,16 +109,16 @@ type reader struct {
 }
 
 func (l *layout) newReader(chain *segment.Chain, fields []int) (*reader, error) {
+	return l.uncheckedReader(chain, fields), chain.Verify(fields...)
+}
+
+// uncheckedReader leaves it to its caller to verify the rows.
+func (l *layout) uncheckedReader(chain *segment.Chain, fields []int) *reader {
 	r := &reader{layout: l, fields: fields, columns: make([]vector.Column, len(fields)), batch: vector.NewBatch(len(fields))}
 	for i, field := range fields {
 		r.columns[i] = chain.Column(field)
 	}
-	for _, s := range chain.Segments {
-		if err := s.Verify(fields...); err != nil {
-			return nil, err
-		}
-	}
-	return r, nil
+	return r
 }
 
 func (r *reader) read(rows []int32) *vector.Batch {

@@ -3,31 +3,18 @@ package table
 import (
 	"github.com/tenondb/tenon/internal/hashtable"
 	"github.com/tenondb/tenon/internal/kernel"
+	"github.com/tenondb/tenon/internal/segment"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
-// An Index is one join index over all runs of a version, verified. Workers share it.
+// An Index is one join index over all runs of a version. Workers share it.
 type Index struct {
 	version *Version
 	number  int
-	tables  []*hashtable.Table
-	keys    []*reader // by run, if matches must be checked
 }
 
 // Index returns the index in the given place of the table's definition.
-func (v *Version) Index(number int) (*Index, error) {
-	x := &Index{version: v, number: number, tables: make([]*hashtable.Table, len(v.parts)), keys: make([]*reader, len(v.parts))}
-	for i, p := range v.parts {
-		var err error
-		if x.tables[i], err = p.Run.Index(number); err == nil && v.isHashed(number) {
-			x.keys[i], err = v.newReader(p.Run.Chain, v.indexes[number].Fields)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return x, nil
-}
+func (v *Version) Index(number int) *Index { return &Index{version: v, number: number} }
 
 // Unique reports whether no key has two live rows.
 func (x *Index) Unique() bool { return x.version.indexes[x.number].Unique }
@@ -41,15 +28,34 @@ type Prober struct {
 	skip    []bool
 	// The run being searched, and the position of its first row.
 	part, first int
+	index       segment.JoinIndex
+	counted     bool
+	err         error
 
 	left, right []int32
 	same        []bool
-	stored      reader
+	stored      []storedKeys // by run; nil unless the index is hashed
+	key         *vector.Batch
 	storedForm  keyForm
 }
 
+// storedKeys reads the keys of one run, to check the matches of a hashed index.
+type storedKeys struct {
+	*reader
+	verifier *segment.Verifier
+}
+
 // NewProber returns a prober with no keys.
-func (x *Index) NewProber() *Prober { return &Prober{Index: x} }
+func (x *Index) NewProber() *Prober {
+	p := &Prober{Index: x, key: vector.NewBatch(1)}
+	if v := x.version; v.isHashed(x.number) {
+		fields := v.indexes[x.number].Fields
+		for _, part := range v.parts {
+			p.stored = append(p.stored, storedKeys{v.uncheckedReader(part.Run.Chain, fields), part.Run.NewVerifier(fields)})
+		}
+	}
+	return p
+}
 
 // Probe starts on keys that are held like the index's columns. They must not change
 // until the last pair is out. NULL matches nothing.
@@ -59,9 +65,17 @@ func (p *Prober) Probe(keys *vector.Batch) {
 	p.seek()
 }
 
+// Err says why the pairs ended early, if they did. A prober verifies only what it
+// reads, and as it goes.
+func (p *Prober) Err() error { return p.err }
+
 func (p *Prober) seek() {
-	if p.part < len(p.tables) {
-		p.cursor.Use(p.tables[p.part])
+	if p.part == len(p.version.parts) || p.err != nil {
+		return
+	}
+	p.index, p.counted = p.version.parts[p.part].Run.Index(p.number), false
+	if p.err = p.index.VerifyKeys(p.words); p.err == nil && p.index.Table != nil {
+		p.cursor.Use(p.index.Table)
 		p.cursor.Seek(p.words, p.skip, len(p.words))
 	}
 }
@@ -69,10 +83,13 @@ func (p *Prober) seek() {
 // Next returns more pairs of a key's place and a row's position, run by run; none
 // at the end. If settled is not nil, the keys marked in it need no more.
 func (p *Prober) Next(settled []bool) (left, right []int32) {
-	for p.part < len(p.tables) {
-		if settled == nil {
+	for p.part < len(p.version.parts) && p.err == nil {
+		switch {
+		case p.index.Table == nil:
+			left, right = p.count()
+		case settled == nil:
 			left, right = p.cursor.Next()
-		} else {
+		default:
 			left, right = p.cursor.NextUnsettled(settled)
 		}
 		if len(left) == 0 {
@@ -83,6 +100,25 @@ func (p *Prober) Next(settled []bool) (left, right []int32) {
 		}
 	}
 	return nil, nil
+}
+
+// count returns all pairs of a run whose keys count up, and the next time none.
+func (p *Prober) count() (left, right []int32) {
+	if p.counted {
+		return nil, nil
+	}
+	p.left, p.right, p.counted = vector.Sized(p.left, len(p.words)), vector.Sized(p.right, len(p.words)), true
+	left, right, n := p.left, p.right, 0
+	first, rows, skip := p.index.First, uint64(p.version.parts[p.part].Run.Rows()), p.skip
+	for i, key := range p.words {
+		left[n], right[n] = int32(i), int32(key-first)
+		found := kernel.Bit(uint64(key-first) < rows)
+		if skip != nil && skip[i] {
+			found = 0
+		}
+		n += found
+	}
+	return left[:n], right[:n]
 }
 
 // keepLive drops the rows that are deleted or whose keys only hash alike, and
@@ -103,13 +139,15 @@ func (p *Prober) keepLive(left, right []int32) (keptLeft, keptRight []int32) {
 		}
 		keep()
 	}
-	if keys := p.keys[p.part]; keys != nil {
-		if p.stored.batch == nil {
-			p.stored = reader{layout: keys.layout, batch: vector.NewBatch(1)}
+	if p.stored != nil {
+		keys := p.stored[p.part]
+		if p.err = keys.verifier.Verify(right); p.err != nil {
+			return nil, nil
 		}
 		for i, probe := range p.encoder.columns {
-			p.stored.fields, p.stored.columns = keys.fields[i:], keys.columns[i:]
-			if !hashtable.CompareKeys(p.same, probe, left, p.storedForm.of(p.stored.read(right))[0]) {
+			p.key.Len = len(right)
+			p.key.Columns[0].SetView(p.version.types[keys.fields[i]], keys.columns[i], right, false)
+			if !hashtable.CompareKeys(p.same, probe, left, p.storedForm.of(p.key)[0]) {
 				keep()
 			}
 		}
@@ -124,4 +162,4 @@ func (p *Prober) keepLive(left, right []int32) (keptLeft, keptRight []int32) {
 }
 
 // Done reports whether the last pairs came from the last run.
-func (p *Prober) Done() bool { return p.part >= len(p.tables)-1 }
+func (p *Prober) Done() bool { return p.part >= len(p.version.parts)-1 }

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/tenondb/tenon/internal/catalog"
-	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/stats"
 	"github.com/tenondb/tenon/internal/types"
@@ -76,49 +75,37 @@ func (v *Version) Column(field int) stats.Column {
 	return c
 }
 
-// countDistinct and drawSample leave out a damaged segment: the scan will report it.
+// countDistinct and drawSample leave out a damaged run: the scan will report it.
 func (v *Version) countDistinct(field int) float64 {
 	isKey := func(index catalog.Index) bool { return index.Unique && slices.Equal(index.Fields, []int{field}) }
 	if field == catalog.PositionField || slices.ContainsFunc(v.indexes, isKey) {
 		return v.Rows()
 	}
-	chain, _ := v.Segments()
-	sketches := make([]*stats.Sketch, len(chain.Segments))
-	parallel.Threads(runtime.GOMAXPROCS(0)).For(chain.Rows()).Each(len(sketches), func(i int) {
-		if s := chain.Segments[i]; s.Verify(field) == nil {
-			sketches[i] = s.Sketch(field)
-		}
-	})
 	var all stats.Sketch
-	for _, sketch := range sketches {
-		if sketch != nil {
+	for _, p := range v.parts {
+		if sketch, err := p.Run.Sketch(field, parallel.Threads(runtime.GOMAXPROCS(0))); err == nil {
 			all.Merge(sketch)
 		}
 	}
 	return min(all.Distinct(), v.Rows())
 }
 
-// drawSample takes one row from each of a batch of equal stretches.
+// drawSample takes from each run its share of a batch of rows.
 func (v *Version) drawSample(field int) vector.Column {
+	if field == catalog.PositionField {
+		return nil
+	}
 	chain, _ := v.Segments()
-	sample := vector.NewBuffer(v.types[max(field, 0)], nil)
-	total, drawn := chain.Rows(), 0
-	n := min(total, vector.BatchSize)
+	sample, n, passed := vector.NewBuffer(v.types[field], nil), min(chain.Rows(), vector.BatchSize), 0
 	var values vector.Vector
-	var rows []int32
-	for i, s := range chain.Segments {
-		if field == catalog.PositionField || s.Verify(field) != nil {
+	for _, p := range v.parts {
+		passed += p.Run.Rows()
+		from := p.Run.Sample()
+		rows := from.Spread(passed*n/chain.Rows() - sample.Len())
+		if from.NewVerifier([]int{field}).Verify(rows) != nil {
 			return nil
 		}
-		for rows = rows[:0]; drawn < n; drawn++ {
-			start, end := total*drawn/n, total*(drawn+1)/n
-			row := start + int(kernel.Hash(uint64(drawn))>>16%uint64(end-start)) - chain.Start(i)
-			if row >= s.Rows() {
-				break
-			}
-			rows = append(rows, int32(row))
-		}
-		values.SetView(v.types[field], s.Column(field), rows, false)
+		values.SetView(v.types[field], from.Column(field), rows, false)
 		sample.Append(&values)
 	}
 	return sample

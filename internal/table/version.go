@@ -9,6 +9,7 @@ package table
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/segment"
@@ -34,7 +35,13 @@ type Version struct {
 type layout struct {
 	types   []types.Type // the columns, then the id
 	indexes []catalog.Index
-	sizes   Sizes
+	bitmaps []int // the field of each bitmap index
+	order   []catalog.SortKey
+	// partitioning may be nil. Its retention is not kept up to date.
+	partitioning *catalog.Partitioning
+	sizes        Sizes
+	// The uses of each index since the database was opened.
+	indexHits, bitmapHits []atomic.Int64
 }
 
 var idType = types.Of(types.Int8)
@@ -43,8 +50,21 @@ func (l *layout) idField() int { return len(l.types) - 1 }
 
 // Empty returns a table with no rows.
 func Empty(def *catalog.Table, sizes Sizes) *Version {
-	return &Version{layout: &layout{types: append(def.Types(), idType), indexes: def.Indexes, sizes: sizes.withDefaults()}}
+	l := &layout{
+		types: append(def.Types(), idType), indexes: def.Indexes, order: def.Order(), partitioning: def.Partitioning, sizes: sizes.withDefaults(),
+		indexHits: make([]atomic.Int64, len(def.Indexes)), bitmapHits: make([]atomic.Int64, len(def.Bitmaps)),
+	}
+	for _, index := range def.Bitmaps {
+		l.bitmaps = append(l.bitmaps, index.Field)
+	}
+	return &Version{layout: l}
 }
+
+// IndexHits counts the joins and look-ups that have used a join index.
+func (l *layout) IndexHits(index int) *atomic.Int64 { return &l.indexHits[index] }
+
+// BitmapHits counts the scans that have used a bitmap index.
+func (l *layout) BitmapHits(index int) *atomic.Int64 { return &l.bitmapHits[index] }
 
 // With returns the version of the same table that has the given parts.
 func (v *Version) With(parts []Part) *Version {
@@ -54,7 +74,7 @@ func (v *Version) With(parts []Part) *Version {
 
 // Decode returns the run of this table that data holds: see segment.Decode.
 func (v *Version) Decode(path string, data []byte) (*segment.Run, error) {
-	return segment.Decode(path, data, v.types, len(v.indexes))
+	return segment.Decode(path, data, segment.Shape{Columns: v.types, Indexes: len(v.indexes), Bitmaps: len(v.bitmaps)})
 }
 
 // Parts returns the runs in the order they were added, not to be written.

@@ -17,6 +17,16 @@ CREATE TABLE events (n int, tag text REFERENCES shop.everything (t));
 CREATE INDEX ON events USING hash (n);
 INSERT INTO events SELECT i, nullif('tag ' || i % 4, 'tag 3') FROM generate_series(1, 17000) i;
 INSERT INTO events VALUES (5, 'tag 2'), (5, 'tag 0'), (90, NULL), (200, NULL);
+CREATE TABLE clicks (at timestamptz, n int, url text, note text)
+  WITH (time_column = 'at', partition_by = 'month', sort_by = 'url DESC, at', retention = '4000 years');
+CREATE INDEX ON clicks USING bitmap (url);
+CREATE INDEX ON clicks USING bitmap (n);
+INSERT INTO clicks SELECT timestamptz '2024-01-30 00:00Z' + i * interval '1 minute', nullif(i / 9, 3), '/page/' || i % 3,
+  CASE WHEN i < 2880 THEN 'a note long enough to be compressed, number ' || i END FROM generate_series(1, 17000) i;
+CREATE TABLE sampled (k int PRIMARY KEY);
+INSERT INTO sampled SELECT generate_series(1, 140000);
+CREATE TABLE spread (direct int UNIQUE, ranked int UNIQUE);
+INSERT INTO spread VALUES (3, 0), (1, 50), (4, 100);
 CREATE TABLE lookup.names AS SELECT t AS k, upper(t) AS v FROM shop.everything;
 CREATE VIEW named (id, name) AS SELECT id, lookup(t, 'names', 'none') FROM shop.everything;
 DELETE FROM events WHERE n % 100 = 0;

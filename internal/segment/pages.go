@@ -1,0 +1,142 @@
+package segment
+
+import (
+	"runtime/debug"
+	"sync/atomic"
+	"unsafe"
+)
+
+// pageBytes is how much of a file one checksum covers.
+const pageBytes = 4096
+
+// pages checks each page of a decoded run when it is first needed.
+type pages struct {
+	path     string
+	body     []byte
+	sums     []uint32
+	verified []atomic.Uint32 // a bit for each page
+}
+
+// verify checks the pages under each of the given parts of the body.
+func (p *pages) verify(parts ...[]byte) error {
+	for _, part := range parts {
+		if len(part) == 0 {
+			continue
+		}
+		start := int(uintptr(unsafe.Pointer(&part[0])) - uintptr(unsafe.Pointer(&p.body[0])))
+		for page := start / pageBytes; page*pageBytes < start+len(part); page++ {
+			if p.verified[page/32].Load()>>(page%32)&1 != 0 {
+				continue
+			}
+			if err := p.verifyPage(page); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *pages) verifyPage(page int) (err error) {
+	start, end := page*pageBytes, min((page+1)*pageBytes, len(p.body))
+	// Reading a mapping faults if the file has been cut short, or the disk fails.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if recover() != nil {
+			err = Damaged(p.path, "bytes %d to %d cannot be read", start, end)
+		}
+	}()
+	if Checksum(p.body[start:end]) != p.sums[page] {
+		return Damaged(p.path, "bytes %d to %d fail their checksum", start, end)
+	}
+	p.verified[page/32].Or(1 << (page % 32))
+	return nil
+}
+
+// An extent is the bytes of one column or index. The nil extent is on the heap,
+// and needs no check.
+type extent struct {
+	pages  *pages
+	bytes  []byte
+	whole  atomic.Bool
+	probes atomic.Int64
+}
+
+// verify checks all of it.
+func (e *extent) verify() error {
+	if e.isVerified() {
+		return nil
+	}
+	err := e.pages.verify(e.bytes)
+	e.whole.Store(err == nil)
+	return err
+}
+
+func (e *extent) isVerified() bool { return e == nil || e.whole.Load() }
+
+// worthVerifying counts probes, and reports whether there have been so many that
+// most pages are checked already. Checking the rest makes later probes free.
+func (e *extent) worthVerifying(probes int) bool {
+	return e.isVerified() || e.probes.Add(int64(probes)) > int64(2*len(e.bytes)/pageBytes)
+}
+
+// A Verifier checks single rows of a chain before they are read, for one worker.
+type Verifier struct {
+	chain  *Chain
+	fields []int
+	whole  []bool // by segment
+	left   int    // the segments that are not whole
+}
+
+// NewVerifier returns a verifier of the given fields.
+func (c *Chain) NewVerifier(fields []int) *Verifier {
+	v := &Verifier{chain: c, whole: make([]bool, len(c.Segments))}
+	for _, field := range fields {
+		if field != PositionField {
+			v.fields = append(v.fields, field)
+		}
+	}
+	for i, s := range c.Segments {
+		if v.whole[i] = s.isVerified(v.fields); !v.whole[i] {
+			v.left++
+		}
+	}
+	return v
+}
+
+// Verify checks what a Gather of the rows would read.
+func (v *Verifier) Verify(rows []int32) error {
+	for i := 0; i < len(rows) && v.left > 0; i++ {
+		number, row := v.chain.Locate(int(rows[i]))
+		if v.whole[number] {
+			continue
+		}
+		s := v.chain.Segments[number]
+		if err := s.verifyRow(v.fields, row); err != nil {
+			return err
+		}
+		if s.isVerified(v.fields) {
+			v.whole[number], v.left = true, v.left-1
+		}
+	}
+	return nil
+}
+
+func (s *Segment) isVerified(fields []int) bool {
+	for _, field := range fields {
+		if !s.extent(field).isVerified() {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Segment) verifyRow(fields []int, row int) (err error) {
+	for i := 0; i < len(fields) && err == nil; i++ {
+		if e := s.extent(fields[i]); e.worthVerifying(1) {
+			err = e.verify()
+		} else {
+			err = s.columns[fields[i]].verifyRow(e.pages, row)
+		}
+	}
+	return err
+}

@@ -1,0 +1,64 @@
+package store
+
+import (
+	"time"
+
+	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/vfs"
+)
+
+// retentionInterval is how often expired partitions are looked for. Commits do not
+// look, or a stream of late rows would make a checkpoint for each.
+const retentionInterval = time.Minute
+
+// watchRetention, which is called in the serial step, keeps a timer running for as
+// long as a table has a retention.
+func (s *Store) watchRetention(state *State) {
+	if s.upkeep.expiry != nil || s.closed {
+		return
+	}
+	for _, r := range state.relations {
+		if r.Table.Partitioning.Expires() {
+			s.upkeep.expiry = time.AfterFunc(retentionInterval, s.checkRetention)
+			return
+		}
+	}
+}
+
+func (s *Store) checkRetention() {
+	_ = s.expire(nil) // a failure changes nothing, and the next check tries again
+	if s.disk != nil {
+		s.disk.unmapRemoved()
+	}
+	s.serial.Lock()
+	defer s.serial.Unlock()
+	s.upkeep.expiry = nil
+	s.watchRetention(s.Current())
+}
+
+// expire drops the expired partitions of the given tables, or of all. A record would
+// have to name every row, so a checkpoint makes that durable.
+func (s *Store) expire(only map[catalog.TableID]bool) (err error) {
+	s.serial.Lock()
+	defer s.serial.Unlock()
+	state, now, changed := s.Current().clone(), time.Now(), false
+	for id, r := range state.relations {
+		if p := r.Table.Partitioning; p.Expires() && (only == nil || only[id]) {
+			if v := state.Tables[id].WithoutPartitionsBefore(p.FirstKept(now)); v != nil {
+				state.Tables[id], changed = v, true
+			}
+		}
+	}
+	if s.closed || !changed {
+		return nil
+	}
+	if s.disk != nil {
+		// Later records must fit the journal that has the name, even if that is not yet synced.
+		changed, err = s.disk.checkpoint(state, &s.ids)
+	}
+	if changed {
+		s.publish(state)
+		s.startUpkeep()
+	}
+	return vfs.Failure(err)
+}
