@@ -16,6 +16,10 @@ type Groups struct {
 	columns []groupColumn
 	index   wordIndex
 	scratch GroupScratch
+
+	// For a lone key: the group, plus 1, of each code, plus 1, of the dictionary last seen.
+	dictionary  vector.Column
+	groupOfCode []int32
 }
 
 type groupColumn struct {
@@ -53,6 +57,34 @@ func (g *Groups) Len() int { return g.index.n }
 
 // Insert sets groups[i] to the group of row i, adding those that are new.
 func (g *Groups) Insert(groups []int32, keys []*vector.Vector) {
+	if len(keys) > 1 || len(groups) < vector.BatchSize/8 {
+		g.insert(groups, keys)
+		return
+	}
+	dictionary, codes, ok := keys[0].Encoded()
+	if !ok || dictionary.Len() > SmallDictionary {
+		g.insert(groups, keys)
+		return
+	}
+	if dictionary != g.dictionary {
+		g.dictionary, g.groupOfCode = dictionary, g.groupOfCode[:0]
+	}
+	g.groupOfCode = memory.ExtendZeroed(g.index.account, g.groupOfCode, dictionary.Len()+1)
+	if g.index.added = g.index.added[:0]; kernel.Translate(groups, g.groupOfCode, codes, 1) {
+		return
+	}
+	g.insert(groups, keys)
+	_, codes, _ = keys[0].Encoded()
+	for i, code := range codes {
+		g.groupOfCode[code+1] = groups[i] + 1
+	}
+}
+
+// SmallDictionary is the most codes whose groups are remembered. With more, few
+// batches would have only known ones.
+const SmallDictionary = 1 << 13
+
+func (g *Groups) insert(groups []int32, keys []*vector.Vector) {
 	for i := range g.columns {
 		if c := &g.columns[i]; c.strings == nil && c.nullWord == 0 && vector.AnyNull(keys[i].Nulls()) {
 			c.nullWord = g.index.addWord()

@@ -66,14 +66,8 @@ func (x *wordIndex) insert(groups []int32, s *GroupScratch) {
 }
 
 func (x *wordIndex) insertCells(groups []int32, packed []int64) {
-	cells, signs := x.cells, int32(0)
-	groups = groups[:len(packed)]
-	for i, cell := range packed {
-		group := cells[cell] - 1
-		groups[i] = group
-		signs |= group
-	}
-	if signs >= 0 {
+	cells := x.cells
+	if kernel.Translate(groups, cells, packed, 0) {
 		return
 	}
 	// Whether a row begins a group is hard to predict, so there is no branch on it.

@@ -59,7 +59,7 @@ func pack(column *vector.Buffer, rows []int32, account *memory.Account) (vector.
 			f()
 		}
 	}
-	if _, text := column.Text(); len(text) < 1<<30 {
+	if _, text := column.Text(); len(rows) > hashtable.SmallDictionary && len(text) < 1<<30 {
 		builder := segment.NewBuilder([]types.Type{column.Type()}, account)
 		defer builder.Close()
 		eachBatch(func() { builder.Append(batch) })
@@ -72,7 +72,7 @@ func pack(column *vector.Buffer, rows []int32, account *memory.Account) (vector.
 			return packed.Column(0), nil
 		}
 	}
-	// Text that seldom repeats has its row ids for codes.
+	// A short column, or text that seldom repeats, has its row ids for codes.
 	plain := vector.NewBuffer(column.Type(), account)
 	eachBatch(func() { plain.Append(batch.Columns[0]) })
 	plain.ServeAsDictionary()
@@ -106,23 +106,25 @@ func (a *Arranged) NewMatcher() Matcher { return &arrangedMatcher{keys: &a.keys}
 type arrangedMatcher struct {
 	keys              *hashtable.KeySet
 	left, right, kept []int32
+	mask              [vector.BatchSize / 64]uint64
 }
 
 func (m *arrangedMatcher) Probe(b *vector.Batch) {
-	keys, nulls, set := b.Columns[0].Ints(), b.Columns[0].Nulls(), m.keys
+	keys, set := b.Columns[0].Ints(), m.keys
+	mask := kernel.FillMask(m.mask[:], len(keys))
+	kernel.MaskRange(mask, memory.Cast[uint64](keys), uint64(set.Min), uint64(set.Max-set.Min))
+	if nulls := b.Columns[0].Nulls(); nulls != nil {
+		kernel.MaskRange(mask, memory.Cast[uint8](nulls), 0, 0)
+	}
 	m.right = vector.Sized(m.right, len(keys))
-	if lo, hi := kernel.MinMax(keys); nulls == nil && set.Full() && lo >= set.Min && hi <= set.Max {
-		m.left = vector.Identity(len(keys))
-		kernel.Pack(memory.Cast[uint32](m.right), keys, set.Min)
-		return
+	rows := memory.Cast[uint32](m.right)
+	if kernel.Pack(rows, keys, set.Min); !set.Full() {
+		kernel.MaskBitmap(mask, rows, 0, set.Bits)
 	}
-	m.kept = vector.Sized(m.kept, len(keys))
-	left, n := kernel.SelectBitmap(m.kept, keys, set.Min, set.Bits), 0
-	for _, i := range left {
-		left[n], m.right[n] = i, int32(keys[i]-set.Min)
-		n += kernel.Bit(nulls == nil || !nulls[i])
+	if m.left = vector.Identity(len(keys)); kernel.CountMask(mask) < len(keys) {
+		m.kept = vector.Sized(m.kept, len(keys))
+		m.left, m.right = kernel.MaskRows(m.kept, mask, 0), kernel.KeepMasked(m.right, mask)
 	}
-	m.left = left[:n]
 }
 
 func (m *arrangedMatcher) Next() (left, right []int32) {

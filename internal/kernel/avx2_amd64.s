@@ -421,8 +421,8 @@ TEXT ·maskBitmap8AVX2(SB), NOSPLIT, $0-48
 
 loop:
 	XORQ       DI, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXBD  (DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -432,8 +432,8 @@ loop:
 	VPSLLVD    Y3, Y6, Y6
 	VMOVMSKPS  Y6, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXBD  8(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -444,8 +444,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x08, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXBD  16(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -456,8 +456,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x10, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXBD  24(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -468,8 +468,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x18, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXBD  32(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -480,8 +480,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x20, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXBD  40(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -492,8 +492,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x28, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXBD  48(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -504,8 +504,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x30, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXBD  56(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -521,6 +521,30 @@ loop:
 	ADDQ       $0x01, SI
 	CMPQ       SI, BX
 	JB         loop
+	VZEROUPPER
+	RET
+
+// func unpackCodes8AVX2(dst []int32, xs *byte, base int64)
+// Requires: AVX, AVX2
+TEXT ·unpackCodes8AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         xs+24(FP), CX
+	MOVQ         base+32(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+
+loop:
+	VPMOVZXBD (CX)(BX*1), Y1
+	VPADDD    Y0, Y1, Y1
+	VMOVDQU   Y1, (AX)(BX*4)
+	VPMOVZXBD 8(CX)(BX*1), Y1
+	VPADDD    Y0, Y1, Y1
+	VMOVDQU   Y1, 32(AX)(BX*4)
+	ADDQ      $0x10, BX
+	CMPQ      BX, DX
+	JB        loop
 	VZEROUPPER
 	RET
 
@@ -625,8 +649,8 @@ TEXT ·maskBitmap16AVX2(SB), NOSPLIT, $0-48
 
 loop:
 	XORQ       DI, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXWD  (DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -636,8 +660,8 @@ loop:
 	VPSLLVD    Y3, Y6, Y6
 	VMOVMSKPS  Y6, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXWD  16(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -648,8 +672,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x08, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXWD  32(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -660,8 +684,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x10, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXWD  48(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -672,8 +696,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x18, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXWD  64(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -684,8 +708,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x20, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXWD  80(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -696,8 +720,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x28, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXWD  96(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -708,8 +732,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x30, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VPMOVZXWD  112(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -725,6 +749,30 @@ loop:
 	ADDQ       $0x01, SI
 	CMPQ       SI, BX
 	JB         loop
+	VZEROUPPER
+	RET
+
+// func unpackCodes16AVX2(dst []int32, xs *byte, base int64)
+// Requires: AVX, AVX2
+TEXT ·unpackCodes16AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         xs+24(FP), CX
+	MOVQ         base+32(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+
+loop:
+	VPMOVZXWD (CX)(BX*2), Y1
+	VPADDD    Y0, Y1, Y1
+	VMOVDQU   Y1, (AX)(BX*4)
+	VPMOVZXWD 16(CX)(BX*2), Y1
+	VPADDD    Y0, Y1, Y1
+	VMOVDQU   Y1, 32(AX)(BX*4)
+	ADDQ      $0x10, BX
+	CMPQ      BX, DX
+	JB        loop
 	VZEROUPPER
 	RET
 
@@ -855,8 +903,8 @@ TEXT ·maskBitmap32AVX2(SB), NOSPLIT, $0-48
 
 loop:
 	XORQ       DI, DI
-	VPXOR      Y6, Y6, Y6
 	VMOVDQU    (DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -866,8 +914,8 @@ loop:
 	VPSLLVD    Y3, Y6, Y6
 	VMOVMSKPS  Y6, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VMOVDQU    32(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -878,8 +926,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x08, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VMOVDQU    64(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -890,8 +938,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x10, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VMOVDQU    96(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -902,8 +950,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x18, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VMOVDQU    128(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -914,8 +962,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x20, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VMOVDQU    160(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -926,8 +974,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x28, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VMOVDQU    192(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -938,8 +986,8 @@ loop:
 	VMOVMSKPS  Y6, R8
 	SHLQ       $0x30, R8
 	ORQ        R8, DI
-	VPXOR      Y6, Y6, Y6
 	VMOVDQU    224(DX), Y3
+	VPXOR      Y6, Y6, Y6
 	VPADDD     Y0, Y3, Y3
 	VPMINUD    Y1, Y3, Y3
 	VPSRLD     $0x05, Y3, Y4
@@ -955,6 +1003,30 @@ loop:
 	ADDQ       $0x01, SI
 	CMPQ       SI, BX
 	JB         loop
+	VZEROUPPER
+	RET
+
+// func unpackCodes32AVX2(dst []int32, xs *byte, base int64)
+// Requires: AVX, AVX2
+TEXT ·unpackCodes32AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         xs+24(FP), CX
+	MOVQ         base+32(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+
+loop:
+	VMOVDQU (CX)(BX*4), Y1
+	VPADDD  Y0, Y1, Y1
+	VMOVDQU Y1, (AX)(BX*4)
+	VMOVDQU 32(CX)(BX*4), Y1
+	VPADDD  Y0, Y1, Y1
+	VMOVDQU Y1, 32(AX)(BX*4)
+	ADDQ    $0x10, BX
+	CMPQ    BX, DX
+	JB      loop
 	VZEROUPPER
 	RET
 
@@ -1113,18 +1185,46 @@ loop:
 	VZEROUPPER
 	RET
 
+// func pack32AVX2(dst *byte, xs []int64, base int64)
+// Requires: AVX, AVX2
+TEXT ·pack32AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         xs_base+8(FP), CX
+	MOVQ         base+32(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         xs_len+16(FP), DX
+	XORQ         BX, BX
+
+loop:
+	VMOVDQU (CX)(BX*8), Y1
+	VSHUFPS $0x88, 32(CX)(BX*8), Y1, Y1
+	VPERMQ  $0xd8, Y1, Y1
+	VPSUBD  Y0, Y1, Y1
+	VMOVDQU Y1, (AX)(BX*4)
+	VMOVDQU 64(CX)(BX*8), Y1
+	VSHUFPS $0x88, 96(CX)(BX*8), Y1, Y1
+	VPERMQ  $0xd8, Y1, Y1
+	VPSUBD  Y0, Y1, Y1
+	VMOVDQU Y1, 32(AX)(BX*4)
+	ADDQ    $0x10, BX
+	CMPQ    BX, DX
+	JB      loop
+	VZEROUPPER
+	RET
+
 // func maskRowsAVX2(rows *int32, mask []uint64, base int32, table *uint64) int
 // Requires: AVX, AVX2, POPCNT
 TEXT ·maskRowsAVX2(SB), NOSPLIT, $0-56
+	MOVL         base+32(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $0x0000000000000008, AX
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
 	MOVQ         rows+0(FP), AX
 	MOVQ         mask_base+8(FP), CX
 	MOVQ         table+40(FP), DX
-	MOVL         base+32(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         $0x0000000000000008, BX
-	VMOVQ        BX, X1
-	VPBROADCASTD X1, Y1
 	XORQ         BX, BX
 	MOVQ         mask_len+16(FP), SI
 	XORQ         DI, DI
@@ -1133,62 +1233,137 @@ loop:
 	MOVBQZX   (CX)(DI*8), R8
 	VPMOVZXBD (DX)(R8*8), Y2
 	VPADDD    Y0, Y2, Y2
+	VPADDD    Y1, Y0, Y0
 	VMOVDQU   Y2, (AX)(BX*4)
 	POPCNTQ   R8, R8
 	ADDQ      R8, BX
-	VPADDD    Y1, Y0, Y0
 	MOVBQZX   1(CX)(DI*8), R8
 	VPMOVZXBD (DX)(R8*8), Y2
 	VPADDD    Y0, Y2, Y2
+	VPADDD    Y1, Y0, Y0
 	VMOVDQU   Y2, (AX)(BX*4)
 	POPCNTQ   R8, R8
 	ADDQ      R8, BX
-	VPADDD    Y1, Y0, Y0
 	MOVBQZX   2(CX)(DI*8), R8
 	VPMOVZXBD (DX)(R8*8), Y2
 	VPADDD    Y0, Y2, Y2
+	VPADDD    Y1, Y0, Y0
 	VMOVDQU   Y2, (AX)(BX*4)
 	POPCNTQ   R8, R8
 	ADDQ      R8, BX
-	VPADDD    Y1, Y0, Y0
 	MOVBQZX   3(CX)(DI*8), R8
 	VPMOVZXBD (DX)(R8*8), Y2
 	VPADDD    Y0, Y2, Y2
+	VPADDD    Y1, Y0, Y0
 	VMOVDQU   Y2, (AX)(BX*4)
 	POPCNTQ   R8, R8
 	ADDQ      R8, BX
-	VPADDD    Y1, Y0, Y0
 	MOVBQZX   4(CX)(DI*8), R8
 	VPMOVZXBD (DX)(R8*8), Y2
 	VPADDD    Y0, Y2, Y2
+	VPADDD    Y1, Y0, Y0
 	VMOVDQU   Y2, (AX)(BX*4)
 	POPCNTQ   R8, R8
 	ADDQ      R8, BX
-	VPADDD    Y1, Y0, Y0
 	MOVBQZX   5(CX)(DI*8), R8
 	VPMOVZXBD (DX)(R8*8), Y2
 	VPADDD    Y0, Y2, Y2
+	VPADDD    Y1, Y0, Y0
 	VMOVDQU   Y2, (AX)(BX*4)
 	POPCNTQ   R8, R8
 	ADDQ      R8, BX
-	VPADDD    Y1, Y0, Y0
 	MOVBQZX   6(CX)(DI*8), R8
 	VPMOVZXBD (DX)(R8*8), Y2
 	VPADDD    Y0, Y2, Y2
+	VPADDD    Y1, Y0, Y0
 	VMOVDQU   Y2, (AX)(BX*4)
 	POPCNTQ   R8, R8
 	ADDQ      R8, BX
-	VPADDD    Y1, Y0, Y0
 	MOVBQZX   7(CX)(DI*8), R8
 	VPMOVZXBD (DX)(R8*8), Y2
 	VPADDD    Y0, Y2, Y2
+	VPADDD    Y1, Y0, Y0
 	VMOVDQU   Y2, (AX)(BX*4)
 	POPCNTQ   R8, R8
 	ADDQ      R8, BX
-	VPADDD    Y1, Y0, Y0
 	ADDQ      $0x01, DI
 	CMPQ      DI, SI
 	JB        loop
 	MOVQ      BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func keepMaskedAVX2(xs *int32, mask []uint64, table *uint64) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·keepMaskedAVX2(SB), NOSPLIT, $0-48
+	MOVQ xs+0(FP), AX
+	MOVQ xs+0(FP), CX
+	MOVQ mask_base+8(FP), DX
+	MOVQ table+32(FP), BX
+	XORQ SI, SI
+	MOVQ mask_len+16(FP), DI
+	XORQ R8, R8
+
+loop:
+	MOVBQZX   (DX)(R8*8), R9
+	VPMOVZXBD (BX)(R9*8), Y0
+	VPERMD    (AX), Y0, Y0
+	ADDQ      $0x20, AX
+	VMOVDQU   Y0, (CX)(SI*4)
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	MOVBQZX   1(DX)(R8*8), R9
+	VPMOVZXBD (BX)(R9*8), Y0
+	VPERMD    (AX), Y0, Y0
+	ADDQ      $0x20, AX
+	VMOVDQU   Y0, (CX)(SI*4)
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	MOVBQZX   2(DX)(R8*8), R9
+	VPMOVZXBD (BX)(R9*8), Y0
+	VPERMD    (AX), Y0, Y0
+	ADDQ      $0x20, AX
+	VMOVDQU   Y0, (CX)(SI*4)
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	MOVBQZX   3(DX)(R8*8), R9
+	VPMOVZXBD (BX)(R9*8), Y0
+	VPERMD    (AX), Y0, Y0
+	ADDQ      $0x20, AX
+	VMOVDQU   Y0, (CX)(SI*4)
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	MOVBQZX   4(DX)(R8*8), R9
+	VPMOVZXBD (BX)(R9*8), Y0
+	VPERMD    (AX), Y0, Y0
+	ADDQ      $0x20, AX
+	VMOVDQU   Y0, (CX)(SI*4)
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	MOVBQZX   5(DX)(R8*8), R9
+	VPMOVZXBD (BX)(R9*8), Y0
+	VPERMD    (AX), Y0, Y0
+	ADDQ      $0x20, AX
+	VMOVDQU   Y0, (CX)(SI*4)
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	MOVBQZX   6(DX)(R8*8), R9
+	VPMOVZXBD (BX)(R9*8), Y0
+	VPERMD    (AX), Y0, Y0
+	ADDQ      $0x20, AX
+	VMOVDQU   Y0, (CX)(SI*4)
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	MOVBQZX   7(DX)(R8*8), R9
+	VPMOVZXBD (BX)(R9*8), Y0
+	VPERMD    (AX), Y0, Y0
+	ADDQ      $0x20, AX
+	VMOVDQU   Y0, (CX)(SI*4)
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	ADDQ      $0x01, R8
+	CMPQ      R8, DI
+	JB        loop
+	MOVQ      SI, ret+40(FP)
 	VZEROUPPER
 	RET

@@ -33,3 +33,8 @@ func maskBitmap32AVX2(mask []uint64, xs *byte, offset uint32, last uint32, bitma
 func unpack64AVX2(dst []int64, xs *byte, base int64)                         { panic(noAVX2) }
 func maskRange64AVX2(mask []uint64, xs *byte, lo uint64, span uint64)        { panic(noAVX2) }
 func maskRowsAVX2(rows *int32, mask []uint64, base int32, table *uint64) int { panic(noAVX2) }
+func keepMaskedAVX2(xs *int32, mask []uint64, table *uint64) int             { panic(noAVX2) }
+func pack32AVX2(dst *byte, xs []int64, base int64)                           { panic(noAVX2) }
+func unpackCodes8AVX2(dst []int32, xs *byte, base int64)                     { panic(noAVX2) }
+func unpackCodes16AVX2(dst []int32, xs *byte, base int64)                    { panic(noAVX2) }
+func unpackCodes32AVX2(dst []int32, xs *byte, base int64)                    { panic(noAVX2) }

@@ -19,6 +19,13 @@ func SumByGroup(sums []int64, groups []int32, values []int64) {
 		}
 		addCopies(sums, &copies)
 	}
+	for ; done+4 <= len(groups); done += 4 {
+		g, v := (*[4]int32)(groups[done:done+4]), (*[4]int64)(values[done:done+4])
+		sums[g[0]] += v[0]
+		sums[g[1]] += v[1]
+		sums[g[2]] += v[2]
+		sums[g[3]] += v[3]
+	}
 	for i := done; i < len(groups); i++ {
 		sums[groups[i]] += values[i]
 	}

@@ -64,6 +64,19 @@ func packedTwins[P Packed](t *testing.T) {
 		MaskRange(mask, xs[:n], xs[r.IntN(n+1)], xs[r.IntN(n+1)])
 		return MaskRows(make([]int32, n), mask, r.Int32N(1000))
 	})
+	twins(t, func(r *rand.Rand, n int) []P {
+		dst := make([]P, n)
+		Pack(dst, random[int64](r, n), r.Int64())
+		return dst
+	})
+	twins(t, func(r *rand.Rand, n int) []int32 {
+		codes, mask := make([]int32, n), FillMask(make([]uint64, n), n)
+		UnpackCodes(codes, random[P](r, n), r.Int32()-r.Int32())
+		for i, word := range random[uint64](r, len(mask)) {
+			mask[i] &= word
+		}
+		return KeepMasked(codes, mask)
+	})
 	twins(t, func(r *rand.Rand, n int) []uint64 {
 		bitmap, mask := random[uint64](r, 1+r.IntN(2000)), random[uint64](r, (n+63)/64)
 		bitmap[len(bitmap)-1] >>= 1

@@ -113,6 +113,21 @@ func MaskRows(rows []int32, mask []uint64, base int32) []int32 {
 	return rows[:n]
 }
 
+// KeepMasked moves the xs whose bits are set to the front, and returns them.
+func KeepMasked(xs []int32, mask []uint64) []int32 {
+	n, done := 0, vectorised(len(xs), 64)/64
+	if done > 0 {
+		n = keepMaskedAVX2(&xs[0], mask[:done], &setBits[0])
+	}
+	for i := done; i < len(mask); i++ {
+		for word := mask[i]; word != 0; word &= word - 1 {
+			xs[n] = xs[i*64+bits.TrailingZeros64(word)]
+			n++
+		}
+	}
+	return xs[:n]
+}
+
 // SelectRange returns the positions of the xs from lo to hi, in rows, which has
 // room for all.
 func SelectRange(rows []int32, xs []int64, lo, hi int64) []int32 {

@@ -16,8 +16,14 @@ func untyped[P Packed](xs []P) (start *byte, width uintptr) {
 // Pack sets dst[i] to xs[i] - base, which fits.
 func Pack[P Packed](dst []P, xs []int64, base int64) {
 	dst = dst[:len(xs)]
-	for i, x := range xs {
-		dst[i] = P(x - base)
+	done := 0
+	if start, width := untyped(dst); width == 4 {
+		if done = vectorised(len(xs), 16); done > 0 {
+			pack32AVX2(start, xs[:done], base)
+		}
+	}
+	for i := done; i < len(xs); i++ {
+		dst[i] = P(xs[i] - base)
 	}
 }
 
@@ -45,15 +51,58 @@ func Unpack[P Packed](dst []int64, xs []P, base int64) {
 // UnpackAt sets dst[i] to base + xs[rows[i]].
 func UnpackAt[T int32 | int64, P Packed](dst []T, xs []P, rows []int32, base T) {
 	dst = dst[:len(rows)]
-	for i, row := range rows {
-		dst[i] = base + T(xs[row])
+	i := 0
+	for ; i+8 <= len(rows); i += 8 {
+		d, r := (*[8]T)(dst[i:i+8]), (*[8]int32)(rows[i:i+8])
+		d[0] = base + T(xs[r[0]])
+		d[1] = base + T(xs[r[1]])
+		d[2] = base + T(xs[r[2]])
+		d[3] = base + T(xs[r[3]])
+		d[4] = base + T(xs[r[4]])
+		d[5] = base + T(xs[r[5]])
+		d[6] = base + T(xs[r[6]])
+		d[7] = base + T(xs[r[7]])
+	}
+	for ; i < len(rows); i++ {
+		dst[i] = base + T(xs[rows[i]])
 	}
 }
 
 // UnpackCodes sets dst[i] to base + xs[i].
 func UnpackCodes[P Packed](dst []int32, xs []P, base int32) {
 	dst = dst[:len(xs)]
-	for i, x := range xs {
-		dst[i] = base + int32(x)
+	done := vectorised(len(xs), 16)
+	if done > 0 {
+		switch start, width := untyped(xs); width {
+		case 1:
+			unpackCodes8AVX2(dst[:done], start, int64(base))
+		case 2:
+			unpackCodes16AVX2(dst[:done], start, int64(base))
+		case 4:
+			unpackCodes32AVX2(dst[:done], start, int64(base))
+		default:
+			done = 0
+		}
 	}
+	for i := done; i < len(xs); i++ {
+		dst[i] = base + int32(xs[i])
+	}
+}
+
+// Translate sets dst[i] to table[places[i]+offset] - 1, and reports whether none of
+// those entries is 0.
+func Translate[P int32 | int64](dst, table []int32, places []P, offset P) (complete bool) {
+	dst = dst[:len(places)]
+	i, signs := 0, int32(0)
+	for ; i+4 <= len(places); i += 4 {
+		d, p := (*[4]int32)(dst[i:i+4]), (*[4]P)(places[i:i+4])
+		a, b, c, e := table[p[0]+offset]-1, table[p[1]+offset]-1, table[p[2]+offset]-1, table[p[3]+offset]-1
+		d[0], d[1], d[2], d[3] = a, b, c, e
+		signs |= a | b | c | e
+	}
+	for ; i < len(places); i++ {
+		dst[i] = table[places[i]+offset] - 1
+		signs |= dst[i]
+	}
+	return signs >= 0
 }

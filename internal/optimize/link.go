@@ -174,12 +174,21 @@ func isDeclared(many, one source) bool {
 
 // addSlots makes a scan give the slots of its key, and hands them up to the join.
 func (o *optimizer) addSlots(from, to source) *expr.Expr {
-	scan, column := from.scan, o.ids.Column("slot", types.Of(types.Int4))
-	scan.Cols, scan.Fields = append(slices.Clip(scan.Cols), column), append(slices.Clip(scan.Fields), plan.SlotField)
-	scan.Slots = append(slices.Clip(scan.Slots), plan.Slots{Column: column.ID, Fields: from.fields, To: to.scan.Table, ToFields: to.fields})
+	scan := from.scan
+	at := slices.IndexFunc(scan.Slots, func(s plan.Slots) bool {
+		return s.To == to.scan.Table && slices.Equal(s.Fields, from.fields) && slices.Equal(s.ToFields, to.fields)
+	})
+	if at < 0 {
+		column := o.ids.Column("slot", types.Of(types.Int4))
+		scan.Cols, scan.Fields = append(slices.Clip(scan.Cols), column), append(slices.Clip(scan.Fields), plan.SlotField)
+		at, scan.Slots = len(scan.Slots), append(slices.Clip(scan.Slots), plan.Slots{Column: column.ID, Fields: from.fields, To: to.scan.Table, ToFields: to.fields})
+	}
+	column := scan.Cols[plan.Position(scan.Cols, scan.Slots[at].Column)]
 	for _, p := range from.projects {
-		plan.Detach(p)
-		p.Add(column, column.Ref())
+		if plan.Position(p.Cols, column.ID) < 0 {
+			plan.Detach(p)
+			p.Add(column, column.Ref())
+		}
 	}
 	return column.Ref()
 }

@@ -124,8 +124,22 @@ func rejectNulls(conds []*expr.Expr, columns columnSet) bool {
 		case e.Op == expr.OpNot && e.Args[0].Op == expr.OpIsNull:
 			return nullWith(e.Args[0].Args[0], columns)
 		}
-		return nullWith(e, columns)
+		return nullWith(e, columns) || failsOnDefault(e, columns)
 	})
+}
+
+// failsOnDefault reports whether e compares COALESCE(column, constant) with constants,
+// and is not true of that constant.
+func failsOnDefault(e *expr.Expr, columns columnSet) bool {
+	if !e.Op.IsComparison() && e.Op != expr.OpIn || !all(e.Args[1:], isConst) {
+		return false
+	}
+	x := e.Args[0]
+	if x.Op != expr.OpCoalesce || len(x.Args) != 2 || !nullWith(x.Args[0], columns) || !isConst(x.Args[1]) {
+		return false
+	}
+	value, err := expr.Eval(e.WithArgs(slices.Concat(x.Args[1:], e.Args[1:])...), new(expr.Env))
+	return err == nil && (value.Null || value.Int == 0)
 }
 
 // nullWith reports whether e is NULL whenever all the columns are.

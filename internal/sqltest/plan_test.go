@@ -17,6 +17,7 @@ func starSchema(t *testing.T, options engine.Options) *engine.Session {
 	t.Cleanup(session.Close)
 	_, err := Query(t.Context(), session, `
 		CREATE TABLE fact AS SELECT i AS id, i % 1000 AS k, i % 7 AS v FROM generate_series(0, 99999) s (i);
+		CREATE TABLE coded AS SELECT k::text AS k, v FROM fact;
 		CREATE TABLE dim AS SELECT i AS k, i * 4294967296 AS sparse, 'name ' || i AS name FROM generate_series(0, 999) s (i);
 		CREATE TABLE keyed (id int PRIMARY KEY, name text);
 		INSERT INTO keyed SELECT id, 'name ' || id FROM fact;
@@ -49,6 +50,8 @@ func TestPlans(t *testing.T) {
 		{"a few rows probe a primary key", "SELECT keyed.name FROM keyed JOIN dim ON id = k", `(?s)Join inner, index.*index: keyed_pkey`},
 		{"an index serves an equality", "SELECT id FROM keyed WHERE name = 'name 7'", `(?s)actual rows=1,.*index: by_name`},
 		{"a lookup is a left join", "SELECT lookup(k::text, 'names') FROM fact", `(?s)\A[^A]*Join left`},
+		{"a filter on a looked-up value filters keys", "SELECT v FROM coded WHERE lookup(k, 'names') = 'name 5'", `(?s)Join inner, link.*Scan coded .*actual rows=100,`},
+		{"also when there is a default", "SELECT v FROM coded WHERE lookup(k, 'names', '?') IN ('name 5', 'x')", `Scan coded .*actual rows=100,`},
 		{"a limit bounds its sort", "SELECT id FROM fact ORDER BY v LIMIT 3 OFFSET 2", `top: 5`},
 		{"every node has figures", "SELECT count(*) FROM fact", `estimated rows=100000, actual rows=100000, time=[\d.]+ ms, memory=`},
 	}

@@ -1,6 +1,10 @@
 package vector
 
-import "github.com/tenondb/tenon/internal/types"
+import (
+	"github.com/tenondb/tenon/internal/kernel"
+	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/types"
+)
 
 // A Selector picks rows from batches without copying their values.
 type Selector struct {
@@ -61,11 +65,8 @@ func (s *Selector) compose(from *view, rows []int32) []int32 {
 		Gather(c.rows, from.rows, rows)
 		return c.rows
 	}
-	out, start := c.rows[:len(rows)], int32(from.start)
-	for i, row := range rows {
-		out[i] = start + row
-	}
-	return out
+	kernel.UnpackCodes(c.rows, memory.Cast[uint32](rows), int32(from.start))
+	return c.rows
 }
 
 // Keep is Select for rising rows. It returns in itself if they are all of it.

@@ -129,3 +129,45 @@ func unpack(width int) {
 	})
 	finish()
 }
+
+// loadCodes widens eight values to 32 bits each.
+func loadCodes(width int, at operand.Mem) reg.VecVirtual {
+	x := build.YMM()
+	switch width {
+	case 8:
+		build.VPMOVZXBD(at, x)
+	case 16:
+		build.VPMOVZXWD(at, x)
+	default:
+		build.VMOVDQU(at, x)
+	}
+	return x
+}
+
+func unpackCodes(width int) {
+	function(fmt.Sprint("unpackCodes", width), "func(dst []int32, xs *byte, base int64)")
+	dst, xs, offset := base("dst"), scalar("xs"), broadcast(32, scalar("base"))
+	eachVector("dst", func(k int, at place) {
+		if k%2 == 0 {
+			x := loadCodes(width, at(xs, width/8))
+			build.VPADDD(offset, x, x)
+			build.VMOVDQU(x, at(dst, 4))
+		}
+	})
+	finish()
+}
+
+func pack32() {
+	function("pack32", "func(dst *byte, xs []int64, base int64)")
+	dst, xs, offset := scalar("dst"), base("xs"), broadcast(32, scalar("base"))
+	eachVector("xs", func(k int, at place) {
+		if k%2 == 0 {
+			x := load(at(xs, 8))
+			build.VSHUFPS(operand.U8(0b10001000), at(xs, 8).Offset(32), x, x)
+			build.VPERMQ(operand.U8(0b11011000), x, x)
+			build.VPSUBD(offset, x, x)
+			build.VMOVDQU(x, at(dst, 4))
+		}
+	})
+	finish()
+}

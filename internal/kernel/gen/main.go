@@ -21,9 +21,12 @@ func main() {
 		maskRange(width)
 		if width < 64 {
 			maskBitmap(width)
+			unpackCodes(width)
 		}
 	}
+	pack32()
 	maskRows()
+	keepMasked()
 	build.Generate()
 }
 

@@ -81,15 +81,7 @@ func maskBitmap(width int) {
 	}
 	offset, last, low, bitmap := lanes("offset"), lanes("last"), constant(32, 31), scalar("bitmap")
 	eachMaskWord(width, 8, false, func(at operand.Mem, bits reg.GPVirtual) {
-		slot, index, all, words := build.YMM(), build.YMM(), build.YMM(), zero()
-		switch width {
-		case 8:
-			build.VPMOVZXBD(at, slot)
-		case 16:
-			build.VPMOVZXWD(at, slot)
-		default:
-			build.VMOVDQU(at, slot)
-		}
+		slot, index, all, words := loadCodes(width, at), build.YMM(), build.YMM(), zero()
 		build.VPADDD(offset, slot, slot)
 		build.VPMINUD(last, slot, slot)
 		build.VPSRLD(operand.U8(5), slot, index)
@@ -101,25 +93,42 @@ func maskBitmap(width int) {
 	})
 }
 
-// maskRows stores eight positions for each byte, and advances by those that count.
-func maskRows() {
-	function("maskRows", "func(rows *int32, mask []uint64, base int32, table *uint64) int")
-	rows, mask, table, first, n := scalar("rows"), base("mask"), scalar("table"), build.GP64(), build.GP64()
-	build.Load(build.Param("base"), first.As32())
-	position, eight := broadcast(32, first), constant(32, 8)
+// eachMaskByte stores eight values for each byte of the mask, and advances by those
+// that count. choose is given the places of the byte's set bits, and replaces them.
+func eachMaskByte(dst reg.Register, choose func(places reg.VecVirtual)) {
+	mask, table, n := base("mask"), scalar("table"), build.GP64()
 	build.XORQ(n, n)
 	loop("mask", 1, func(i reg.Register) {
 		for k := range 8 {
 			bits, found := build.GP64(), build.YMM()
 			build.MOVBQZX(operand.Mem{Base: mask, Index: i, Scale: 8, Disp: k}, bits)
 			build.VPMOVZXBD(operand.Mem{Base: table, Index: bits, Scale: 8}, found)
-			build.VPADDD(position, found, found)
-			build.VMOVDQU(found, operand.Mem{Base: rows, Index: n, Scale: 4})
+			choose(found)
+			build.VMOVDQU(found, operand.Mem{Base: dst, Index: n, Scale: 4})
 			build.POPCNTQ(bits, bits)
 			build.ADDQ(bits, n)
-			build.VPADDD(eight, position, position)
 		}
 	})
 	build.Store(n, build.ReturnIndex(0))
 	finish()
+}
+
+func maskRows() {
+	function("maskRows", "func(rows *int32, mask []uint64, base int32, table *uint64) int")
+	first := build.GP64()
+	build.Load(build.Param("base"), first.As32())
+	position, eight := broadcast(32, first), constant(32, 8)
+	eachMaskByte(scalar("rows"), func(places reg.VecVirtual) {
+		build.VPADDD(position, places, places)
+		build.VPADDD(eight, position, position)
+	})
+}
+
+func keepMasked() {
+	function("keepMasked", "func(xs *int32, mask []uint64, table *uint64) int")
+	from := scalar("xs")
+	eachMaskByte(scalar("xs"), func(places reg.VecVirtual) {
+		build.VPERMD(operand.Mem{Base: from}, places, places)
+		build.ADDQ(operand.U8(32), from)
+	})
 }
