@@ -13,10 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tenondb/tenon/internal/engine"
-	"github.com/tenondb/tenon/internal/format/files"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/store"
-	"github.com/tenondb/tenon/internal/vfs"
 )
 
 // engineFlags are the flags of every command that opens a database.
@@ -42,24 +40,12 @@ func (f *engineFlags) addTo(flags *pflag.FlagSet) {
 
 // use opens the database, calls work, and closes it.
 func (f *engineFlags) use(work func(*engine.Database) error) error {
-	db, err := f.open()
+	db, err := engine.OpenPath(f.data, f.options)
 	if err != nil {
 		return err
 	}
 	err = work(db)
 	return cmp.Or(err, db.Close())
-}
-
-func (f *engineFlags) open() (*engine.Database, error) {
-	f.options.Files = engine.Files{Open: files.Open, OpenDir: vfs.OpenEmpty, Write: files.Write, NewWriter: files.NewWriter}
-	if f.data == "" {
-		return engine.New(f.options), nil
-	}
-	dir, err := vfs.Open(f.data)
-	if err != nil {
-		return nil, err
-	}
-	return engine.Open(dir, f.options)
 }
 
 // useExisting is use for a command that must not start a database by mistake.

@@ -30,6 +30,8 @@ type Options struct {
 	System    System
 	Env       *expr.Env
 	Limits    Limits
+	// Arguments are the values of $1, $2 and so on.
+	Arguments []Argument
 }
 
 // Limits bounds a statement.
@@ -57,7 +59,8 @@ type binder struct {
 	twins         []twin
 	lookups       []*catalog.Relation // see lookup
 	watch         *watch
-	inDefault     bool // a column's stored default is being bound
+	inferred      *inference // nil except in Describe
+	inDefault     bool       // a column's stored default is being bound
 	depth         int
 	tables        int
 	onceIDs       int // see once

@@ -17,7 +17,7 @@ func (b *binder) cast(s *scope, n *ast.TypeCast) (*expr.Expr, error) {
 	switch array := n.Arg.GetAArrayExpr(); {
 	case array != nil && to.ID == types.Array:
 		e, err = b.arrayOf(s, array, to.Element())
-	case to.IsText():
+	case to.IsText() && n.Arg.GetParamRef() == nil:
 		e, err = b.rowValueOr(s, n.Arg, rowValue.text)
 	default:
 		e, err = b.expr(s, n.Arg)

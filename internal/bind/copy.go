@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -19,11 +20,13 @@ type CopyTo struct {
 }
 
 func (b *binder) copy(n *ast.CopyStmt) (Statement, error) {
-	if err := refuse(-1, feature{n.IsProgram, "COPY with PROGRAM"}, feature{n.WhereClause != nil, "COPY with WHERE"},
-		feature{n.IsFrom && n.Filename == "", "COPY FROM STDIN"}); err != nil {
+	if err := refuse(-1, feature{n.IsProgram, "COPY with PROGRAM"}, feature{n.WhereClause != nil, "COPY with WHERE"}); err != nil {
 		return nil, err
 	}
-	request := format.Request{Paths: []string{n.Filename}}
+	var request format.Request
+	if n.Filename != "" {
+		request.Paths = []string{n.Filename}
+	}
 	for _, option := range options(n.Options) {
 		switch {
 		case option.Name != "format":
@@ -63,7 +66,7 @@ func (b *binder) copyFrom(n *ast.CopyStmt, request format.Request) (Statement, e
 			request.Target[i].Type = types.AnyNumeric()
 		}
 	}
-	r, err := b.readFiles(request, fileStem(n.Filename))
+	r, err := b.readFiles(request, cmp.Or(fileStem(n.Filename), "input"))
 	if err != nil {
 		return nil, err
 	}
@@ -73,6 +76,9 @@ func (b *binder) copyFrom(n *ast.CopyStmt, request format.Request) (Statement, e
 func (b *binder) copiedRows(n *ast.CopyStmt) (*result, error) {
 	if n.Query != nil {
 		return b.subselect(nil, n.Query)
+	}
+	if system := b.findSystem(n.Relation); system != nil && len(n.Attlist) == 0 && b.findRelation(n.Relation) == nil {
+		return b.readSystem(systemName(n.Relation), system, n.Relation.Relname), nil
 	}
 	t, err := b.target(n.Relation, n.Attlist)
 	if err != nil {

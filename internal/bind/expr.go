@@ -108,7 +108,7 @@ func (b *binder) expr(s *scope, node *ast.Node) (*expr.Expr, error) {
 		}
 	case *ast.Node_ParamRef:
 		at = n.ParamRef.Location
-		err = sqlerr.New(sqlerr.UndefinedParameter, "there is no parameter $%d", n.ParamRef.Number)
+		e, err = b.parameter(int(n.ParamRef.Number))
 	case *ast.Node_SetToDefault:
 		at = n.SetToDefault.Location
 		err = sqlerr.New(sqlerr.SyntaxError, "DEFAULT is not allowed in this context")

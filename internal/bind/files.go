@@ -83,6 +83,9 @@ func (b *binder) constantTexts(s *scope, node *ast.Node, function string) ([]str
 	}
 	return each(list, func(v types.Value) (string, error) {
 		switch {
+		case v.Null && b.describing():
+			return "", sqlerr.Unsupported("a parameter as an argument of %s", function).
+				WithDetail("The file's columns must be known before the parameters' values are.").At(offset(e))
 		case v.Null:
 			return "", sqlerr.New(sqlerr.NullValueNotAllowed, "an argument of %s must not be null", function).At(offset(e))
 		case t == expr.Boolean:

@@ -119,6 +119,7 @@ func (b *binder) frameOffset(s *scope, node *ast.Node, t types.Type) (*expr.Expr
 	switch {
 	case err != nil:
 		return nil, err
+	case value.Null && b.describing():
 	case value.Null:
 		return nil, sqlerr.New(sqlerr.NullValueNotAllowed, "frame offset must not be null")
 	case types.Compare(e.Type, value, types.Value{}) < 0:

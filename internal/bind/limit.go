@@ -28,7 +28,7 @@ func (b *binder) limit(s *scope, stmt *ast.SelectStmt) (limit, error) {
 	if l.count, err = b.rowCount(s, stmt.LimitCount, "LIMIT", sqlerr.InvalidRowCountInLimit); err != nil {
 		return l, err
 	}
-	if l.ties && l.count.Value.Null {
+	if l.ties && l.count.Value.Null && !b.describing() {
 		return l, sqlerr.New(sqlerr.InvalidRowCountInLimit, "row count cannot be null in FETCH FIRST ... WITH TIES clause")
 	}
 	return l, nil

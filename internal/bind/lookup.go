@@ -51,6 +51,9 @@ func (b *binder) lookup(args []*expr.Expr) (*expr.Expr, error) {
 		return nil, sqlerr.New(sqlerr.UndefinedFunction, "function lookup takes two or three arguments").WithHint("Write LOOKUP(key, 'name'[, default]).")
 	}
 	name := asText(args[1])
+	if name.Value.Null && b.describing() {
+		return null(textType), nil
+	}
 	if name.Op != expr.OpConst || !name.Type.IsText() || name.Value.Null {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the name of a lookup must be a string constant").At(name.Start())
 	}

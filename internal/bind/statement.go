@@ -38,13 +38,18 @@ func (*CopyTo) isStatement()  {}
 
 // Bind binds a statement. It does not change the tree.
 func Bind(tree *ast.Node, options Options) (Statement, error) {
+	if !TakesParameters(tree) {
+		options.Arguments = nil // a view or a default would outlast them
+	}
 	return newBinder(options).statement(tree)
 }
 
-// Writes reports whether a statement may change the database.
+// Writes reports whether a statement may change the database. For EXECUTE, it is
+// the prepared statement that says.
 func Writes(tree *ast.Node) bool {
 	switch n := tree.Node.(type) {
-	case *ast.Node_SelectStmt:
+	case *ast.Node_SelectStmt, *ast.Node_VariableSetStmt, *ast.Node_VariableShowStmt, *ast.Node_DiscardStmt,
+		*ast.Node_PrepareStmt, *ast.Node_ExecuteStmt, *ast.Node_DeallocateStmt:
 		return false
 	case *ast.Node_CopyStmt:
 		return n.CopyStmt.IsFrom

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sqlc-dev/oliphant/ast"
-
 	"github.com/tenondb/tenon/internal/bind"
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/exec"
@@ -30,6 +28,7 @@ type attempt struct {
 	ctx context.Context
 	*unit
 	snapshot *store.State
+	input    Input
 	env      *expr.Env
 	thorough bool                          // whether files are read whole to find their types
 	guessed  bool                          // whether some file's types are a guess
@@ -41,18 +40,34 @@ type attempt struct {
 	begun, planned time.Time
 }
 
-func (s *Session) attempt(ctx context.Context, u *unit, tree *ast.Node, out Receiver, thorough bool) (tag string, err error) {
+// newAttempt returns an attempt that can bind. To run, it needs a unit.
+func (s *Session) newAttempt(ctx context.Context, snapshot *store.State, now time.Time, thorough bool) *attempt {
 	a := &attempt{
-		Session: s, ctx: ctx, unit: u, snapshot: u.transaction.View(), thorough: thorough, begun: time.Now(),
-		env: &expr.Env{Zone: s.settings.zone, Now: u.started, Count: s.db.store.Count},
+		Session: s, ctx: ctx, snapshot: snapshot, thorough: thorough, begun: time.Now(),
+		env: &expr.Env{Zone: s.settings.zone, Now: now, Count: s.db.store.Count},
 	}
 	a.env.Backup = func(dir string) error { return s.db.Backup(ctx, dir) }
-	defer runtime.KeepAlive(a.snapshot) // and with it the mappings
-	statement, err := bind.Bind(tree, bind.Options{
-		Catalog: a.snapshot.Catalog, NewID: s.db.store.NewID, TempSchema: s.tempSchema, Env: a.env, Limits: s.settings.limits,
+	return a
+}
+
+func (a *attempt) bindOptions() bind.Options {
+	return bind.Options{
+		Catalog: a.snapshot.Catalog, NewID: a.db.store.NewID, TempSchema: a.tempSchema, Env: a.env, Limits: a.settings.limits,
 		Stats:     func(id catalog.TableID) stats.Table { return a.table(id) },
 		OpenFiles: a.openFiles, System: a,
-	})
+	}
+}
+
+func (s *Session) attempt(ctx context.Context, u *unit, st *statement, out Receiver, thorough bool) (tag string, err error) {
+	a := s.newAttempt(ctx, u.transaction.View(), u.started, thorough)
+	defer runtime.KeepAlive(a.snapshot) // and with it the mappings
+	a.unit, a.input = u, st.input
+	options := a.bindOptions()
+	options.Arguments = st.arguments
+	statement, err := bind.Bind(st.tree, options)
+	if err == nil {
+		err = st.prepared.check(statement)
+	}
 	if err != nil && a.guessed && slices.Contains(typeErrors, sqlerr.From(err).Code) {
 		return "", errors.Join(err, format.ErrGuessFailed)
 	}
@@ -75,11 +90,14 @@ func noFileAccess() error {
 }
 
 func (a *attempt) openFiles(request format.Request) (format.Table, error) {
+	request.Thorough, request.Zone, request.Threads = a.thorough, a.env.Zone, a.settings.threads
+	if a.input != nil {
+		return a.input(request)
+	}
 	open := a.db.options.Files.Open
 	if open == nil {
 		return nil, noFileAccess()
 	}
-	request.Thorough, request.Zone, request.Threads = a.thorough, a.env.Zone, a.settings.threads
 	files, err := open(a.ctx, request)
 	a.guessed = a.guessed || err == nil && files.Guessed()
 	return files, err
@@ -109,7 +127,11 @@ func counted(command string) func(int64, error) (string, error) {
 }
 
 func (a *attempt) plan(q *bind.Query) (err error) {
-	a.root, err = optimize.Plan(q.Root, q.IDs, optimize.Options{Env: a.env, Strategy: joinStrategies[a.settings.joinStrategy]})
+	options := optimize.Options{Env: a.env, Strategy: joinStrategies[a.settings.joinStrategy]}
+	if a.settings.joinCache {
+		options.CacheBytes = a.db.joins.Capacity()
+	}
+	a.root, err = optimize.Plan(q.Root, q.IDs, options)
 	a.planned = time.Now()
 	return err
 }
@@ -121,10 +143,12 @@ func (a *attempt) execute(q *bind.Query, sink exec.Sink) (int64, error) {
 	}
 	account, progress := a.db.budget.Child(), new(exec.Progress)
 	defer account.Close()
+	kept := a.db.joins.NewLease(a.settings.joinCache)
+	defer kept.Release()
 	a.progress.Store(progress)
 	defer a.progress.Store(nil)
 	err := exec.Run(a.ctx, a.root, exec.Options{
-		Threads: a.settings.threads, Env: a.env, Memory: account, Tables: a.table, Profile: a.profile, Progress: progress,
+		Threads: a.settings.threads, Env: a.env, Memory: account, Tables: a.table, Kept: kept, Profile: a.profile, Progress: progress,
 	}, sink)
 	return sink.Rows(), err
 }

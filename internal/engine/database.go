@@ -13,7 +13,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/joincache"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/store"
 	"github.com/tenondb/tenon/internal/table"
@@ -47,6 +49,7 @@ type Database struct {
 	options     Options
 	budget      *memory.Account
 	store       *store.Store
+	joins       *joincache.Cache
 	lastSession atomic.Int64
 	// commits is shared by all that commit. A lone statement that has lost a race
 	// takes it whole, so that it cannot lose again.
@@ -57,7 +60,9 @@ func newDatabase(options Options) *Database {
 	if options.Threads <= 0 {
 		options.Threads = runtime.GOMAXPROCS(0)
 	}
-	return &Database{options: options, budget: memory.NewBudget(options.Memory)}
+	db := &Database{options: options, budget: memory.NewBudget(options.Memory)}
+	db.joins = joincache.New(db.budget, func(id catalog.TableID) *table.Version { return db.store.Current().Tables[id] })
+	return db
 }
 
 // New returns an empty database in memory.

@@ -72,7 +72,7 @@ func (a *attempt) explain(e *bind.Explain, out Receiver) error {
 		if e.Statement == bind.Statement(q) {
 			_, err = a.execute(q, exec.Emit(func(*vector.Batch) error { return nil }))
 		} else {
-			_, err = a.run(e.Statement, discard{out})
+			_, err = a.run(e.Statement, Discard{})
 		}
 	} else if q != nil {
 		err = a.plan(q)
@@ -88,15 +88,8 @@ func (a *attempt) explain(e *bind.Explain, out Receiver) error {
 			lines = append(lines, timeLine("Planning", a.planned.Sub(a.begun)), timeLine("Execution", finished.Sub(a.planned)))
 		}
 	}
-	return SendTexts(out, []string{"QUERY PLAN"}, lines)
+	return SendTexts(out, []string{bind.PlanColumn}, lines)
 }
-
-// discard drops a result set.
-type discard struct{ Receiver }
-
-func (discard) Columns([]format.Field) error { return nil }
-
-func (discard) Batch(*vector.Batch) error { return nil }
 
 func timeLine(phase string, d time.Duration) string {
 	return fmt.Sprintf("%s Time: %.3f ms", phase, d.Seconds()*1000)
@@ -105,11 +98,7 @@ func timeLine(phase string, d time.Duration) string {
 // SendTexts sends a result of text columns, all of one length.
 func SendTexts(out Receiver, names []string, columns ...[]string) error {
 	text := types.Of(types.Text)
-	var fields []format.Field
-	for _, name := range names {
-		fields = append(fields, format.Field{Name: name, Type: text})
-	}
-	if err := out.Columns(fields); err != nil {
+	if err := out.Columns(textFields(names)); err != nil {
 		return err
 	}
 	for start := 0; start < len(columns[0]); start += vector.BatchSize {
@@ -128,10 +117,11 @@ func SendTexts(out Receiver, names []string, columns ...[]string) error {
 	return nil
 }
 
-func fieldTypes(fields []format.Field) []types.Type {
-	out := make([]types.Type, len(fields))
-	for i, field := range fields {
-		out[i] = field.Type
+func textFields(names []string) (fields []format.Field) {
+	for _, name := range names {
+		fields = append(fields, format.Field{Name: name, Type: types.Of(types.Text)})
 	}
-	return out
+	return fields
 }
+
+func fieldTypes(fields []format.Field) []types.Type { return format.Types(fields) }

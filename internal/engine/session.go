@@ -1,12 +1,9 @@
 package engine
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
-	"sync"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -16,7 +13,6 @@ import (
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/exec"
 	"github.com/tenondb/tenon/internal/format"
-	"github.com/tenondb/tenon/internal/parse"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/store"
 	"github.com/tenondb/tenon/internal/vector"
@@ -37,21 +33,29 @@ type Receiver interface {
 
 // A Session runs one statement at a time, with its own settings and temporary tables.
 type Session struct {
-	db         *Database
-	tempSchema string
-	settings   settings
-	block      *block // nil outside BEGIN … COMMIT
-	progress   atomic.Pointer[exec.Progress]
+	db                 *Database
+	tempSchema         string
+	settings, defaults settings
+	prepared           map[string]*Prepared
+	block              *block // nil outside BEGIN … COMMIT
+	progress           atomic.Pointer[exec.Progress]
 }
 
 // NewSession returns a session, which the caller closes.
 func (db *Database) NewSession() *Session {
-	return &Session{db: db, tempSchema: fmt.Sprint(catalog.TempPrefix, db.lastSession.Add(1)), settings: db.defaultSettings()}
+	return &Session{
+		db: db, tempSchema: fmt.Sprint(catalog.TempPrefix, db.lastSession.Add(1)),
+		settings: db.defaultSettings(), defaults: db.defaultSettings(), prepared: map[string]*Prepared{},
+	}
 }
 
 // Close rolls back an open transaction, and drops the temporary tables and views.
 func (s *Session) Close() {
 	s.end()
+	s.dropTemporary()
+}
+
+func (s *Session) dropTemporary() {
 	if len(s.db.store.Current().Catalog.In(s.tempSchema)) > 0 {
 		s.db.commits.Lock()
 		defer s.db.commits.Unlock()
@@ -62,12 +66,14 @@ func (s *Session) Close() {
 }
 
 // Relations returns the tables and views that the session sees, in order of name.
-func (s *Session) Relations() []*catalog.Relation {
-	state := s.db.store.Current()
+func (s *Session) Relations() []*catalog.Relation { return s.visible(s.state().Catalog) }
+
+// state returns what a statement would see now.
+func (s *Session) state() *store.State {
 	if s.block != nil && s.block.transaction != nil {
-		state = s.block.transaction.View()
+		return s.block.transaction.View()
 	}
-	return s.visible(state.Catalog)
+	return s.db.store.Current()
 }
 
 // Zone returns the time zone in which results are to be printed.
@@ -85,84 +91,18 @@ func (s *Session) Progress() float64 {
 	return 0
 }
 
-// Run runs one statement; parse.Splitter cuts a script into them. Its error is
-// a *sqlerr.Error. Text that holds no statement does nothing.
-func (s *Session) Run(ctx context.Context, sql string, out Receiver) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = sqlerr.New(sqlerr.InternalError, "internal error: %v", cause).WithDetail("%s", debug.Stack())
-		}
-		if err != nil {
-			err = sqlerr.From(err)
-			s.block.fail()
-		}
-	}()
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be cut short
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	tree, err := parse.Statement(sql, s.settings.limits.Limits)
-	if err != nil || tree == nil {
-		return err
-	}
-	tag, err := s.runTree(ctx, tree, out)
-	if err != nil {
-		return err
-	}
-	return out.Done(tag)
-}
-
-func (s *Session) runTree(ctx context.Context, tree *ast.Node, out Receiver) (tag string, err error) {
-	if control := tree.GetTransactionStmt(); control != nil {
-		return s.control(control)
-	}
-	if s.block != nil && s.block.failed {
-		return "", inFailedBlock()
-	}
-	switch n := tree.Node.(type) {
-	case *ast.Node_VariableSetStmt:
-		return s.set(n.VariableSetStmt)
-	case *ast.Node_VariableShowStmt:
-		return "SHOW", s.show(n.VariableShowStmt.Name, out)
+// discard runs DISCARD. There are no plans or sequence values to drop.
+func (s *Session) discard(what ast.DiscardMode) (tag string, err error) {
+	tag = strings.ReplaceAll(what.String(), "_", " ")
+	if what != ast.DiscardMode_DISCARD_ALL && what != ast.DiscardMode_DISCARD_TEMP {
+		return tag, nil
 	}
 	if s.block != nil {
-		return s.runInBlock(ctx, tree, out)
+		return "", sqlerr.New(sqlerr.ActiveTransaction, "%s cannot run inside a transaction block", tag)
 	}
-	if !bind.Writes(tree) {
-		return s.runAlone(ctx, tree, out)
+	if s.dropTemporary(); what == ast.DiscardMode_DISCARD_ALL {
+		s.resetAll()
+		clear(s.prepared)
 	}
-	locked := func(lock sync.Locker) (string, error) {
-		lock.Lock()
-		defer lock.Unlock()
-		return s.runAlone(ctx, tree, out)
-	}
-	if tag, err = locked(s.db.commits.RLocker()); errors.Is(err, store.ErrConflict) {
-		return locked(&s.db.commits)
-	}
-	return tag, err
-}
-
-// runAlone runs a statement as a transaction.
-func (s *Session) runAlone(ctx context.Context, tree *ast.Node, out Receiver) (string, error) {
-	t := s.db.store.Begin()
-	defer t.Rollback()
-	return s.runIn(ctx, &unit{transaction: t, started: time.Now(), commit: t.Commit}, tree, out)
-}
-
-// A unit is the transaction that a statement runs in.
-type unit struct {
-	transaction *store.Transaction
-	started     time.Time
-	// commit is called when the statement's change is made, before any of its result is sent.
-	commit func() error
-}
-
-func (s *Session) runIn(ctx context.Context, u *unit, tree *ast.Node, out Receiver) (tag string, err error) {
-	// What has gone to the client cannot be taken back, so no type may be a guess.
-	copyOut := tree.GetCopyStmt() != nil && tree.GetCopyStmt().Filename == ""
-	tag, err = s.attempt(ctx, u, tree, out, copyOut)
-	if errors.Is(err, format.ErrGuessFailed) {
-		return s.attempt(ctx, u, tree, out, true)
-	}
-	return tag, err
+	return tag, nil
 }

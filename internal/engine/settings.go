@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sqlc-dev/oliphant/ast"
-
 	"github.com/tenondb/tenon/internal/bind"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/sqlerr"
@@ -25,23 +23,30 @@ type settings struct {
 	threads      int
 	zone         *time.Location
 	limits       bind.Limits
+	timeout      time.Duration // of a statement; 0 is none
+
+	applicationName string
+	floatDigits     int // each value that is allowed prints the shortest exact text
+	// Outside a transaction, readOnly is defaultReadOnly.
+	readOnly, defaultReadOnly bool
 }
 
 func (db *Database) defaultSettings() settings {
-	return settings{joinStrategy: "auto", joinCache: true, threads: db.options.Threads, zone: time.UTC, limits: bind.DefaultLimits()}
+	return settings{joinStrategy: "auto", joinCache: true, threads: db.options.Threads, zone: time.UTC, limits: bind.DefaultLimits(), floatDigits: 1}
 }
 
 // joinStrategies holds the values of join_strategy. A forced strategy applies to
-// each join that can use it, and none can use a link or a merge.
+// each join that can use it, and none can use a merge.
 var joinStrategies = map[string]plan.Strategy{
-	"auto": plan.Auto, "hash": plan.Hash, "index": plan.Index, "link": plan.Auto, "merge": plan.Auto,
+	"auto": plan.Auto, "hash": plan.Hash, "index": plan.Index, "link": plan.Link, "merge": plan.Auto,
 	"build_left": plan.BuildLeft, "build_right": plan.BuildRight, "symmetric": plan.Symmetric,
 }
 
 // A parameter reads and writes one setting as text.
 type parameter struct {
 	get func(*settings) string
-	// set returns what values are allowed, if the given one is not.
+	// set returns what values are allowed, if the given one is not. It is nil
+	// for a setting that can only be shown.
 	set func(s *settings, value string) (allowed string)
 }
 
@@ -57,22 +62,7 @@ var parameters = map[string]parameter{
 			return ""
 		},
 	},
-	"join_cache": {
-		get: func(s *settings) string {
-			if s.joinCache {
-				return "on"
-			}
-			return "off"
-		},
-		set: func(s *settings, value string) string {
-			on, err := types.Parse(types.Of(types.Bool), value, s.zone)
-			if err != nil {
-				return "on or off"
-			}
-			s.joinCache = on.Int != 0
-			return ""
-		},
-	},
+	"join_cache": flagParameter(func(s *settings) *bool { return &s.joinCache }),
 	"timezone": {
 		get: func(s *settings) string { return s.zone.String() },
 		set: func(s *settings, value string) string {
@@ -114,60 +104,4 @@ func findParameter(name string) (parameter, error) {
 		return p, sqlerr.New(sqlerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name).Suggest(name, SettingNames())
 	}
 	return p, nil
-}
-
-// set runs SET or RESET.
-func (s *Session) set(n *ast.VariableSetStmt) (tag string, err error) {
-	defaults := s.db.defaultSettings()
-	switch {
-	case n.IsLocal:
-		return "", sqlerr.Unsupported("SET LOCAL")
-	case n.Kind == ast.VariableSetKind_VAR_SET_MULTI:
-		return "", sqlerr.Unsupported("SET %s", n.Name)
-	case n.Kind == ast.VariableSetKind_VAR_SET_CURRENT:
-		return "", sqlerr.Unsupported("SET … FROM CURRENT")
-	case n.Kind == ast.VariableSetKind_VAR_RESET_ALL:
-		s.settings = defaults
-		return "RESET", nil
-	}
-	p, err := findParameter(n.Name)
-	if err != nil {
-		return "", err
-	}
-	tag, value := "SET", p.get(&defaults)
-	switch n.Kind {
-	case ast.VariableSetKind_VAR_RESET:
-		tag = "RESET"
-	case ast.VariableSetKind_VAR_SET_VALUE:
-		c := n.Args[0].GetAConst()
-		if len(n.Args) > 1 || c == nil {
-			return "", sqlerr.New(sqlerr.InvalidParameterValue, "SET %s takes one plain value", n.Name)
-		}
-		if value = c.GetSval().GetSval() + c.GetFval().GetFval(); c.GetIval() != nil {
-			value = strconv.Itoa(int(c.GetIval().Ival))
-		}
-	}
-	if hours, err := strconv.ParseFloat(value, 64); err == nil && strings.EqualFold(n.Name, "timezone") {
-		// A number counts east of Greenwich, and a zone's name counts west.
-		value = "UTC" + string(types.AppendOffset(nil, int64(-hours*60)*types.Minute, false))
-	}
-	if allowed := p.set(&s.settings, value); allowed != "" {
-		return "", sqlerr.New(sqlerr.InvalidParameterValue, `invalid value for parameter "%s": "%s"`, n.Name, value).WithHint("It must be %s.", allowed)
-	}
-	return tag, nil
-}
-
-func (s *Session) show(name string, out Receiver) error {
-	if name == "all" {
-		var values []string
-		for _, name := range SettingNames() {
-			values = append(values, parameters[name].get(&s.settings))
-		}
-		return SendTexts(out, []string{"name", "setting"}, SettingNames(), values)
-	}
-	p, err := findParameter(name)
-	if err != nil {
-		return err
-	}
-	return SendTexts(out, []string{name}, []string{p.get(&s.settings)})
 }

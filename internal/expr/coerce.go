@@ -107,6 +107,7 @@ func cast(e *Expr, to types.Type, variant int, env *Env) *Expr {
 	case e.Type == to:
 		return e
 	case e.isNull():
+		e.infer(to)
 		return Const(to, types.Null)
 	case e.Op == OpConst:
 		if v, err := converter(e.Type, to, variant, env)(e.Value); err == nil {

@@ -12,7 +12,7 @@ var comparisonSymbols = [...]string{OpEq: "=", OpNe: "<>", OpLt: "<", OpLe: "<="
 
 // NotDistinct returns left IS NOT DISTINCT FROM right.
 func NotDistinct(left, right *Expr, env *Env) (*Expr, error) {
-	if right.isNull() {
+	if right.isNull() && right.parameterType == nil {
 		return Predicate(OpIsNull, left), nil
 	}
 	return comparison(OpNotDistinct, left, right, env)

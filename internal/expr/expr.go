@@ -65,6 +65,8 @@ type Expr struct {
 
 	// Position is where a run-time error points: see sqlerr.Error.
 	Position int
+
+	parameterType *types.Type // see Placeholder
 }
 
 // A Subquery is a plan.Subquery, which this package cannot name.

@@ -29,8 +29,10 @@ type Option struct {
 
 // A Request names files to read as one table.
 type Request struct {
-	Format  string   // csv, text, json or parquet; empty to tell from the first file
-	Paths   []string // each may be a glob
+	Format string   // csv, text, binary, json or parquet; empty to tell from the first file
+	Paths  []string // each may be a glob
+	// Data is the input of a COPY FROM STDIN, which has no Paths.
+	Data    []byte
 	Options []Option
 	// Target is set by COPY FROM: the columns to read, with their types. Options
 	// then have PostgreSQL's meanings and defaults, and nothing is guessed.
@@ -40,6 +42,9 @@ type Request struct {
 	Zone     *time.Location
 	Threads  int
 }
+
+// Stdin names the Data of a request, in errors.
+const Stdin = "STDIN"
 
 // ErrGuessFailed is wrapped by the error of a scan that met a value which its
 // guessed type cannot hold. Opening the files as Thorough cures it.

@@ -59,7 +59,7 @@ func TestErrors(t *testing.T) {
 
 func TestSplit(t *testing.T) {
 	got := Split("-- a;\nSELECT ';', \";\", E'\\';';; /* /* ; */ ; */\nSELECT $a$;$$;$a$;\n\nSELECT 'open;")
-	want := []Piece{{`SELECT ';', ";", E'\';'`, 2}, {"SELECT $a$;$$;$a$", 3}, {"SELECT 'open;", 5}}
+	want := []Piece{{`SELECT ';', ";", E'\';'`, 2, 6}, {"SELECT $a$;$$;$a$", 3, 48}, {"SELECT 'open;", 5, 68}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}

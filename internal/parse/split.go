@@ -6,6 +6,8 @@ import "strings"
 type Piece struct {
 	SQL  string
 	Line int // where it starts in the script, from 1
+	// Offset is the number of bytes before it.
+	Offset int
 }
 
 // A Splitter cuts a script into statements as its text arrives. It does not
@@ -17,6 +19,7 @@ type Splitter struct {
 	scanned int  // where to scan on
 	begun   bool // whether the current statement has a token before scanned
 	lines   int  // line ends before start
+	dropped int  // bytes of the script before text
 	// stalled is set while no semicolon has come since the last scan ran out.
 	stalled bool
 }
@@ -28,6 +31,7 @@ func (s *Splitter) Add(text string) {
 		s.text.Reset()
 		s.text.WriteString(rest)
 		s.scanned -= s.start
+		s.dropped += s.start
 		s.start = 0
 	}
 	s.text.WriteString(text)
@@ -75,7 +79,7 @@ func (s *Splitter) cut(end int) Piece {
 	first := scanToken(text, 0).start
 	line := s.lines + strings.Count(text[:first], "\n") + 1
 	s.lines += strings.Count(text, "\n")
-	return Piece{SQL: text[first:], Line: line}
+	return Piece{SQL: text[first:], Line: line, Offset: s.dropped + s.start + first}
 }
 
 // Split returns the statements of a whole script.

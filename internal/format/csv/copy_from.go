@@ -22,11 +22,11 @@ func openForCopy(ctx context.Context, request format.Request, sizes textio.Sizes
 		fieldOf, t.nulls = append(fieldOf, i), append(t.nulls, o.nullRule(i))
 		t.readings = append(t.readings, guess.Exact(field.Type, request.Zone))
 	}
-	for _, path := range request.Paths {
-		f, err := textio.Open(ctx, path, o.storage)
-		if err != nil {
-			return nil, err
-		}
+	files, err := openFiles(ctx, request, o.storage)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range files {
 		l := &layout{dialect: o.dialect, names: o.names, fieldOf: fieldOf}
 		start, err := o.readFirstLine(f, l)
 		if err != nil {
@@ -35,6 +35,21 @@ func openForCopy(ctx context.Context, request format.Request, sizes textio.Sizes
 		t.add(f, start, l)
 	}
 	return t, nil
+}
+
+func openFiles(ctx context.Context, request format.Request, storage textio.Storage) (files []*textio.File, err error) {
+	if len(request.Paths) == 0 {
+		f, err := textio.InMemory(format.Stdin, request.Data, storage)
+		return []*textio.File{f}, err
+	}
+	for _, path := range request.Paths {
+		f, err := textio.Open(ctx, path, storage)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, f)
+	}
+	return files, nil
 }
 
 func (o *copyOptions) nullRule(column int) (rule nullRule) {

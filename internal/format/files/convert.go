@@ -26,11 +26,8 @@ func convert(t format.Table, request format.Request) (format.Table, error) {
 		return nil, err
 	}
 	for i, field := range c.target {
-		from, how := t.Fields()[c.sources[i]], expr.Assignment
-		if from.Type.IsText() && !field.Type.IsText() { // as text in a CSV file would be read
-			how = expr.Explicit
-		}
-		cast, err := expr.Coerce(expr.Column{ID: expr.ColumnID(i + 1), Name: from.Name, Type: from.Type}.Ref(), field.Type, how, c.env)
+		from := t.Fields()[c.sources[i]]
+		cast, err := format.Conversion(expr.Column{ID: expr.ColumnID(i + 1), Name: from.Name, Type: from.Type}, field.Type, c.env)
 		if err != nil {
 			return nil, sqlerr.New(sqlerr.DatatypeMismatch, "column %q is of type %s, but %q has it as %s", field.Name, field.Type, t.Name(), from.Type)
 		}

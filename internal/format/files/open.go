@@ -3,6 +3,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -14,12 +15,16 @@ import (
 	"github.com/tenondb/tenon/internal/format/csv"
 	"github.com/tenondb/tenon/internal/format/json"
 	"github.com/tenondb/tenon/internal/format/parquet"
+	"github.com/tenondb/tenon/internal/format/pgbinary"
 	"github.com/tenondb/tenon/internal/format/textio"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
 // Open finds the files of a request, and their columns.
 func Open(ctx context.Context, request format.Request) (_ format.Table, err error) {
+	if len(request.Paths) == 0 {
+		return openData(ctx, request)
+	}
 	if request.Paths, err = expand(request.Paths); err != nil {
 		return nil, err
 	}
@@ -33,6 +38,19 @@ func Open(ctx context.Context, request format.Request) (_ format.Table, err erro
 		return json.Open(ctx, request, textio.UsualSizes)
 	case "parquet":
 		return openParquet(request)
+	}
+	return nil, unknownFormat(request.Format)
+}
+
+// openData reads what a client has sent.
+func openData(ctx context.Context, request format.Request) (format.Table, error) {
+	switch request.Format = cmp.Or(request.Format, "text"); request.Format {
+	case "csv", "text":
+		return csv.Open(ctx, request, textio.UsualSizes)
+	case "binary":
+		return pgbinary.Open(request)
+	case "json", "parquet":
+		return nil, sqlerr.Unsupported("COPY FROM STDIN in %s format", request.Format)
 	}
 	return nil, unknownFormat(request.Format)
 }

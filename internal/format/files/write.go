@@ -19,15 +19,16 @@ import (
 	"github.com/tenondb/tenon/internal/format/csv"
 	"github.com/tenondb/tenon/internal/format/json"
 	"github.com/tenondb/tenon/internal/format/parquet"
+	"github.com/tenondb/tenon/internal/format/pgbinary"
 	"github.com/tenondb/tenon/internal/format/textio"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
-var formatNames = []string{"csv", "text", "json", "parquet"}
+var formatNames = []string{"csv", "text", "binary", "json", "parquet"}
 
 func unknownFormat(name string) error {
 	if name == "binary" {
-		return sqlerr.Unsupported("COPY in binary format")
+		return sqlerr.Unsupported("reading a file in binary format").WithHint("Send it with COPY FROM STDIN.")
 	}
 	return sqlerr.New(sqlerr.InvalidParameterValue, "COPY format %q not recognized", name).Suggest(name, formatNames)
 }
@@ -37,6 +38,8 @@ func NewWriter(w io.Writer, formatName string, fields []format.Field, options []
 	switch formatName {
 	case "", "text", "csv":
 		return csv.NewWriter(w, cmp.Or(formatName, "text"), fields, options, zone)
+	case "binary":
+		return pgbinary.NewWriter(w, fields, options)
 	case "json":
 		return json.NewWriter(w, fields, options, zone)
 	case "parquet":

@@ -78,6 +78,20 @@ func Open(ctx context.Context, path string, storage Storage) (*File, error) {
 		}
 		f.size = int64(len(f.piped))
 	}
+	return f.examine(storage)
+}
+
+// InMemory is Open for data that no file holds. Errors call it by the name.
+func InMemory(name string, data []byte, storage Storage) (*File, error) {
+	if data == nil {
+		data = []byte{}
+	}
+	f := &File{Path: name, size: int64(len(data)), piped: data, compression: "none"}
+	return f.examine(storage)
+}
+
+func (f *File) examine(storage Storage) (*File, error) {
+	path := f.Path
 	start, err := f.peek()
 	if err != nil {
 		return nil, err

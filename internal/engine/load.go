@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"context"
+	"runtime"
+	"time"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/tenondb/tenon/internal/bind"
+	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/vector"
+)
+
+// A Target is a table that takes rows.
+type Target struct {
+	// Schema may be empty, as in SQL.
+	Schema, Table string
+	// Columns are those that the rows have; all if there are none. The others take their defaults.
+	Columns []string
+}
+
+// An Input gives the rows for the Target of a request: a column for each, of a
+// type that may be assigned to it. It is called again if the statement is retried.
+type Input func(format.Request) (format.Table, error)
+
+func (t Target) copyFrom() *ast.Node {
+	n := &ast.CopyStmt{IsFrom: true, Relation: &ast.RangeVar{Schemaname: t.Schema, Relname: t.Table, Inh: true, Location: -1}}
+	for _, name := range t.Columns {
+		n.Attlist = append(n.Attlist, &ast.Node{Node: &ast.Node_String_{String_: &ast.String{Sval: name}}})
+	}
+	return &ast.Node{Node: &ast.Node_CopyStmt{CopyStmt: n}}
+}
+
+// Load adds rows to a table, all or none, as one COPY FROM does.
+func (s *Session) Load(ctx context.Context, target Target, input Input) error {
+	return s.settle(guard(func() error { return s.run(ctx, &statement{tree: target.copyFrom(), input: input}, Discard{}) }))
+}
+
+// TargetFields returns the columns that a Load would ask for now.
+func (s *Session) TargetFields(ctx context.Context, target Target) (fields []format.Field, err error) {
+	err = s.settle(guard(func() error {
+		request, err := s.copyRequest(ctx, target.copyFrom())
+		fields = request.Target
+		return err
+	}))
+	return fields, err
+}
+
+// copyRequest returns what a COPY FROM would read.
+func (s *Session) copyRequest(ctx context.Context, tree *ast.Node) (request format.Request, err error) {
+	a := s.newAttempt(ctx, s.state(), time.Now(), true)
+	defer runtime.KeepAlive(a.snapshot)
+	a.input = func(r format.Request) (format.Table, error) {
+		request = r
+		return format.InMemory(format.Stdin, r.Target, vector.NewRows(format.Types(r.Target), nil)), nil
+	}
+	_, err = bind.Bind(tree, a.bindOptions())
+	return request, err
+}

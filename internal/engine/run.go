@@ -1,0 +1,183 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/tenondb/tenon/internal/bind"
+	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/parse"
+	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/store"
+)
+
+// A statement is a parse tree and what one run of it is given.
+type statement struct {
+	tree      *ast.Node // nil if the text holds none
+	sql       string    // set if prepared is not
+	prepared  *Prepared
+	arguments []Argument
+	input     Input // of COPY FROM STDIN
+}
+
+// Run runs one statement; parse.Splitter cuts a script into them. Its error is
+// a *sqlerr.Error. Text that holds no statement does nothing.
+func (s *Session) Run(ctx context.Context, sql string, out Receiver) error {
+	return s.settle(s.runText(ctx, sql, out))
+}
+
+// RunScript runs statements as one transaction, unless they say otherwise, and
+// stops at an error. It reports whether there were any.
+func (s *Session) RunScript(ctx context.Context, script string, out Receiver) (ran bool, err error) {
+	if err := s.settings.limits.CheckSize(len(script)); err != nil {
+		return false, s.settle(err)
+	}
+	pieces := parse.Split(script)
+	for _, piece := range pieces {
+		if len(pieces) > 1 {
+			s.BeginImplicit()
+		}
+		if err := s.Run(ctx, piece.SQL, out); err != nil {
+			if placed := sqlerr.From(err); placed.Position > 0 {
+				placed.Position += piece.Offset
+			}
+			return true, err
+		}
+	}
+	return len(pieces) > 0, s.EndImplicit()
+}
+
+// guard makes a panic an error, so that it ends one statement and not the process.
+func guard(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = sqlerr.New(sqlerr.InternalError, "internal error: %v", cause).WithDetail("%s", debug.Stack())
+		}
+	}()
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be cut short
+	return work()
+}
+
+// settle gives an error its SQLSTATE, and fails the open transaction.
+func (s *Session) settle(err error) error {
+	if err == nil {
+		return nil
+	}
+	s.Fail()
+	return sqlerr.From(err)
+}
+
+func (s *Session) runText(ctx context.Context, sql string, out Receiver) error {
+	return guard(func() error {
+		tree, err := parse.Statement(sql, s.settings.limits.Limits)
+		if err != nil {
+			return err
+		}
+		return s.run(ctx, &statement{tree: tree, sql: sql}, out)
+	})
+}
+
+func (s *Session) run(ctx context.Context, st *statement, out Receiver) error {
+	if err := ctx.Err(); err != nil || st.tree == nil {
+		return err
+	}
+	if s.settings.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.settings.timeout)
+		defer cancel()
+	}
+	tag, err := s.dispatch(ctx, st, out)
+	if err != nil {
+		return err
+	}
+	return out.Done(tag)
+}
+
+// dispatch runs the statements that act on the session, and hands on the others.
+func (s *Session) dispatch(ctx context.Context, st *statement, out Receiver) (tag string, err error) {
+	if control := st.tree.GetTransactionStmt(); control != nil {
+		return s.control(control)
+	}
+	if s.Status() == Failed {
+		return "", InFailedBlock()
+	}
+	if s.settings.readOnly && bind.Writes(st.tree) {
+		return "", sqlerr.New(sqlerr.ReadOnlyTransaction, "cannot change the database in a read-only transaction")
+	}
+	switch n := st.tree.Node.(type) {
+	case *ast.Node_VariableSetStmt:
+		return s.set(n.VariableSetStmt)
+	case *ast.Node_VariableShowStmt:
+		return "SHOW", s.show(n.VariableShowStmt.Name, out)
+	case *ast.Node_DiscardStmt:
+		return s.discard(n.DiscardStmt.Target)
+	case *ast.Node_PrepareStmt:
+		return "PREPARE", s.prepareNamed(ctx, n.PrepareStmt, st.sql)
+	case *ast.Node_DeallocateStmt:
+		return s.deallocate(n.DeallocateStmt)
+	case *ast.Node_ExecuteStmt:
+		return s.executeNamed(ctx, n.ExecuteStmt, nil, out)
+	case *ast.Node_ExplainStmt:
+		if execute := n.ExplainStmt.Query.GetExecuteStmt(); execute != nil {
+			return s.executeNamed(ctx, execute, n.ExplainStmt, out)
+		}
+	case *ast.Node_CopyStmt:
+		if n.CopyStmt.IsFrom && n.CopyStmt.Filename == "" && st.input == nil {
+			return s.copyIn(ctx, st.tree, out)
+		}
+	}
+	return s.transact(ctx, st, out)
+}
+
+// transact runs a statement in the open transaction, or else as one.
+func (s *Session) transact(ctx context.Context, st *statement, out Receiver) (tag string, err error) {
+	if s.block != nil {
+		return s.runInBlock(ctx, st, out)
+	}
+	if !bind.Writes(st.tree) {
+		return s.runAlone(ctx, st, out, func() {})
+	}
+	locked := func(lock sync.Locker) (string, error) {
+		lock.Lock()
+		unlock := sync.OnceFunc(lock.Unlock)
+		defer unlock()
+		return s.runAlone(ctx, st, out, unlock) // a slow reader of RETURNING holds nobody back
+	}
+	if tag, err = locked(s.db.commits.RLocker()); errors.Is(err, store.ErrConflict) {
+		return locked(&s.db.commits)
+	}
+	return tag, err
+}
+
+func (s *Session) runAlone(ctx context.Context, st *statement, out Receiver, committed func()) (string, error) {
+	t := s.db.store.Begin()
+	defer t.Rollback()
+	commit := func() error {
+		defer committed()
+		return t.Commit()
+	}
+	return s.runIn(ctx, &unit{transaction: t, started: time.Now(), commit: commit}, st, out)
+}
+
+// A unit is the transaction that a statement runs in.
+type unit struct {
+	transaction *store.Transaction
+	started     time.Time
+	// commit is called when the statement's change is made, before any of its result is sent.
+	commit func() error
+}
+
+func (s *Session) runIn(ctx context.Context, u *unit, st *statement, out Receiver) (tag string, err error) {
+	// What has gone to the client cannot be taken back, so no type may be a guess.
+	promised := st.prepared != nil || st.tree.GetCopyStmt() != nil && st.tree.GetCopyStmt().Filename == ""
+	tag, err = s.attempt(ctx, u, st, out, promised)
+	if errors.Is(err, format.ErrGuessFailed) {
+		return s.attempt(ctx, u, st, out, true)
+	}
+	return tag, err
+}
