@@ -84,9 +84,9 @@ func (a *attempt) write(spec *bind.Write, account *memory.Account) (w *writer, e
 	if err != nil {
 		return nil, err
 	}
-	run, err := loader.Finish()
+	runs, err := loader.Finish()
 	if err == nil {
-		err = a.transaction.Write(spec.Table.ID, w.removed, run, a.settings.threads)
+		err = a.transaction.Write(spec.Table.ID, w.removed, runs, a.settings.threads)
 	}
 	return w, err
 }

@@ -94,8 +94,8 @@ type Selector struct {
 // next call; nil if testing the rows would be quicker.
 func (x *Selector) Select(s *Segment, index, field int, set *ValueSet) ([]uint64, error) {
 	b := s.bitmaps[index]
-	effort := max(s.rows/8, BlockRows)
-	if len(set.Points)*bits.Len(uint(len(b.starts))) > effort {
+	effort := max(s.rows/8, BlockRows) // in words of lists
+	if len(set.Points)*bits.Len(uint(len(b.starts)))*searchCost(s.columns[field]) > effort {
 		return nil, nil
 	}
 	if err := b.extent.verify(); err != nil {
@@ -119,6 +119,16 @@ func (x *Selector) Select(s *Segment, index, field int, set *ValueSet) ([]uint64
 		}
 	}
 	return x.mask, nil
+}
+
+// searchCost weighs a step of a search. Packed integers are so quick to test that
+// it is worth far fewer.
+func searchCost(c column) int {
+	switch c.(type) {
+	case *Ints, *codedText:
+		return 8
+	}
+	return 1
 }
 
 func (b *Bitmap) mark(mask, list []uint32) {

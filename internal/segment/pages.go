@@ -7,7 +7,7 @@ import (
 )
 
 // pageBytes is how much of a file one checksum covers.
-const pageBytes = 4096
+const pageBytes = 1024
 
 // pages checks each page of a decoded run when it is first needed.
 type pages struct {
@@ -24,31 +24,39 @@ func (p *pages) verify(parts ...[]byte) error {
 			continue
 		}
 		start := int(uintptr(unsafe.Pointer(&part[0])) - uintptr(unsafe.Pointer(&p.body[0])))
-		for page := start / pageBytes; page*pageBytes < start+len(part); page++ {
-			if p.verified[page/32].Load()>>(page%32)&1 != 0 {
+		end := (start + len(part) + pageBytes - 1) / pageBytes
+		for page := start / pageBytes; page < end; page++ {
+			if p.isVerified(page) {
 				continue
 			}
-			if err := p.verifyPage(page); err != nil {
+			if err := p.verifyPages(page, end); err != nil {
 				return err
 			}
+			break
 		}
 	}
 	return nil
 }
 
-func (p *pages) verifyPage(page int) (err error) {
-	start, end := page*pageBytes, min((page+1)*pageBytes, len(p.body))
+func (p *pages) isVerified(page int) bool { return p.verified[page/32].Load()>>(page%32)&1 != 0 }
+
+func (p *pages) verifyPages(page, end int) (err error) {
 	// Reading a mapping faults if the file has been cut short, or the disk fails.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if recover() != nil {
-			err = Damaged(p.path, "bytes %d to %d cannot be read", start, end)
+			err = Damaged(p.path, "the page at byte %d cannot be read", page*pageBytes)
 		}
 	}()
-	if Checksum(p.body[start:end]) != p.sums[page] {
-		return Damaged(p.path, "bytes %d to %d fail their checksum", start, end)
+	for ; page < end; page++ {
+		if p.isVerified(page) {
+			continue
+		}
+		if Checksum(p.body[page*pageBytes:min((page+1)*pageBytes, len(p.body))]) != p.sums[page] {
+			return Damaged(p.path, "the page at byte %d fails its checksum", page*pageBytes)
+		}
+		p.verified[page/32].Or(1 << (page % 32))
 	}
-	p.verified[page/32].Or(1 << (page % 32))
 	return nil
 }
 
@@ -76,7 +84,7 @@ func (e *extent) isVerified() bool { return e == nil || e.whole.Load() }
 // worthVerifying counts probes, and reports whether there have been so many that
 // most pages are checked already. Checking the rest makes later probes free.
 func (e *extent) worthVerifying(probes int) bool {
-	return e.isVerified() || e.probes.Add(int64(probes)) > int64(2*len(e.bytes)/pageBytes)
+	return e.isVerified() || e.probes.Add(int64(probes)) > int64(len(e.bytes)/pageBytes)
 }
 
 // A Verifier checks single rows of a chain before they are read, for one worker.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/vfs"
 	"github.com/tenondb/tenon/internal/vfs/vfstest"
 )
@@ -35,7 +36,8 @@ func mustRun(t testing.TB, session *engine.Session, script string) []string {
 
 // Each step is one transaction.
 var workload = []string{
-	"BEGIN; CREATE TABLE a (k int PRIMARY KEY, v text); CREATE TABLE b (k int, v text); COMMIT",
+	`BEGIN; CREATE TABLE a (k int PRIMARY KEY, v text); CREATE TABLE b (k int, v text);
+		CREATE TABLE e (at date, n int, note text) WITH (time_column = 'at'); CREATE INDEX ON e USING bitmap (n); COMMIT`,
 	"INSERT INTO a VALUES (-1, 'one'), (-2, NULL)",
 	"INSERT INTO a SELECT i, 'v' || i % 50 FROM generate_series(1, 17000) i",
 	"BEGIN; DELETE FROM a WHERE k % 9 = 0; INSERT INTO b SELECT k, 'text ' || k FROM a; INSERT INTO b SELECT k, v FROM a WHERE k < 9; COMMIT",
@@ -43,11 +45,14 @@ var workload = []string{
 	"VACUUM",
 	"UPDATE a SET v = 'changed' WHERE k % 1000 = 1",
 	"CREATE INDEX ON b USING hash (v)",
+	"INSERT INTO e SELECT date '2024-01-01' + i % 3, i % 40, 'a note that compresses well ' || i FROM generate_series(1, 17000) i",
+	"BEGIN; DELETE FROM e WHERE at = '2024-01-02' AND n < 9; INSERT INTO e VALUES ('2024-01-02', 7, 'again'); COMMIT",
 	"DELETE FROM b WHERE k > 100",
 }
 
 const summary = `SELECT (SELECT count(*) || ' ' || sum(k * length(v)) FROM a), (SELECT count(*) || ' ' || max(v) FROM b),
-	(SELECT sum(length(v)) FROM generate_series(-2, 40000, 100) i JOIN a ON k = i + 3)`
+	(SELECT sum(length(v)) FROM generate_series(-2, 40000, 100) i JOIN a ON k = i + 3),
+	(SELECT count(*) || ' ' || max(note) FROM e WHERE n = 7)`
 
 func summarise(t *testing.T, session *engine.Session) (string, error) {
 	lines, err := Query(t.Context(), session, "SET join_strategy = index; "+summary)
@@ -159,10 +164,71 @@ func TestDamageIsNamedAndNeverAnswers(t *testing.T) {
 				noticed++
 			}
 		}
-		if noticed < 58 { // only padding has no checksum
+		if noticed < 59 { // only the padding after the checksums has none
 			t.Errorf("%s: %d of 60 flips were noticed", name, noticed)
 		}
 	}
+}
+
+// A probe verifies only the pages that it reads, so it must know them all.
+func TestAProbeReadsNoDamagedByte(t *testing.T) {
+	for _, c := range []struct{ name, index, key string }{
+		{"counted", "UNIQUE INDEX", "#"},
+		{"direct", "UNIQUE INDEX", "-#"},
+		{"ranked", "UNIQUE INDEX", "# * 9"},
+		{"repeated", "INDEX", "# / 3 * 9"},
+		{"unchained", "INDEX", "# / 2 * 1000000"},
+		{"hashed", "UNIQUE INDEX", "'key ' || #"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			key := func(of string) string { return strings.ReplaceAll(c.key, "#", of) }
+			whole, options := new(vfstest.Dir), engine.Options{Threads: 1, Sizes: table.Sizes{BufferRows: 10}}
+			db, session := openDir(t, whole, options)
+			mustRun(t, session, "CREATE TABLE t AS SELECT "+key("i")+` AS k, nullif(i * 77, 1540) AS n, 'code ' || i % 9 AS coded,
+				'a note that compresses well ' || i AS note, i * 1e30::numeric(38) AS wide FROM generate_series(1, 1500) i;
+				CREATE `+c.index+" ON t USING hash (k)")
+			query := "SET join_strategy = index; SELECT t.* FROM (VALUES (20), (1400)) v (i) JOIN t ON k = " + key("i") + " ORDER BY note"
+			want := mustRun(t, session, query)
+			if err := db.Close(); err != nil {
+				t.Fatal(err)
+			}
+			names, _ := whole.List()
+			name := slices.Min(names)
+			data, _ := whole.ReadFile(name)
+			answered := 0
+			for page := 0; page < len(data); page += 1024 {
+				dir := whole.Crash(nil)
+				for at := page; at < min(page+1024, len(data)); at++ {
+					dir.Flip(name, at)
+				}
+				db, err := engine.Open(dir, options)
+				var got []string
+				if err == nil {
+					got, err = Query(t.Context(), db.NewSession(), query)
+				}
+				if err == nil && slices.Equal(got, want) {
+					answered++
+				} else if err == nil || !strings.Contains(err.Error(), name) {
+					t.Fatalf("the page at %d: got %q, %v", page, got, err)
+				}
+			}
+			if pages := len(data) / 1024; answered < pages/3 || len(want) < 2 {
+				t.Errorf("%d of %d pages were not needed for %q", answered, pages, want)
+			}
+		})
+	}
+}
+
+func TestATableLargerThanMemoryLoadsAndGainsAnIndex(t *testing.T) {
+	dir := new(vfstest.Dir)
+	_, session := openDir(t, dir, engine.Options{Memory: 32 << 20, Threads: 2})
+	mustRun(t, session, `CREATE TABLE t AS SELECT i, repeat('x', 50) || i AS v FROM generate_series(1, 800000) i;
+		ALTER TABLE t ADD PRIMARY KEY (i), ADD COLUMN n int DEFAULT 2`)
+	if _, err := Query(t.Context(), session, "INSERT INTO t SELECT 800001 + i % 700000, v FROM t"); err == nil || sqlerr.From(err).Code != sqlerr.UniqueViolation {
+		t.Errorf("a key that repeats in another run gave %v", err)
+	}
+	_, session = openDir(t, dir.Crash(nil), engine.Options{})
+	expectRows(t, session, "SELECT count(*), sum(n), max(length(v)) FROM t", "800000\t1600000\t56")
 }
 
 // The directory was made by testdata/format1/load.sql, and must open in every later version.

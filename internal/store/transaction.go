@@ -40,31 +40,43 @@ func (t *Transaction) Define(c catalog.Catalog) {
 	t.recount()
 }
 
-// NewLoader starts a run of new rows for a table. Its memory is counted in account.
+// NewLoader starts on new rows for a table. Its memory is counted in account.
 func (t *Transaction) NewLoader(ctx context.Context, def *catalog.Table, threads int, account *memory.Account) *table.Loader {
-	l := table.Empty(def, t.view.sizes).NewLoader()
+	v := table.Empty(def, t.view.sizes)
+	l := v.NewLoader()
 	l.Work = table.Work{Context: ctx, Threads: parallel.Threads(threads), Memory: account}
 	l.NewIDs = func(n int) int64 { return t.store.ids.rows.Add(int64(n)) - int64(n) }
+	if limit := t.store.budget.Limit(); limit > 0 && t.store.keepsInFiles(t.view.relations[def.ID]) {
+		l.SpillBytes = limit / 4
+		l.Spill = func(run *segment.Run) (*segment.Run, error) { return t.persist(v, run, threads) }
+	}
 	return l
 }
 
-// Write removes the rows at the given positions of a table, and adds a run, which
-// may be nil. If it fails, nothing has changed.
-func (t *Transaction) Write(id catalog.TableID, removed []int64, added *segment.Run, threads int) error {
-	if len(removed) == 0 && added == nil {
+func (t *Transaction) persist(v *table.Version, run *segment.Run, threads int) (*segment.Run, error) {
+	run, err := t.store.persist(v, run, parallel.Threads(threads))
+	if err == nil {
+		t.files = append(t.files, run.File)
+	}
+	return run, err
+}
+
+// Write removes the rows at the given positions of a table, and adds a loader's
+// runs. If it fails, nothing has changed.
+func (t *Transaction) Write(id catalog.TableID, removed []int64, added []*segment.Run, threads int) error {
+	if len(removed) == 0 && len(added) == 0 {
 		return nil
 	}
 	relation, v := t.view.relations[id], t.view.Tables[id]
 	change := table.Change{Deleted: v.Deletions(removed)}
-	if added != nil {
-		if t.store.disk != nil && !relation.Temporary() && !v.Small(table.NewPart(added, nil)) {
+	for _, run := range added {
+		if t.store.keepsInFiles(relation) && run.File == "" && !v.Small(table.NewPart(run, nil)) {
 			var err error
-			if added, err = t.store.persist(v, added, parallel.Threads(threads)); err != nil {
+			if run, err = t.persist(v, run, threads); err != nil {
 				return err
 			}
-			t.files = append(t.files, added.File)
 		}
-		change.Added = append(change.Added, added)
+		change.Added = append(change.Added, run)
 	}
 	next, err := v.Apply(change)
 	if err == nil {

@@ -61,6 +61,8 @@ func (s *Store) work(threads int) table.Work {
 	return table.Work{Context: context.Background(), Threads: parallel.Threads(threads), Memory: s.budget}
 }
 
+func (s *Store) keepsInFiles(r *catalog.Relation) bool { return s.disk != nil && !r.Temporary() }
+
 func (s *Store) plan(state *State, id catalog.TableID) []table.Part {
 	if s.upkeep.rests(id) {
 		return nil
@@ -69,7 +71,7 @@ func (s *Store) plan(state *State, id catalog.TableID) []table.Part {
 	if limit := s.budget.Limit(); limit > 0 {
 		maxBytes = min(maxBytes, limit/2)
 	}
-	return state.Tables[id].PlanCompaction(s.disk != nil && !state.relations[id].Temporary(), int(maxBytes))
+	return state.Tables[id].PlanCompaction(s.keepsInFiles(state.relations[id]), int(maxBytes))
 }
 
 // startUpkeep is called in the serial step.
@@ -173,7 +175,7 @@ func (s *Store) compact(state *State, id catalog.TableID, parts []table.Part, wo
 	}()
 	v := state.Tables[id]
 	run, err := v.Merge(parts, work)
-	if err == nil && s.disk != nil && !state.relations[id].Temporary() && !v.Small(table.NewPart(run, nil)) {
+	if err == nil && s.keepsInFiles(state.relations[id]) && !v.Small(table.NewPart(run, nil)) {
 		run, err = s.persist(v, run, work.Threads)
 	}
 	if err != nil {

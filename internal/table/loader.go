@@ -5,12 +5,13 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/segment"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
-// A Loader makes one run of new rows. Workers fill it together, each through its
+// A Loader makes runs of new rows. Workers fill it together, each through its
 // own Appender.
 type Loader struct {
 	layout *layout
@@ -19,8 +20,16 @@ type Loader struct {
 	NewIDs func(n int) int64
 	// Check, which may be nil, refuses a batch.
 	Check func(*vector.Batch) error
+	// Spill, unless nil, takes the rows so far off the heap whenever making a run of
+	// them would need SpillBytes. It is not called twice at once. Without it, there
+	// is one run.
+	Spill      func(*segment.Run) (*segment.Run, error)
+	SpillBytes int64
 
 	mu       sync.Mutex
+	runs     []*segment.Run
+	rows     int
+	need     int64 // the bytes for making a run of the pieces
 	pieces   []piece
 	builders []*segment.Builder
 }
@@ -30,7 +39,7 @@ type piece struct {
 	segment *segment.Segment
 }
 
-// NewLoader starts a run for v's table. The caller sets the fields, and closes it.
+// NewLoader starts on new rows for v's table. The caller sets the fields, and closes it.
 func (v *Version) NewLoader() *Loader { return &Loader{layout: v.layout} }
 
 // An Appender takes the rows of one worker.
@@ -48,7 +57,7 @@ func (l *Loader) NewAppender() *Appender {
 	return &Appender{loader: l, builder: builder}
 }
 
-// Append adds a batch of the given morsel. The run keeps morsels in order.
+// Append adds a batch of the given morsel. Each run keeps morsels in order.
 func (a *Appender) Append(morsel int, b *vector.Batch) error {
 	if check := a.loader.Check; check != nil {
 		if err := check(b); err != nil {
@@ -72,11 +81,44 @@ func (a *Appender) Flush(morsel int) error {
 	if err != nil {
 		return err
 	}
+	return l.add(piece{morsel: morsel, segment: s})
+}
+
+// sortBytes is about what sorting or indexing takes for each row.
+const sortBytes = 64
+
+// add holds the other workers back while it spills, which bounds their memory.
+func (l *Loader) add(p piece) error {
 	l.mu.Lock()
-	l.pieces = append(l.pieces, piece{morsel: morsel, segment: s})
-	l.mu.Unlock()
-	l.Memory.Add(int64(s.Bytes()))
+	defer l.mu.Unlock()
+	if l.rows += p.segment.Rows(); l.rows > vector.MaxRows {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "one statement may add at most %d rows", vector.MaxRows)
+	}
+	l.pieces, l.need = append(l.pieces, p), l.need+int64(p.segment.Bytes())
+	if len(l.layout.order)+len(l.layout.indexes) > 0 {
+		l.need += int64(p.segment.Rows()) * sortBytes
+	}
+	if l.Memory.Add(int64(p.segment.Bytes())); l.Spill != nil && l.need >= l.SpillBytes {
+		if err := l.spill(); err != nil {
+			return err
+		}
+	}
 	return l.Memory.Err()
+}
+
+func (l *Loader) spill() error {
+	held := 0
+	for _, p := range l.pieces {
+		held += p.segment.Bytes()
+	}
+	defer l.Memory.Add(-int64(held))
+	// Like a compaction it has its own count, or it would fail the other workers.
+	run, err := l.makeRun(Work{Context: l.Context, Threads: l.Threads, Memory: memory.NewBudget(0)})
+	if err == nil {
+		run, err = l.Spill(run)
+	}
+	l.runs = append(l.runs, run)
+	return err
 }
 
 // Close returns the appenders' working space.
@@ -87,18 +129,21 @@ func (l *Loader) Close() {
 	l.builders = nil
 }
 
-// Finish returns the run, sorted and indexed; nil if it has no rows.
-func (l *Loader) Finish() (*segment.Run, error) {
-	l.Close()
+// Finish returns the runs, sorted and indexed.
+func (l *Loader) Finish() ([]*segment.Run, error) {
+	if l.Close(); len(l.pieces) == 0 {
+		return l.runs, nil
+	}
+	run, err := l.makeRun(l.Work)
+	return append(l.runs, run), err
+}
+
+func (l *Loader) makeRun(w Work) (*segment.Run, error) {
 	slices.SortStableFunc(l.pieces, func(a, b piece) int { return cmp.Compare(a.morsel, b.morsel) })
 	var parts []Part
-	rows := 0
 	for _, p := range l.pieces {
-		parts, rows = append(parts, Part{Run: segment.NewRun(segment.NewChain([]*segment.Segment{p.segment}), nil)}), rows+p.segment.Rows()
+		parts = append(parts, Part{Run: segment.NewRun(segment.NewChain([]*segment.Segment{p.segment}), nil)})
 	}
-	if rows > vector.MaxRows {
-		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "one statement may add at most %d rows", vector.MaxRows)
-	}
-	l.pieces = nil
-	return l.layout.merge(parts, l.NewIDs, l.Work)
+	l.pieces, l.need = nil, 0
+	return l.layout.merge(parts, l.NewIDs, w)
 }

@@ -66,6 +66,23 @@ func (l *layout) IndexHits(index int) *atomic.Int64 { return &l.indexHits[index]
 // BitmapHits counts the scans that have used a bitmap index.
 func (l *layout) BitmapHits(index int) *atomic.Int64 { return &l.bitmapHits[index] }
 
+// IndexBytes returns the size of a join index.
+func (v *Version) IndexBytes(index int) (n int) {
+	for _, p := range v.parts {
+		n += p.Run.Index(index).Bytes()
+	}
+	return n
+}
+
+// BitmapBytes returns the size of a bitmap index.
+func (v *Version) BitmapBytes(index int) (n int) {
+	chain, _ := v.Segments()
+	for _, s := range chain.Segments {
+		n += s.Bitmaps()[index].Bytes()
+	}
+	return n
+}
+
 // With returns the version of the same table that has the given parts.
 func (v *Version) With(parts []Part) *Version {
 	parts = slices.DeleteFunc(slices.Clone(parts), func(p Part) bool { return p.Live() == 0 })

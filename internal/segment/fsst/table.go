@@ -45,6 +45,9 @@ func (t *Table) Decode(dst, codes []byte, ends []int) []byte {
 }
 
 // expand writes a whole word for each code, and notes where each one's text starts.
+// Inlined, its loop would run out of registers.
+//
+//go:noinline
 func (t *Table) expand(out unsafe.Pointer, codes []byte, starts *[chunkCodes + 1]uint16) (n int) {
 	at := starts[:len(codes)]
 	for i, code := range codes {
