@@ -14,6 +14,7 @@ import (
 type compressedText struct {
 	codes   *plainText
 	symbols *fsst.Table
+	saved   int // bytes
 }
 
 // Text is compressed only where that saves much, since it costs every reader.
@@ -44,7 +45,7 @@ func (c *plainText) compressed() column {
 			return c
 		}
 	}
-	return &compressedText{symbols: encoder.Table(), codes: &plainText{nullFlags: c.nullFlags, ends: encodeOffsets(ends), data: memory.String(codes)}}
+	return &compressedText{symbols: encoder.Table(), saved: len(c.data) - len(codes), codes: &plainText{nullFlags: c.nullFlags, ends: encodeOffsets(ends), data: memory.String(codes)}}
 }
 
 func (c *compressedText) Len() int { return c.codes.Len() }

@@ -182,7 +182,7 @@ func (d *decoder) column(kind types.Kind, rows int) column {
 		return c
 	case encoding == compressedTextEncoding && kind == types.BytesKind && d.word() == plainTextEncoding:
 		if codes, symbols := d.text(rows), d.array(); codes.Len() == rows && len(symbols) == fsst.TableBytes {
-			return &compressedText{codes: codes, symbols: &memory.Cast[fsst.Table](symbols)[0]}
+			return &compressedText{codes: codes, symbols: &memory.Cast[fsst.Table](symbols)[0], saved: int(uint32(d.word()))}
 		}
 	}
 	d.bad = true

@@ -151,4 +151,5 @@ func (c *compressedText) encode(e *encoder) {
 	e.words(compressedTextEncoding)
 	c.codes.encode(e)
 	e.array(c.storedSymbols())
+	e.words(uint64(c.saved))
 }

@@ -70,6 +70,19 @@ func (r *Run) Bytes() (n int) {
 	return n
 }
 
+// PlainBytes is Bytes with no text compressed: what a copy takes on the heap.
+func (r *Run) PlainBytes() int {
+	n := r.Bytes()
+	for _, s := range r.Segments {
+		for _, c := range s.columns {
+			if text, ok := c.(*compressedText); ok {
+				n += text.saved
+			}
+		}
+	}
+	return n
+}
+
 // VerifyAll checks every checksum.
 func (r *Run) VerifyAll() error {
 	if !r.Decoded() {

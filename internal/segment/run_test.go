@@ -101,6 +101,16 @@ func TestEveryEncodingReadsBackAcrossSegments(t *testing.T) {
 	}
 }
 
+func TestLongTextIsCompressed(t *testing.T) {
+	run, err := Decode("sample", encodedSample(t, 5000), Shape{Columns: sampleTypes()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if run.Bytes() > run.PlainBytes()/2 {
+		t.Errorf("%d bytes became %d", run.PlainBytes(), run.Bytes())
+	}
+}
+
 func TestALaterFormatIsRefusedByNumber(t *testing.T) {
 	data := encodedSample(t, 2)
 	data[len(magic)] = formatVersion + 1

@@ -14,13 +14,13 @@ type Part struct {
 	Run     *segment.Run
 	deleted [][]uint64 // by segment; a bitmap is copied before it is changed
 	dead    int
-	bytes   int
+	bytes   int // on the heap, or once copied there
 }
 
 // NewPart returns all of a run. If deleted is not nil, it has a bitmap or nil for
 // each segment.
 func NewPart(run *segment.Run, deleted [][]uint64) Part {
-	p := Part{Run: run, deleted: deleted, bytes: run.Bytes()}
+	p := Part{Run: run, deleted: deleted, bytes: run.PlainBytes()}
 	for _, bitmap := range deleted {
 		p.dead += kernel.CountMask(bitmap)
 	}
