@@ -106,8 +106,9 @@ func TestLongTextIsCompressed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if run.Bytes() > run.PlainBytes()/2 {
-		t.Errorf("%d bytes became %d", run.PlainBytes(), run.Bytes())
+	// The compressible column has some 180,000 bytes of text.
+	if saved := run.PlainBytes() - run.Bytes(); saved < 120000 {
+		t.Errorf("%d bytes were saved", saved)
 	}
 }
 
