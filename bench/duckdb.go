@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"database/sql"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -16,25 +17,20 @@ import (
 // time and memory are measured in the same way as Tenon's.
 const serveDuckDB = "serve-duckdb"
 
-func openDuckDB() (*sql.DB, error) {
-	db, err := sql.Open("duckdb", "")
-	if err == nil {
-		db.SetMaxOpenConns(1)
-	}
-	return db, err
-}
-
-// serve answers, as CSV, each statement that ends a line with a semicolon.
-func serve(in io.Reader, out io.Writer) error {
-	db, err := openDuckDB()
+// serve answers, as CSV, each statement that ends a line with a semicolon. The
+// database is in memory if its path is empty.
+func serve(path string, in io.Reader, out io.Writer) (err error) {
+	db, err := sql.Open("duckdb", path)
 	if err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	db.SetMaxOpenConns(1)
 	lines, w := bufio.NewScanner(in), csv.NewWriter(out)
 	var statement strings.Builder
 	for lines.Scan() {
 		if statement.WriteString(lines.Text() + "\n"); strings.HasSuffix(lines.Text(), ";") {
-			records, err := queryDuckDB(db, statement.String())
+			records, err := queryText(db, statement.String())
 			if err != nil {
 				return err
 			}
@@ -47,8 +43,8 @@ func serve(in io.Reader, out io.Writer) error {
 	return lines.Err()
 }
 
-// queryDuckDB returns the header and the rows, as text.
-func queryDuckDB(db *sql.DB, query string) ([][]string, error) {
+// queryText returns the header and the rows, as text.
+func queryText(db *sql.DB, query string) ([][]string, error) {
 	rows, err := db.Query(query)
 	if err != nil {
 		return nil, err

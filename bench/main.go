@@ -28,12 +28,15 @@ type settings struct {
 var suites = []struct {
 	name string
 	run  func(*settings) error
-}{{"tpch", runTPCH}, {"threads", runThreads}, {"joins", runJoins}, {"load", runLoad}}
+}{
+	{"tpch", runTPCH}, {"threads", runThreads}, {"joins", runJoins}, {"load", runLoad},
+	{"size", runSize}, {"ssb", runSSB}, {"links", runLinks}, {"first", runFirstQuery}, {"lookup", runLookup}, {"upserts", runUpserts},
+}
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) == 2 && os.Args[1] == serveDuckDB {
-		if err := serve(os.Stdin, os.Stdout); err != nil {
+	if len(os.Args) >= 2 && os.Args[1] == serveDuckDB {
+		if err := serve(strings.Join(os.Args[2:], ""), os.Stdin, os.Stdout); err != nil {
 			log.Fatal(err)
 		}
 		return
@@ -44,7 +47,11 @@ func main() {
 	flag.IntVar(&s.threads, "threads", runtime.NumCPU(), "threads for every engine")
 	flag.IntVar(&s.runs, "runs", 5, "timed runs of each case, after one that is not")
 	flag.StringVar(&s.only, "only", "", "run only the cases whose names match this regular expression")
-	chosen := flag.String("suites", "tpch,threads,joins,load", "suites to run")
+	var names []string
+	for _, suite := range suites {
+		names = append(names, suite.name)
+	}
+	chosen := flag.String("suites", strings.Join(names, ","), "suites to run")
 	flag.Parse()
 	if err := s.run(strings.Split(*chosen, ",")); err != nil {
 		log.Fatal(err)
@@ -86,7 +93,7 @@ func (s *settings) findPrograms() error {
 		return err
 	}
 	s.peers = []program{
-		{name: "Tenon", command: []string{tenon, "sql", "--format", "csv"}, setup: "SET join_cache = off"},
+		{name: "Tenon", command: []string{tenon, "sql", "--format", "csv"}, setup: "SET join_cache = off", dataFlag: []string{"--data"}},
 		{name: "DuckDB 2.0", command: []string{self, serveDuckDB}},
 	}
 	if version, err := exec.Command("duckdb", "--version").Output(); err == nil {
@@ -94,4 +101,11 @@ func (s *settings) findPrograms() error {
 		s.peers = append(s.peers, program{name: name, command: []string{"duckdb", "-csv", "-bail", "-nullvalue", ""}})
 	}
 	return nil
+}
+
+// with returns the settings for other programs.
+func (s *settings) with(peers []program) *settings {
+	other := *s
+	other.peers = peers
+	return &other
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A result is one case's times in milliseconds, by program and then by run.
@@ -21,21 +22,39 @@ func (s *settings) wants(name string) bool {
 	return matched || err != nil
 }
 
-// measure runs a query on each program in turn, and checks every answer. The first
-// round warms up and is not timed.
-func (s *settings) measure(f field, name, sql string) (result, error) {
-	r := result{name: name, times: make([][]float64, len(f))}
+// An answerer answers one round of a case, and says how long that took.
+type answerer func(run int) ([][]string, time.Duration, error)
+
+type entrant struct {
+	name   string
+	answer answerer
+}
+
+// asking returns an entrant for each process, whose query may change with the round.
+func (f field) asking(sql func(run int) string) (entrants []entrant) {
+	for _, p := range f {
+		entrants = append(entrants, entrant{p.name, func(run int) ([][]string, time.Duration, error) { return p.query(sql(run)) }})
+	}
+	return entrants
+}
+
+func (f field) askingAlways(sql string) []entrant { return f.asking(func(int) string { return sql }) }
+
+// measure gives each entrant its turn, round by round, and checks every answer. The
+// first round warms up and is not timed.
+func (s *settings) measure(name string, entrants []entrant) (result, error) {
+	r := result{name: name, times: make([][]float64, len(entrants))}
 	for run := range s.runs + 1 {
 		var first [][]string
-		for i, p := range f {
-			rows, elapsed, err := p.query(sql)
+		for i, e := range entrants {
+			rows, elapsed, err := e.answer(run)
 			if err != nil {
 				return r, err
 			}
 			if i == 0 {
 				first = rows
 			} else if err := agree(first, rows); err != nil {
-				return r, fmt.Errorf("%s: %s and %s disagree: %w", name, f[0].name, p.name, err)
+				return r, fmt.Errorf("%s: %s and %s disagree: %w", name, entrants[0].name, e.name, err)
 			}
 			if run > 0 {
 				r.times[i] = append(r.times[i], elapsed.Seconds()*1000)
@@ -90,15 +109,37 @@ func (r result) ratio() (ratio, lo, hi float64) {
 }
 
 // A report prints a Markdown table as its rows arrive.
-type report struct{ results []result }
+type report struct {
+	*settings
+	results []result
+}
 
-func (s *settings) newReport(title string) *report {
-	fmt.Printf("\n### %s\n\n| Case |", title)
-	for _, p := range s.peers {
-		fmt.Printf(" %s |", p.name)
+// newReport starts a table with the given columns, or else one for each program.
+func (s *settings) newReport(title string, columns ...string) *report {
+	if columns == nil {
+		columns = s.names()
 	}
-	fmt.Printf(" Ratio | Spread |\n|---|%s\n", strings.Repeat("--:|", len(s.peers)+2))
-	return new(report)
+	fmt.Printf("\n### %s\n\n| Case | %s | Ratio | Spread |\n|---|%s\n", title, strings.Join(columns, " | "), strings.Repeat("--:|", len(columns)+2))
+	return &report{settings: s}
+}
+
+func (s *settings) names() (names []string) {
+	for _, p := range s.peers {
+		names = append(names, p.name)
+	}
+	return names
+}
+
+// run measures a case, if it is wanted, and adds its row.
+func (t *report) run(name string, entrants []entrant) error {
+	if !t.wants(name) {
+		return nil
+	}
+	r, err := t.measure(name, entrants)
+	if err == nil {
+		t.add(r)
+	}
+	return err
 }
 
 func (t *report) add(r result) {

@@ -18,6 +18,8 @@ type program struct {
 	name    string
 	command []string
 	setup   string
+	// dataFlag comes before the place of a stored database, if anything does.
+	dataFlag []string
 }
 
 type process struct {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,30 +19,34 @@ func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''"
 
 // makeTPCH writes the tables as CSV and Parquet, and the queries, unless the last
 // of them is there.
-func (s *settings) makeTPCH() (err error) {
+func (s *settings) makeTPCH() error {
 	if _, err := os.Stat(s.tpchFile(fmt.Sprintf("q%d.sql", tpchQueries))); err == nil {
 		return nil
 	}
 	if err := os.MkdirAll(s.tpchFile(""), 0o755); err != nil {
 		return err
 	}
-	db, err := openDuckDB()
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	script := fmt.Sprintf("CALL dbgen(sf = %g);", s.scale)
+	script := []string{fmt.Sprintf("CALL dbgen(sf = %g)", s.scale)}
 	for _, table := range tpchTables {
-		script += fmt.Sprintf("COPY %[1]s TO %[2]s (HEADER); COPY %[1]s TO %[3]s;", table, quote(s.tpchFile(table+".csv")), quote(s.tpchFile(table+".parquet")))
+		script = append(script, fmt.Sprintf("COPY %[1]s TO %[2]s (HEADER); COPY %[1]s TO %[3]s", table, quote(s.tpchFile(table+".csv")), quote(s.tpchFile(table+".parquet"))))
 	}
-	if _, err := db.Exec(script); err != nil {
-		return err
-	}
-	queries, err := queryDuckDB(db, "SELECT query_nr, query FROM tpch_queries() ORDER BY 1")
-	for i := 1; i < len(queries) && err == nil; i++ {
+	queries, err := s.generate(script, "SELECT query_nr, query FROM tpch_queries() ORDER BY 1")
+	for i := 0; i < len(queries) && err == nil; i++ {
 		err = os.WriteFile(s.tpchFile("q"+queries[i][0]+".sql"), []byte(queries[i][1]), 0o644)
 	}
 	return err
+}
+
+// generate runs a script and a query in DuckDB. That is a process of its own, since
+// a child's peak memory starts from its parent's.
+func (s *settings) generate(script []string, query string) (rows [][]string, err error) {
+	_, err = s.with(s.peers[1:2]).withField(func(duckdb field) (err error) {
+		if err = duckdb.exec(script...); err == nil {
+			rows, _, err = duckdb[0].query(query)
+		}
+		return err
+	})
+	return rows, err
 }
 
 func (s *settings) loadTPCH(format string) (statements []string) {
@@ -73,13 +76,7 @@ func (s *settings) withTPCH(f func(all field, name, sql string) error) (peaks []
 
 func runTPCH(s *settings) error {
 	table := s.newReport(fmt.Sprintf("TPC-H scale %g, %d threads, ms", s.scale, s.threads))
-	peaks, err := s.withTPCH(func(all field, name, sql string) error {
-		r, err := s.measure(all, name, sql)
-		if err == nil {
-			table.add(r)
-		}
-		return err
-	})
+	peaks, err := s.withTPCH(func(all field, name, sql string) error { return table.run(name, all.askingAlways(sql)) })
 	if err != nil {
 		return err
 	}
@@ -103,7 +100,7 @@ func runThreads(s *settings) error {
 			if err := all.exec(fmt.Sprint("SET threads = ", run%2+1)); err != nil {
 				return err
 			}
-			r, err := once.measure(all, name, sql)
+			r, err := once.measure(name, all.askingAlways(sql))
 			if err != nil {
 				return err
 			}
@@ -152,7 +149,7 @@ func runLoad(s *settings) error {
 					}
 					r.times[i] = append(r.times[i], elapsed.Seconds()*1000)
 				}
-				_, err := untimed.measure(all, format, loadCheck)
+				_, err := untimed.measure(format, all.askingAlways(loadCheck))
 				return err
 			})
 			if err != nil {
