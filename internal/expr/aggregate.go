@@ -230,17 +230,20 @@ func (c *aggregateCall) window() Aggregation {
 	case n == 0 && (c.name == "percent_rank" || c.name == "cume_dist"):
 		return single(c.name, float8Type)
 	case n == 1 && c.name == "ntile":
+		args[0].infer(int4Type)
 		return single(c.name, int4Type, c.as(args[0], int8Type))
 	case n == 1 && (c.name == "first_value" || c.name == "last_value"):
 		x := c.typed(args[0])
 		return single(c.name, x.Type, x)
 	case n == 2 && c.name == "nth_value":
 		x := c.typed(args[0])
+		args[1].infer(int4Type)
 		return single(c.name, x.Type, x, c.as(args[1], int8Type))
 	case n >= 1 && n <= 3 && (c.name == "lag" || c.name == "lead"):
 		args = slices.Concat(args, []*Expr{Bigint(1), Const(types.Type{}, types.Null)}[n-1:])
 		t, err := CommonType(c.name, []*Expr{args[0], args[2]})
 		c.require(err == nil)
+		args[1].infer(int4Type)
 		return single(c.name, t, c.as(args[0], t), c.as(args[1], int8Type), c.as(args[2], t))
 	}
 	c.require(false)

@@ -47,8 +47,10 @@ func readLiteralAs(e *Expr, t types.Type, env *Env) (*Expr, error) {
 	switch {
 	case e.Type.ID != types.Unknown:
 		return e, nil
-	case t.ID == types.Unknown:
+	case t.ID == types.Unknown, t.ID == types.Varchar && e.parameterType != nil:
 		t = textType
+	case t.Elem == types.Varchar && e.parameterType != nil:
+		t = types.ArrayOf(textType)
 	case t.ID == types.Numeric:
 		return asNumeric(e, env)
 	case t.Elem == types.Numeric:

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/tenondb/tenon/internal/format"
@@ -39,7 +40,7 @@ func openForCopy(ctx context.Context, request format.Request, sizes textio.Sizes
 
 func openFiles(ctx context.Context, request format.Request, storage textio.Storage) (files []*textio.File, err error) {
 	if len(request.Paths) == 0 {
-		f, err := textio.InMemory(format.Stdin, request.Data, storage)
+		f, err := textio.InMemory(format.Stdin, withoutEndMarker(request.Data), storage)
 		return []*textio.File{f}, err
 	}
 	for _, path := range request.Paths {
@@ -50,6 +51,15 @@ func openFiles(ctx context.Context, request format.Request, storage textio.Stora
 		files = append(files, f)
 	}
 	return files, nil
+}
+
+// withoutEndMarker drops the last line that psql before version 18 sends, in CSV too.
+func withoutEndMarker(data []byte) []byte {
+	rest, marked := bytes.CutSuffix(bytes.TrimSuffix(bytes.TrimSuffix(data, []byte("\n")), []byte("\r")), []byte(endMarker))
+	if marked && (len(rest) == 0 || rest[len(rest)-1] == '\n') {
+		return rest
+	}
+	return data
 }
 
 func (o *copyOptions) nullRule(column int) (rule nullRule) {

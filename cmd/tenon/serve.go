@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/server"
+)
+
+type serveCommand struct {
+	engine engineFlags
+	config server.Config
+}
+
+func newServeCommand() *cobra.Command {
+	c := new(serveCommand)
+	cmd := &cobra.Command{
+		Use:   "serve --data DIR",
+		Short: "Serve a data directory to PostgreSQL clients",
+		Long: `Serve a data directory to PostgreSQL clients.
+
+The user and the database are both "tenon". TENON_PASSWORD sets the password;
+without one, only a loopback address is served. SIGTERM or Ctrl-C stops the server.
+Every flag can also be set as TENON_<FLAG>.`,
+		Example: `  tenon serve --data shop
+  psql -h 127.0.0.1 -p 5433 -U tenon`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&c.engine.data, "data", "", "keep tables in `DIR`")
+	flags.StringVar(&c.config.PG, "pg", server.DefaultPG, "serve PostgreSQL's protocol at `ADDR`")
+	c.engine.addTo(flags)
+	flags.IntVar(&c.config.MaxConnections, "max-connections", server.DefaultMaxConnections, "refuse more than `N` connections")
+	flags.StringVar(&c.config.TLSCert, "tls-cert", "", "offer TLS with the certificate in `FILE`")
+	flags.StringVar(&c.config.TLSKey, "tls-key", "", "read the certificate's private key from `FILE`")
+	return cmd
+}
+
+func (c *serveCommand) run(ctx context.Context) error {
+	switch {
+	case c.engine.data == "":
+		return errors.New("--data is required")
+	case c.config.MaxConnections < 1:
+		return errors.New("--max-connections must be at least 1")
+	}
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	c.config.Password, c.config.Log = os.Getenv("TENON_PASSWORD"), slog.New(slog.NewTextHandler(os.Stderr, nil))
+	s, err := server.Listen(c.config)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	return c.engine.use(func(db *engine.Database) error {
+		s.Serve(ctx, db)
+		return nil
+	})
+}

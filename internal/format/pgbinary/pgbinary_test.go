@@ -1,0 +1,68 @@
+package pgbinary
+
+import (
+	"encoding/hex"
+	"testing"
+
+	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/types"
+)
+
+// The bytes are those of PostgreSQL's numeric_send.
+func TestNumeric(t *testing.T) {
+	for text, want := range map[string]string{
+		"0": "0000000000000000", "0.00": "0000000000000002", "-1.5": "000200004000000100011388", "10000": "00010001000000000001",
+		"0.00001": "0001fffe0000000503e8", "12345.67890": "0003000100000005000109291a85",
+		"99999999999999999999999999999999999999": "000a0009000000000063270f270f270f270f270f270f270f270f270f",
+	} {
+		typ, v, _ := types.ParseDecimal(text)
+		data := Append(nil, typ, v)
+		if got := hex.EncodeToString(data); got != want {
+			t.Errorf("%s: got %s", text, got)
+		}
+		padded, _ := NumericText(data)
+		if backType, back, err := types.ParseDecimal(padded); backType != typ || back != v {
+			t.Errorf("%s came back as %s, %v", text, padded, err)
+		}
+	}
+}
+
+// What is decoded can be printed, and is the same after another round.
+func FuzzDecode(f *testing.F) {
+	for _, id := range []types.ID{types.Int8, types.Numeric, types.Timestamp, types.JSONB} {
+		f.Add(types.Of(id).OID(), []byte("\x00\x00\x00\x00\x00\x00\x00\x01"))
+	}
+	numbers := types.ArrayOf(types.AnyNumeric())
+	v, _ := types.Parse(numbers, "{1.5,NULL}", nil)
+	f.Add(numbers.OID(), Append(nil, numbers, v))
+	f.Fuzz(func(t *testing.T, oid uint32, data []byte) {
+		typ, known := types.ByOID(oid)
+		v, err := Decode(typ, data)
+		if !known || err != nil {
+			return
+		}
+		again, err := Decode(typ, Append(nil, typ, v))
+		if want := string(types.AppendText(nil, typ, v, nil)); err != nil || string(types.AppendText(nil, typ, again, nil)) != want {
+			t.Errorf("%s %s came back as %v, %v", typ, want, again, err)
+		}
+	})
+}
+
+func FuzzCopy(f *testing.F) {
+	f.Add([]byte(opening + "\x00\x02\x00\x00\x00\x04\x00\x00\x00\x07\xff\xff\xff\xff" + closing))
+	target := []format.Field{{Type: types.Of(types.Int4)}, {Type: types.Of(types.Text)}}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		table, err := Open(format.Request{Data: data, Target: target})
+		if err != nil {
+			return
+		}
+		scan, _ := table.Scan(t.Context(), format.ScanOptions{Fields: []int{1}})
+		reader := scan.NewReader()
+		if morsel, _ := reader.Claim(); (morsel == 0) != (table.Stats().Rows() > 0) {
+			t.Fatalf("morsel %d of %v rows", morsel, table.Stats().Rows())
+		}
+		if b, err := reader.Next(); err == nil && b != nil && float64(b.Len) > table.Stats().Rows() {
+			t.Errorf("%d of %v rows", b.Len, table.Stats().Rows())
+		}
+	})
+}

@@ -1,0 +1,102 @@
+// Package server owns the listeners of a running Tenon: where they may listen,
+// who may connect, and how they stop. Each protocol has a package of its own.
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"log/slog"
+	"net"
+
+	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/pgwire"
+	"github.com/tenondb/tenon/internal/sqlerr"
+)
+
+// The defaults.
+const (
+	DefaultPG             = "127.0.0.1:5433"
+	DefaultMaxConnections = 1000
+	// Name is that of the user and of the database.
+	Name = "tenon"
+)
+
+// Config says how to serve.
+type Config struct {
+	// PG is the address for PostgreSQL's protocol.
+	PG string
+	// Password is the user's. Without one, only loopback addresses are served.
+	Password string
+	// TLSCert and TLSKey name PEM files, both or neither.
+	TLSCert, TLSKey string
+	// MaxConnections is DefaultMaxConnections if 0.
+	MaxConnections int
+	Log            *slog.Logger
+}
+
+// A Server holds its addresses. Clients that connect wait until it serves.
+type Server struct {
+	pg      net.Listener
+	options pgwire.Options
+}
+
+// Listen checks a configuration and takes its addresses. The caller closes the server.
+func Listen(c Config) (_ *Server, err error) {
+	user := pgwire.OneUser{Name: Name}
+	if c.Password != "" {
+		if user.Password, err = pgwire.NewVerifier(c.Password); err != nil {
+			return nil, sqlerr.From(err)
+		}
+	}
+	s := &Server{options: pgwire.Options{Database: Name, Users: user, MaxConnections: cmp.Or(c.MaxConnections, DefaultMaxConnections), Log: c.Log}}
+	if c.TLSCert != "" || c.TLSKey != "" {
+		certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
+		if err != nil {
+			return nil, sqlerr.New(sqlerr.ConfigFileError, "could not load the TLS certificate and key: %v", err).WithHint("Give both --tls-cert and --tls-key, as PEM files.")
+		}
+		s.options.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	}
+	if s.pg, err = listen(c.PG, user.HasPasswords()); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func listen(address string, hasPassword bool) (net.Listener, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "invalid address %q: %v", address, err)
+	}
+	if err := checkExposure(resolved, hasPassword); err != nil {
+		return nil, err
+	}
+	listener, err := net.ListenTCP("tcp", resolved)
+	if err != nil {
+		return nil, sqlerr.New(sqlerr.IOError, "could not %v", err)
+	}
+	return listener, nil
+}
+
+func checkExposure(address *net.TCPAddr, hasPassword bool) error {
+	if hasPassword || address.IP.IsLoopback() {
+		return nil
+	}
+	return sqlerr.New(sqlerr.InvalidAuthorization, "will not listen on %s without a password, as other hosts could connect", address).
+		WithHint("Set TENON_PASSWORD, or listen on 127.0.0.1.")
+}
+
+// PGAddress returns where PostgreSQL's protocol is served.
+func (s *Server) PGAddress() net.Addr { return s.pg.Addr() }
+
+// Serve answers clients until ctx ends, and returns when all their sessions have closed.
+func (s *Server) Serve(ctx context.Context, db *engine.Database) {
+	s.options.Log.Info("ready", "pg", s.PGAddress().String(), "tls", s.options.TLS != nil)
+	pgwire.Serve(ctx, s.pg, db, s.options)
+	s.options.Log.Info("stopped")
+}
+
+// Close frees the addresses.
+func (s *Server) Close() {
+	_ = s.pg.Close() // Serve may have closed it
+}
