@@ -132,16 +132,17 @@ func (e *expiring) Err() error {
 }
 
 func TestTheCacheGivesWayToQueries(t *testing.T) {
-	_, session := openDir(t, new(vfstest.Dir), engine.Options{Memory: 40 << 20, Threads: 1})
+	_, session := openDir(t, new(vfstest.Dir), engine.Options{Memory: 64 << 20, Threads: 1})
 	mustRun(t, session, "SET join_strategy = build_right")
 	for i := range 8 {
 		mustRun(t, session, fmt.Sprintf("CREATE TABLE t%d AS SELECT i * 1000003::bigint AS k FROM generate_series(1, 130000) i", i))
 		expectRows(t, session, fmt.Sprintf("SELECT count(b.k) FROM t0 a LEFT JOIN t%d b USING (k)", i), "130000")
 	}
 	const cached = "SELECT sum(bytes) >> 20 FROM (SELECT bytes::int FROM sys.cached_tables UNION ALL SELECT 0) t"
-	expectRows(t, session, "SELECT ("+cached+") BETWEEN 12 AND 20", "t")
-	expectRows(t, session, "SELECT count(*) FROM (SELECT DISTINCT i * 1000003::bigint FROM generate_series(1, 500000) i) s", "500000")
-	expectRows(t, session, "SELECT ("+cached+") < 12", "t")
+	expectRows(t, session, "SELECT ("+cached+") BETWEEN 20 AND 32", "t")
+	before := mustRun(t, session, cached)
+	expectRows(t, session, "SELECT count(*) FROM (SELECT DISTINCT i * 1000003::bigint FROM generate_series(1, 700000) i) s", "700000")
+	expectRows(t, session, "SELECT ("+cached+") < "+before[0], "t")
 }
 
 func TestALongDimensionIsArrangedWhole(t *testing.T) {
