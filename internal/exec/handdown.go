@@ -1,12 +1,14 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tenondb/tenon/internal/exec/scan"
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/join"
 	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/segment"
 )
 
 // handDownFilters tells the scans below the probing side which keys can match.
@@ -29,11 +31,29 @@ func (j *joinRun) handDownFilters(built join.Table) {
 		if !worthAny {
 			continue
 		}
-		if filter := built.Filter(i, worthBloom); filter != nil {
-			for _, t := range targets {
+		filter := built.Filter(i, worthBloom)
+		for _, t := range targets {
+			if lookup := lookupFor(t, built, i); filter != nil || lookup != nil {
 				filters := j.filtersOf(t.Scan)
-				filters.Keys = append(slices.Clip(filters.Keys), scan.KeyFilter{Column: t.Column, Filter: filter})
+				filters.Keys = append(slices.Clip(filters.Keys), scan.KeyFilter{Column: t.Column, Filter: cmp.Or(filter, new(join.Filter)), Lookup: lookup})
 			}
 		}
 	}
+}
+
+// lookupFor returns the search of a scan's bitmap index for a key's values, or nil.
+func lookupFor(t plan.Origin, table join.Table, key int) *scan.Lookup {
+	built, ok := table.(*join.Built)
+	if !ok || t.Scan.Table == nil {
+		return nil
+	}
+	index := t.Scan.Table.BitmapOn(t.Scan.Fields[t.Column])
+	if index < 0 {
+		return nil
+	}
+	values, ok := built.Values(key)
+	if !ok {
+		return nil
+	}
+	return &scan.Lookup{Column: t.Column, Index: index, Values: &segment.ValueSet{Points: values}}
 }

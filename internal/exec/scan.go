@@ -1,10 +1,9 @@
 package exec
 
 import (
-	"slices"
+	"sync"
 
 	"github.com/tenondb/tenon/internal/exec/scan"
-	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/types"
@@ -23,36 +22,23 @@ func (e *executor) openScan(n *plan.Scan, at site) (stream, error) {
 		return e.openFiles(n, at)
 	}
 	source := &scan.Table{Fields: n.Fields, Types: plan.Types(n.Cols), Filters: e.filtersOf(n)}
+	var describing sync.Mutex
 	source.Done = func(rows, skippedBlocks int) {
 		e.Progress.advance(rows)
-		at.stats.skip(skippedBlocks)
+		if at.stats.skip(skippedBlocks); at.stats != nil {
+			describing.Lock()
+			defer describing.Unlock()
+			at.stats.setNote(func() string { return source.Describe(n.Table) })
+		}
 	}
 	for _, slots := range n.Slots {
 		if at := plan.Position(n.Cols, slots.Column); at >= 0 {
 			source.Links = append(source.Links, scan.Link{Column: at, Link: e.Kept.Slots(slots.To, slots.ToFields).Link(n.Table, slots.Fields)})
 		}
 	}
-	var rest []*expr.Expr
-	for _, cond := range n.Conds {
-		bound, ok := plan.BoundOf(cond)
-		if ok && bound.Column.Type.Kind() == types.IntKind {
-			source.Ranges = narrowRanges(source.Ranges, scan.Range{Column: plan.Position(n.Cols, bound.Column.ID), Lo: bound.Min.Int, Hi: bound.Max.Int})
-		}
-		if !bound.Exact {
-			rest = append(rest, cond)
-		}
-	}
+	rest := e.pushConditions(n, source)
 	s := streamOf(at, source.Over(e.Tables(n.Table.ID), e.Threads))
 	return e.filtered(s, at, rest, n.Cols).then(at, sift(source.Filters, scan.KeyFilter.HasBloom)), nil
-}
-
-func narrowRanges(ranges []scan.Range, add scan.Range) []scan.Range {
-	i := slices.IndexFunc(ranges, func(r scan.Range) bool { return r.Column == add.Column })
-	if i < 0 {
-		return append(ranges, add)
-	}
-	ranges[i].Lo, ranges[i].Hi = max(ranges[i].Lo, add.Lo), min(ranges[i].Hi, add.Hi)
-	return ranges
 }
 
 func sift(filters *scan.Filters, wanted func(scan.KeyFilter) bool) operator {

@@ -15,6 +15,8 @@ type Filters struct{ Keys []KeyFilter }
 type KeyFilter struct {
 	Column int // among those scanned
 	*join.Filter
+	// Lookup may be nil. With one, the Filter may be empty.
+	Lookup *Lookup
 }
 
 // A trial lets one worker switch off a filter that removes little.

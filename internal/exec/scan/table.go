@@ -26,19 +26,22 @@ type Link struct {
 	*joincache.Link
 }
 
-// A Table is a vector.Source over segments. It applies its Ranges, and the ranges
-// and bitmaps of its Filters; Bloom filters are left to a Sieve.
+// A Table is a vector.Source over segments. It applies its Ranges and Conditions, and
+// the ranges and bitmaps of its Filters; Bloom filters are left to a Sieve.
 type Table struct {
-	Fields  []int
-	Types   []types.Type
-	Ranges  []Range
-	Links   []Link
-	Filters *Filters
+	Fields     []int
+	Types      []types.Type
+	Ranges     []Range
+	Conditions []Condition
+	Lookups    []Lookup
+	Links      []Link
+	Filters    *Filters
 	// Done is told of each morsel: its rows, and the blocks that were skipped.
 	Done func(rows, skippedBlocks int)
 
 	morsels []morsel
 	next    atomic.Int64
+	report  report
 }
 
 type morsel struct {
@@ -53,7 +56,12 @@ type morsel struct {
 func (t *Table) Over(v *table.Version, threads int) *Table {
 	chain, deleted := v.Segments()
 	step := max(chain.Rows()/(8*threads*segment.BlockRows), 2) * segment.BlockRows
+	t.report = report{version: v, partitions: map[int64]bool{}, lookedUp: map[int]bool{}}
 	for i, s := range chain.Segments {
+		if kernel.CountMask(deleted[i]) == s.Rows() {
+			continue
+		}
+		t.report.notePartition(s, false)
 		for start := 0; start < s.Rows(); start += step {
 			t.morsels = append(t.morsels, morsel{segment: s, deleted: deleted[i], first: chain.Start(i), start: start, end: min(start+step, s.Rows())})
 		}
@@ -68,7 +76,14 @@ func (t *Table) Morsels() int { return len(t.morsels) }
 func (t *Table) NewReader() vector.Reader {
 	r := &reader{table: t, ranges: slices.Clone(t.Ranges), columns: make([]vector.Column, len(t.Fields)), batch: vector.NewBatch(len(t.Fields))}
 	r.stored = slices.DeleteFunc(slices.Clone(t.Fields), func(field int) bool { return field < 0 })
+	for _, c := range t.Conditions {
+		r.tests = append(r.tests, test{Condition: c, matcher: c.NewMatcher(), batch: vector.NewBatch(1)})
+	}
+	r.lookups = slices.Clone(t.Lookups)
 	for _, key := range t.Filters.Keys {
+		if key.Lookup != nil {
+			r.lookups = append(r.lookups, *key.Lookup)
+		}
 		if key.Set != nil {
 			r.ranges = append(r.ranges, Range{Column: key.Column, Lo: key.Set.Min, Hi: key.Set.Max})
 		}
@@ -90,6 +105,16 @@ type reader struct {
 	at      int
 	skipped int
 
+	tests    []test
+	lookups  []Lookup
+	selector segment.Selector
+	// What is known of the segment that was prepared last.
+	prepared *segment.Segment
+	empty    bool
+	found    []uint64 // empty if no index was used
+	settled  []int    // the columns whose Condition an index has applied
+	entries  []int32
+
 	rows    []int32 // passed, of which the last batch took the first sent
 	sent    int
 	mask    [segment.BlockRows / 64]uint64
@@ -104,6 +129,20 @@ func (r *reader) Claim() (int, error) {
 	}
 	r.morsel = r.table.morsels[number]
 	r.at, r.skipped = r.morsel.start, 0
+	var err error
+	if r.prepared != r.morsel.segment {
+		r.prepared = r.morsel.segment
+		r.empty, err = r.prepareSegment()
+	}
+	if r.empty {
+		r.at, r.skipped = r.morsel.end, (r.morsel.end-r.morsel.start+segment.BlockRows-1)/segment.BlockRows
+	}
+	return number, err
+}
+
+// prepareSegment reports whether the morsel's segment is ruled out whole. If so it
+// is not linked, or even read for its checksums.
+func (r *reader) prepareSegment() (empty bool, _ error) {
 	s := r.morsel.segment
 	for i, field := range r.table.Fields {
 		switch {
@@ -115,19 +154,29 @@ func (r *reader) Claim() (int, error) {
 			r.columns[i] = nil
 		}
 	}
-	// A segment that is ruled out whole is not linked, or even read for its checksums.
 	if r.ruledOut() {
-		r.at, r.skipped = r.morsel.end, (r.morsel.end-r.morsel.start+segment.BlockRows-1)/segment.BlockRows
-		return number, nil
+		return true, nil
+	}
+	r.table.report.notePartition(s, true)
+	if err := r.lookUp(); err != nil || len(r.found) > 0 && kernel.CountMask(r.found) == 0 {
+		return true, err
+	}
+	if err := s.Verify(r.stored...); err != nil {
+		return true, err
+	}
+	for i := range r.tests {
+		if err := r.prepare(&r.tests[i]); err != nil {
+			return true, err
+		}
 	}
 	for _, link := range r.table.Links {
 		slots, err := link.Of(s)
 		if err != nil {
-			return number, err
+			return true, err
 		}
 		r.columns[link.Column] = slots
 	}
-	return number, s.Verify(r.stored...)
+	return false, nil
 }
 
 func (r *reader) ruledOut() bool {
@@ -148,7 +197,9 @@ func (r *reader) Next() (*vector.Batch, error) {
 	for r.at < r.morsel.end && len(r.rows) < vector.BatchSize/2 {
 		start, n := r.at, min(segment.BlockRows, r.morsel.end-r.at)
 		r.at += n
-		if r.filterBlock(start, n) {
+		if whole, err := r.filterBlock(start, n); err != nil {
+			return nil, err
+		} else if whole {
 			r.batch.Len = n
 			for i, v := range r.batch.Columns {
 				v.SetSpan(t.Types[i], r.columns[i], start, n)
@@ -170,16 +221,31 @@ func (r *reader) Next() (*vector.Batch, error) {
 
 func (r *reader) ints(column int) *segment.Ints { return r.columns[column].(*segment.Ints) }
 
-// filterBlock adds the block's passing rows to r.rows, unless they are the whole
-// block and none wait before them, which it reports.
-func (r *reader) filterBlock(start, n int) (whole bool) {
+func (r *reader) blockMayPass(start int) bool {
 	for _, want := range r.ranges {
 		if !r.ints(want.Column).BlockMayHold(start, want.Lo, want.Hi) {
-			r.skipped++
 			return false
 		}
 	}
+	for i := range r.tests {
+		if !r.tests[i].mayPass(start) {
+			return false
+		}
+	}
+	return true
+}
+
+// filterBlock adds the block's passing rows to r.rows, unless they are the whole
+// block and none wait before them, which it reports.
+func (r *reader) filterBlock(start, n int) (whole bool, err error) {
 	mask := kernel.FillMask(r.mask[:], n)
+	if len(r.found) > 0 {
+		copy(mask, r.found[start/64:])
+	}
+	if !r.blockMayPass(start) || len(r.found) > 0 && kernel.CountMask(mask) == 0 {
+		r.skipped++
+		return false, nil
+	}
 	if r.morsel.deleted != nil {
 		for i := range mask {
 			mask[i] &^= r.morsel.deleted[start/64+i]
@@ -188,6 +254,7 @@ func (r *reader) filterBlock(start, n int) (whole bool) {
 	for _, want := range r.ranges {
 		r.ints(want.Column).MaskRange(mask, start, n, want.Lo, want.Hi)
 	}
+	deferred := r.maskTests(mask, start, n)
 	// While many rows remain, testing all of them in place beats picking them out.
 	sets, count := r.sets, kernel.CountMask(mask)
 	for ; len(sets) > 0 && count > n/3; sets = sets[1:] {
@@ -200,8 +267,8 @@ func (r *reader) filterBlock(start, n int) (whole bool) {
 			count = passed
 		}
 	}
-	if count == n && len(sets) == 0 && len(r.rows) == 0 {
-		return true
+	if count == 0 || count == n && len(sets) == 0 && !deferred && len(r.rows) == 0 {
+		return count > 0, nil
 	}
 	waiting := len(r.rows)
 	r.rows = slices.Grow(r.rows, n)
@@ -215,6 +282,7 @@ func (r *reader) filterBlock(start, n int) (whole bool) {
 			rows = rows[:len(passed)]
 		}
 	}
+	rows, err = r.matchDeferred(rows)
 	r.rows = r.rows[:waiting+len(rows)]
-	return false
+	return false, err
 }

@@ -1,0 +1,46 @@
+package sqltest
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/vfs/vfstest"
+)
+
+func TestScansSkipWhatTheyCan(t *testing.T) {
+	_, session := openDir(t, new(vfstest.Dir), engine.Options{})
+	// One transaction has one now(). Each of 30 days has 2 blocks.
+	mustRun(t, session, `SET TimeZone = 'UTC'; BEGIN;
+		CREATE TABLE e WITH (time_column = 'at', sort_by = 'kind, n') AS
+			SELECT now() - i % 30 * interval '1 day' AS at, i AS n, i * 7919 % 9001 AS k, '/' || i AS url, 'kind ' || i / 61440 AS kind
+			FROM generate_series(0, 122879) i;
+		CREATE INDEX by_url ON e USING bitmap (url);
+		CREATE INDEX by_k ON e USING bitmap (k);
+		CREATE TABLE local WITH (time_column = 'at') AS SELECT at::timestamp FROM e;
+		CREATE TABLE dated WITH (time_column = 'at') AS SELECT at::date FROM e;
+		CREATE TABLE wanted AS SELECT at, k, url FROM e WHERE n IN (3, 4)`)
+	for _, c := range []struct{ from, want string }{
+		{"e", `partitions read: 30 of 30`},
+		{"e WHERE at >= now() - interval '2 days'", `partitions read: 3 of 30\s+blocks skipped: 54`},
+		{"e WHERE at >= current_date - 4 AND at < current_date - 2", `partitions read: 2 of 30`},
+		{"local WHERE at >= now() - interval '2 days'", `partitions read: 3 of 30`},
+		{"dated WHERE at >= now() - interval '2 days'", `partitions read: [34] of 30`},
+		{"e JOIN wanted USING (at)", `partitions read: 2 of 30`},
+		{"e WHERE url = '/77'", `(?s)Scan e .*actual rows=1,.*bitmap index: by_url\s+blocks skipped: 59`},
+		{"e WHERE url IN ('/77', '/78') OR url IS NULL", `bitmap index: by_url\s+blocks skipped: 58`},
+		{"e WHERE url > '/99990' AND url <= '/99992'", `bitmap index: by_url\s+blocks skipped: 58`},
+		{"e WHERE k IN (5, 8000)", `bitmap index: by_k`},
+		{"e WHERE k > 5", `partitions read: 30 of 30\n`},
+		{"e JOIN wanted USING (url)", `(?s)Scan e [^\n]*actual rows=2,.*bitmap index: by_url`},
+		{"e JOIN wanted USING (k)", `bitmap index: by_k`},
+		{"e WHERE kind = 'kind 1'", `(?s)Scan e .*actual rows=61440,.*blocks skipped: 30`},
+	} {
+		plan := strings.Join(mustRun(t, session, "EXPLAIN ANALYZE SELECT count(*) FROM "+c.from), "\n")
+		if !regexp.MustCompile(c.want).MatchString(plan) {
+			t.Errorf("%s does not match %s:\n%s", c.from, c.want, plan)
+		}
+	}
+	expectRows(t, session, "SELECT index_name, hits FROM sys.indexes ORDER BY 1", "by_k\t2", "by_url\t4")
+}
