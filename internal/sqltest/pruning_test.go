@@ -9,6 +9,23 @@ import (
 	"github.com/tenondb/tenon/internal/vfs/vfstest"
 )
 
+// Around a change of offset, a bound on a cast column must lose no row.
+func TestTimeBoundsHoldInEveryZone(t *testing.T) {
+	session := engine.New(engine.Options{}).NewSession()
+	mustRun(t, session, `CREATE TABLE e WITH (time_column = 'at', partition_by = 'hour') AS
+		SELECT at, at::date AS day FROM generate_series(timestamp '2011-12-27', '2012-01-03', '30 minutes') at;
+		INSERT INTO e VALUES ('infinity', 'infinity'), ('-infinity', '-infinity')`)
+	for _, zone := range []string{"UTC", "Pacific/Apia", "America/Adak"} { // Samoa had no 30 December
+		mustRun(t, session, "SET TimeZone = '"+zone+"'")
+		for _, left := range []string{"at <", "at >=", "at =", "day <=", "day >", "day ="} {
+			for _, right := range []string{"2011-12-30 00:00Z", "2011-12-30 10:00Z", "2011-12-31 00:00", "infinity", "-infinity"} {
+				where := left + " timestamptz '" + right + "'"
+				expectRows(t, session, "SELECT count(*) FROM e WHERE "+where, mustRun(t, session, "SELECT count(*) FILTER (WHERE "+where+") FROM e")...)
+			}
+		}
+	}
+}
+
 func TestScansSkipWhatTheyCan(t *testing.T) {
 	_, session := openDir(t, new(vfstest.Dir), engine.Options{})
 	// One transaction has one now(). Each of 30 days has 2 blocks.
