@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tenondb/tenon/internal/kernel"
+	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/segment"
 	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/vector"
@@ -33,6 +34,10 @@ func OpenIndex(v *table.Version, index int, fields []int) (*Indexed, error) {
 	return x, x.chain.NewVerifier(fields).Verify(vector.Identity(min(x.chain.Rows(), 1)))
 }
 
+// VerifyWith lets several threads share the first reading of the table's pages,
+// which is most of a short query's time in a new process.
+func (x *Indexed) VerifyWith(threads parallel.Threads) { x.index.Threads = threads }
+
 // Len implements Joinable.
 func (x *Indexed) Len() int { return x.chain.Rows() }
 
@@ -50,7 +55,9 @@ func (x *Indexed) Describe() string { return fmt.Sprintf("stored index, runs: %d
 
 // NewMatcher implements Joinable.
 func (x *Indexed) NewMatcher() Matcher {
-	return &indexMatcher{Indexed: x, prober: x.index.NewProber(), verifier: x.chain.NewVerifier(x.fields)}
+	m := &indexMatcher{Indexed: x, prober: x.index.NewProber(), verifier: x.chain.NewVerifier(x.fields)}
+	m.verifier.Threads = x.index.Threads
+	return m
 }
 
 type indexMatcher struct {

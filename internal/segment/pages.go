@@ -1,9 +1,12 @@
 package segment
 
 import (
+	"cmp"
 	"runtime/debug"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/tenondb/tenon/internal/parallel"
 )
 
 // pageBytes is how much of a file one checksum covers.
@@ -89,6 +92,9 @@ func (e *extent) worthVerifying(probes int) bool {
 
 // A Verifier checks single rows of a chain before they are read, for one worker.
 type Verifier struct {
+	// Threads may share the work.
+	Threads parallel.Threads
+
 	chain  *Chain
 	fields []int
 	whole  []bool // by segment
@@ -113,20 +119,37 @@ func (c *Chain) NewVerifier(fields []int) *Verifier {
 
 // Verify checks what a Gather of the rows would read.
 func (v *Verifier) Verify(rows []int32) error {
-	for i := 0; i < len(rows) && v.left > 0; i++ {
-		number, row := v.chain.Locate(int(rows[i]))
-		if v.whole[number] {
-			continue
-		}
-		s := v.chain.Segments[number]
-		if err := s.verifyRow(v.fields, row); err != nil {
-			return err
-		}
-		if s.isVerified(v.fields) {
+	if v.left == 0 {
+		return nil
+	}
+	err := inShares(v.Threads, rows, v.verifyRows)
+	for _, row := range rows {
+		if number, _ := v.chain.Locate(int(row)); !v.whole[number] && v.chain.Segments[number].isVerified(v.fields) {
 			v.whole[number], v.left = true, v.left-1
 		}
 	}
-	return nil
+	return err
+}
+
+func (v *Verifier) verifyRows(rows []int32) (err error) {
+	for i := 0; i < len(rows) && err == nil; i++ {
+		if number, row := v.chain.Locate(int(rows[i])); !v.whole[number] {
+			err = v.chain.Segments[number].verifyRow(v.fields, row)
+		}
+	}
+	return err
+}
+
+// minProbeShare is few, since the first touch of a page is a fault of microseconds.
+const minProbeShare = 128
+
+func inShares[T any](threads parallel.Threads, probes []T, verify func([]T) error) error {
+	if threads = min(threads, parallel.Threads(len(probes)/minProbeShare)); threads <= 1 {
+		return verify(probes)
+	}
+	failures := make([]error, threads)
+	threads.Split(len(probes), func(share, start, end int) { failures[share] = verify(probes[start:end]) })
+	return cmp.Or(failures...)
 }
 
 func (s *Segment) isVerified(fields []int) bool {

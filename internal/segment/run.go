@@ -2,6 +2,7 @@ package segment
 
 import (
 	"github.com/tenondb/tenon/internal/hashtable"
+	"github.com/tenondb/tenon/internal/parallel"
 )
 
 // A Run is segments that were written together, with the join indexes of all their
@@ -40,15 +41,17 @@ func (x JoinIndex) Unique() bool { return x.Table == nil || x.Table.Unique() }
 func (x JoinIndex) Verify() error { return x.extent.verify() }
 
 // VerifyKeys checks what a probe for the keys would read.
-func (x JoinIndex) VerifyKeys(keys []int64) (err error) {
+func (x JoinIndex) VerifyKeys(keys []int64, threads parallel.Threads) error {
 	if x.extent.worthVerifying(len(keys)) {
 		return x.Verify()
 	}
-	x.Table.Trace(keys, func(read []byte) bool {
-		err = x.extent.pages.verify(read)
-		return err == nil
+	return inShares(threads, keys, func(keys []int64) (err error) {
+		x.Table.Trace(keys, func(read []byte) bool {
+			err = x.extent.pages.verify(read)
+			return err == nil
+		})
+		return err
 	})
-	return err
 }
 
 // Bytes returns the size of the index.

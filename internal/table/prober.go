@@ -3,12 +3,16 @@ package table
 import (
 	"github.com/tenondb/tenon/internal/hashtable"
 	"github.com/tenondb/tenon/internal/kernel"
+	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/segment"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
 // An Index is one join index over all runs of a version. Workers share it.
 type Index struct {
+	// Threads may share the verifying of what a prober is first to read.
+	Threads parallel.Threads
+
 	version *Version
 	number  int
 }
@@ -51,7 +55,8 @@ func (x *Index) NewProber() *Prober {
 	if v := x.version; v.isHashed(x.number) {
 		fields := v.indexes[x.number].Fields
 		for _, part := range v.parts {
-			p.stored = append(p.stored, storedKeys{v.uncheckedReader(part.Run.Chain, fields), part.Run.NewVerifier(fields)})
+			keys := storedKeys{v.uncheckedReader(part.Run.Chain, fields), part.Run.NewVerifier(fields)}
+			keys.verifier.Threads, p.stored = x.Threads, append(p.stored, keys)
 		}
 	}
 	return p
@@ -74,7 +79,7 @@ func (p *Prober) seek() {
 		return
 	}
 	p.index, p.counted = p.version.parts[p.part].Run.Index(p.number), false
-	if p.err = p.index.VerifyKeys(p.words); p.err == nil && p.index.Table != nil {
+	if p.err = p.index.VerifyKeys(p.words, p.Threads); p.err == nil && p.index.Table != nil {
 		p.cursor.Use(p.index.Table)
 		p.cursor.Seek(p.words, p.skip, len(p.words))
 	}
