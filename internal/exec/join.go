@@ -58,6 +58,7 @@ func (j *joinRun) probeIndex(scan *plan.Scan) (stream, error) {
 	if err != nil {
 		return nil, err
 	}
+	indexed.VerifyWith(j.threads)
 	j.at.stats.setNote(indexed.Describe)
 	s, err := j.openProbe()
 	return j.probing(s, indexed), err
