@@ -92,21 +92,8 @@ func (r *rows) ColumnTypeScanType(i int) reflect.Type {
 	return reflect.TypeOf(r.goValue(r.cursor.Fields[i].Type, types.Value{}))
 }
 
-// catalogNames holds the names that PostgreSQL's drivers give, where SQL's differ.
-var catalogNames = map[types.ID]string{
-	types.Bool: "BOOL", types.Int2: "INT2", types.Int4: "INT4", types.Int8: "INT8", types.Float4: "FLOAT4", types.Float8: "FLOAT8",
-	types.Varchar: "VARCHAR", types.Char: "BPCHAR", types.Time: "TIME", types.Timestamp: "TIMESTAMP", types.Timestamptz: "TIMESTAMPTZ",
-}
-
 func (r *rows) ColumnTypeDatabaseTypeName(i int) string {
-	t, prefix := r.cursor.Fields[i].Type, ""
-	if t.ID == types.Array {
-		t, prefix = t.Element(), "_"
-	}
-	if name, ok := catalogNames[t.ID]; ok {
-		return prefix + name
-	}
-	return prefix + strings.ToUpper(t.Name())
+	return strings.ToUpper(r.cursor.Fields[i].Type.CatalogName())
 }
 
 func (r *rows) ColumnTypeLength(i int) (length int64, ok bool) {

@@ -155,7 +155,7 @@ func valueFunctionName(n *ast.SQLValueFunction) string {
 
 func (b *binder) valueFunction(n *ast.SQLValueFunction) (*expr.Expr, error) {
 	name := valueFunctionName(n)
-	if !slices.Contains([]string{"current_timestamp", "current_date", "localtime", "localtimestamp"}, name) {
+	if name == "current_time" {
 		return nil, sqlerr.Unsupported("%s", strings.ToUpper(name))
 	}
 	e, err := expr.Call(name, nil, b.Env)

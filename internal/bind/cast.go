@@ -9,7 +9,7 @@ import (
 )
 
 func (b *binder) cast(s *scope, n *ast.TypeCast) (*expr.Expr, error) {
-	to, err := typeOf(n.TypeName)
+	to, err := castType(n.TypeName)
 	if err != nil {
 		return nil, err
 	}
@@ -36,6 +36,15 @@ func (b *binder) cast(s *scope, n *ast.TypeCast) (*expr.Expr, error) {
 		return nil, err
 	}
 	return expr.AtResolution(e, to.resolution, b.Env)
+}
+
+// castType is typeOf, with the types that only a cast may name.
+func castType(n *ast.TypeName) (writtenType, error) {
+	name, err := builtinName(n.Names)
+	if t, ok := types.CatalogType(name); ok && err == nil && len(n.Typmods)+len(n.ArrayBounds) == 0 {
+		return writtenType{Type: t}, nil
+	}
+	return typeOf(n)
 }
 
 // arrayOf binds an ARRAY[…] whose type a cast gives.

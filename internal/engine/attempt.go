@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/tenondb/tenon/internal/bind"
@@ -28,11 +29,15 @@ type attempt struct {
 	ctx context.Context
 	*unit
 	snapshot *store.State
+	settings settings // a copy, as the session may go on while a cursor waits
 	input    Input
 	env      *expr.Env
 	thorough bool                          // whether files are read whole to find their types
 	guessed  bool                          // whether some file's types are a guess
 	system   map[catalog.Name]format.Table // those read so far
+
+	numbering sync.Once
+	numbered  *objects
 
 	// These are for EXPLAIN.
 	profile        *exec.Profile
@@ -43,9 +48,10 @@ type attempt struct {
 // newAttempt returns an attempt that can bind. To run, it needs a unit.
 func (s *Session) newAttempt(ctx context.Context, snapshot *store.State, now time.Time, thorough bool) *attempt {
 	a := &attempt{
-		Session: s, ctx: ctx, snapshot: snapshot, thorough: thorough, begun: time.Now(),
+		Session: s, ctx: ctx, snapshot: snapshot, settings: s.settings, thorough: thorough, begun: time.Now(),
 		env: &expr.Env{Zone: s.settings.zone, Now: now, Count: s.db.store.Count},
 	}
+	a.env.Objects = a
 	a.env.Backup = func(dir string) error { return s.db.Backup(ctx, dir) }
 	return a
 }

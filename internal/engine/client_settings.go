@@ -34,10 +34,12 @@ func init() {
 		"client_encoding":               fixedParameter("UTF8", "UTF-8", "UNICODE", "SQL_ASCII"),
 		"client_min_messages":           fixedParameter("error", "warning", "notice"), // there are only errors
 		"datestyle":                     fixedParameter("ISO, MDY", "ISO", "ISO, US", "MDY"),
+		"default_table_access_method":   fixedParameter(tableMethod),
 		"intervalstyle":                 fixedParameter("postgres"),
 		"search_path":                   fixedParameter("public", `"$user", public`, "pg_catalog, public"),
 		"standard_conforming_strings":   fixedParameter("on", "true"),
 		"integer_datetimes":             constantParameter("on"),
+		"session_authorization":         constantParameter(User),
 		"server_encoding":               constantParameter("UTF8"),
 		"server_version":                constantParameter("18.0"),
 		"server_version_num":            constantParameter("180000"),

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/format"
@@ -55,6 +56,16 @@ func intValue[N ~int | ~int32 | ~int64](n N) types.Value { return types.Value{In
 
 // textOrNull gives NULL for an empty text.
 func textOrNull(s string) types.Value { return types.Value{Str: s, Null: s == ""} }
+
+// systemNames returns the names of all system tables, in order.
+var systemNames = sync.OnceValue(func() (names []catalog.Name) {
+	for _, schema := range slices.Sorted(maps.Keys(systemTables)) {
+		for _, name := range slices.Sorted(maps.Keys(systemTables[schema])) {
+			names = append(names, catalog.Name{Schema: schema, Name: name})
+		}
+	}
+	return names
+})
 
 // SystemTables implements bind.System.
 func (a *attempt) SystemTables(schema string) []string {

@@ -62,8 +62,14 @@ func canCast(from, to types.Type, context CastContext) bool {
 // Coerce returns e as the given type. The one exception is an explicit cast to
 // a bare numeric, which keeps the scale of an exact number or a constant.
 func Coerce(e *Expr, to types.Type, context CastContext, env *Env) (*Expr, error) {
+	if to.IsInteger() {
+		e = asOID(e)
+	}
 	if e.Type == to {
 		return e, nil
+	}
+	if to.IsReg() {
+		return toReg(e, to, env)
 	}
 	if !canCast(e.Type, to, context) {
 		return nil, sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", e.Type.Name(), to.Name())
@@ -176,6 +182,9 @@ func CommonType(construct string, args []*Expr) (types.Type, error) {
 	for _, arg := range args {
 		if arg.Type.Length != common.Length && !arg.isNull() {
 			common.Length = 0
+		}
+		if arg.Type.Reg != common.Reg && arg.Type.ID != types.Unknown {
+			common.Reg = 0
 		}
 	}
 	switch {

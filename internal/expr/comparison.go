@@ -19,6 +19,9 @@ func NotDistinct(left, right *Expr, env *Env) (*Expr, error) {
 }
 
 func comparison(op Op, left, right *Expr, env *Env) (*Expr, error) {
+	if left.Type.IsInteger() || right.Type.IsInteger() {
+		left, right = asOID(left), asOID(right)
+	}
 	l, err := readLiteralAs(fold(left, env), right.Type, env)
 	if err != nil {
 		return nil, err

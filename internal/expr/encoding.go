@@ -48,7 +48,7 @@ func (r *registry) addEncodings() {
 		b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80 // version and variant
 		return types.UUIDValue(b), err
 	}).volatile = true
-	r.define("quote_ident(text) text", mapText(quoteIdentifier))
+	r.define("quote_ident(text) text", mapText(QuoteIdentifier))
 	r.define("quote_literal(any) text", quoteArgument)
 	r.define("quote_nullable(any) text", quoteArgument).onNulls()
 	r.define("format(text,any...) text", format).onNulls()
@@ -133,7 +133,8 @@ or order out outer overlaps overlay position precision primary real references r
 some substring symmetric table then time timestamp to trailing trim true union unique user using values varchar variadic
 verbose when where window with `
 
-func quoteIdentifier(s string) string {
+// QuoteIdentifier returns a name as SQL, in quotes only if it needs them.
+func QuoteIdentifier(s string) string {
 	plain := s != "" && s[0] > '9' && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789_") == ""
 	for word := range strings.FieldsSeq(reservedWords) {
 		plain = plain && word != s
@@ -204,7 +205,7 @@ func format(c *call, a []value) (value, error) {
 		}
 		switch spec[0] {
 		case 'I':
-			s = quoteIdentifier(s)
+			s = QuoteIdentifier(s)
 		case 'L':
 			s = quoteLiteral(s, a[next].Null)
 		}

@@ -11,4 +11,6 @@ type Env struct {
 	Count func(counter int64, n int) int64
 	// Backup copies the database to a directory.
 	Backup func(dir string) error
+	// Objects serves the functions on the catalog.
+	Objects Objects
 }

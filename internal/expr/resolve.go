@@ -38,7 +38,7 @@ func Operator(symbol string, left, right *Expr, env *Env) (*Expr, error) {
 }
 
 func resolve(name string, args []*Expr, env *Env) (*Expr, error) {
-	f, err := choose(name, args)
+	f, args, err := chooseByOID(name, args)
 	if err != nil {
 		return nil, err
 	}

@@ -18,8 +18,6 @@ import (
 const (
 	DefaultPG             = "127.0.0.1:5433"
 	DefaultMaxConnections = 1000
-	// Name is that of the user and of the database.
-	Name = "tenon"
 )
 
 // Config says how to serve.
@@ -43,13 +41,13 @@ type Server struct {
 
 // Listen checks a configuration and takes its addresses. The caller closes the server.
 func Listen(c Config) (_ *Server, err error) {
-	user := pgwire.OneUser{Name: Name}
+	user := pgwire.OneUser{Name: engine.User}
 	if c.Password != "" {
 		if user.Password, err = pgwire.NewVerifier(c.Password); err != nil {
 			return nil, sqlerr.From(err)
 		}
 	}
-	s := &Server{options: pgwire.Options{Database: Name, Users: user, MaxConnections: cmp.Or(c.MaxConnections, DefaultMaxConnections), Log: c.Log}}
+	s := &Server{options: pgwire.Options{Database: engine.DatabaseName, Users: user, MaxConnections: cmp.Or(c.MaxConnections, DefaultMaxConnections), Log: c.Log}}
 	if c.TLSCert != "" || c.TLSKey != "" {
 		certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
 		if err != nil {

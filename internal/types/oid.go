@@ -1,5 +1,7 @@
 package types
 
+import "cmp"
+
 // oids holds PostgreSQL's numbers for each type and for arrays of it, and the
 // length of its binary form, or -1 if that varies.
 var oids = [Array]struct {
@@ -29,9 +31,23 @@ func (t Type) Size() int16 {
 	return oids[t.ID].size
 }
 
+// header is added to each typmod.
+const header = 4
+
+// WithModifier is the inverse of Modifier.
+func (t Type) WithModifier(typmod int32) Type {
+	switch id := cmp.Or(t.Elem, t.ID); {
+	case typmod < header:
+	case id == Numeric:
+		t.Precision, t.Scale, t.Loose = uint8(typmod>>16), uint8(typmod-header), false
+	case id == Varchar || id == Char:
+		t.Length = typmod - header
+	}
+	return t
+}
+
 // Modifier returns PostgreSQL's typmod, which is -1 if t has no modifiers.
 func (t Type) Modifier() int32 {
-	const header = 4
 	switch {
 	case t.HasScale() && !t.Loose:
 		return int32(t.Precision)<<16 | int32(t.Scale) + header

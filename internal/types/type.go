@@ -59,6 +59,7 @@ type Type struct {
 	// Loose marks a Numeric that was given no scale, such as a bare "numeric"
 	// column. It is held at Scale and printed without trailing zeros.
 	Loose bool
+	Reg   Reg // of a Text
 
 	Length int32 // of a Varchar or Char, in characters; 0 is no limit
 }
@@ -127,6 +128,9 @@ func (id ID) String() string { return typeNames[id] }
 func (t Type) Name() string {
 	if t.ID == Array {
 		return t.Elem.String() + "[]"
+	}
+	if t.IsReg() {
+		return t.Reg.String()
 	}
 	return t.ID.String()
 }
