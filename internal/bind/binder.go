@@ -15,6 +15,7 @@ import (
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/stats"
+	"github.com/tenondb/tenon/internal/types"
 )
 
 // Options is the world in which a statement is bound.
@@ -32,6 +33,11 @@ type Options struct {
 	Limits    Limits
 	// Arguments are the values of $1, $2 and so on.
 	Arguments []Argument
+	// Parameters, in place of Arguments, leaves their values to each run of the plan.
+	Parameters []types.Type
+	// OnRead, unless nil, is told of each relation that is read, and of the view whose
+	// query names it, if any.
+	OnRead func(r, view *catalog.Relation)
 }
 
 // Limits bounds a statement.

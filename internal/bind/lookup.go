@@ -71,7 +71,7 @@ func (b *binder) lookup(args []*expr.Expr) (*expr.Expr, error) {
 	}
 	call := subqueryExpr(textType, &plan.Subquery{Kind: plan.ScalarSubquery, Plan: plan.OneRow()})
 	call.Args, call.Variant = []*expr.Expr{b.once(given[0])}, slices.Index(b.lookups, table)+1
-	given[0] = call
+	call.Name, given[0] = qualify(table.Name.Name, lookupValue), call
 	return coalesce(given...), nil
 }
 

@@ -112,6 +112,8 @@ func (b *binder) parameter(n int) (*expr.Expr, error) {
 	switch {
 	case n >= 1 && n <= len(b.Arguments):
 		return expr.Const(b.Arguments[n-1].Type, b.Arguments[n-1].Value), nil
+	case n >= 1 && n <= len(b.Parameters):
+		return expr.Parameter(n, b.Parameters[n-1]), nil
 	case n < 1 || n > maxParameters || !b.describing():
 		return nil, sqlerr.New(sqlerr.UndefinedParameter, "there is no parameter $%d", n)
 	}

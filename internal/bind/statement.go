@@ -93,6 +93,14 @@ func (b *binder) statement(tree *ast.Node) (Statement, error) {
 		return b.createIndex(n.IndexStmt)
 	case *ast.Node_CreateSchemaStmt:
 		return b.createSchema(n.CreateSchemaStmt)
+	case *ast.Node_CreateRoleStmt:
+		return b.createUser(n.CreateRoleStmt)
+	case *ast.Node_AlterRoleStmt:
+		return b.alterUser(n.AlterRoleStmt)
+	case *ast.Node_DropRoleStmt:
+		return b.dropUsers(n.DropRoleStmt)
+	case *ast.Node_GrantStmt:
+		return b.grant(n.GrantStmt)
 	case *ast.Node_CopyStmt:
 		return b.copy(n.CopyStmt)
 	case *ast.Node_VacuumStmt:

@@ -110,10 +110,16 @@ func (b *binder) readRelation(r *catalog.Relation, alias string) (*result, error
 	return rows, nil
 }
 
-// noteRead records that the statement itself names a relation.
+// noteRead records that the statement, or a view in it, names a relation.
 func (b *binder) noteRead(r *catalog.Relation) {
+	var view *catalog.Relation
 	if len(b.views) == 0 {
 		b.reads[r.Name] = len(r.Columns)
+	} else {
+		view = b.views[len(b.views)-1]
+	}
+	if b.OnRead != nil {
+		b.OnRead(r, view)
 	}
 }
 

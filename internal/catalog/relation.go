@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/sqlc-dev/oliphant/ast"
 )
@@ -58,7 +59,21 @@ func (r *Relation) Kind() string {
 type Catalog struct {
 	relations map[Name]*Relation
 	schemas   []string // those that users made
+	users     []User
+	grants    []Grant
+	serial    int64
 }
+
+var lastSerial atomic.Int64
+
+// next returns a copy of c that may be changed.
+func (c Catalog) next() Catalog {
+	c.serial = lastSerial.Add(1)
+	return c
+}
+
+// Serial is the same for two catalogs of a database only if they are equal.
+func (c Catalog) Serial() int64 { return c.serial }
 
 // HasSchema reports whether relations may be made in a schema.
 func (c Catalog) HasSchema(name string) bool {
@@ -69,7 +84,11 @@ func (c Catalog) HasSchema(name string) bool {
 func (c Catalog) Schemas() []string { return slices.Clone(c.schemas) }
 
 // WithSchemas returns the catalog in which users have made just these schemas.
-func (c Catalog) WithSchemas(names []string) Catalog { return Catalog{c.relations, names} }
+func (c Catalog) WithSchemas(names []string) Catalog {
+	next := c.next()
+	next.schemas = names
+	return next
+}
 
 // All returns every relation, in order of name.
 func (c Catalog) All() []*Relation { return c.matching(func(*Relation) bool { return true }) }
@@ -95,7 +114,9 @@ func (c Catalog) With(r *Relation) Catalog {
 	relations := make(map[Name]*Relation, len(c.relations)+1)
 	maps.Copy(relations, c.relations)
 	relations[r.Name] = r
-	return Catalog{relations, c.schemas}
+	next := c.next()
+	next.relations = relations
+	return next
 }
 
 // Without returns the catalog that lacks the given relations.
@@ -104,7 +125,9 @@ func (c Catalog) Without(dropped []*Relation) Catalog {
 	for _, r := range dropped {
 		delete(relations, r.Name)
 	}
-	return Catalog{relations, c.schemas}
+	next := c.next()
+	next.relations = relations
+	return next
 }
 
 // In returns the relations of the given schemas, in order of name.

@@ -15,6 +15,19 @@ type (
 	storedCatalog struct {
 		Schemas   []string         `json:"schemas,omitempty"`
 		Relations []storedRelation `json:"relations,omitempty"`
+		Users     []storedUser     `json:"users,omitempty"`
+		Grants    []storedGrant    `json:"grants,omitempty"`
+	}
+	storedUser struct {
+		Name      string `json:"name"`
+		Password  string `json:"password,omitempty"`
+		Superuser bool   `json:"superuser,omitempty"`
+		NoLogin   bool   `json:"no_login,omitempty"`
+	}
+	storedGrant struct {
+		User  string    `json:"user"`
+		On    [2]string `json:"on"`
+		Right Right     `json:"right"`
 	}
 	storedRelation struct {
 		Name        [2]string          `json:"name"`
@@ -110,6 +123,12 @@ func (c Catalog) Encode() ([]byte, error) {
 		}
 		out.Relations = append(out.Relations, s)
 	}
+	for _, u := range c.users {
+		out.Users = append(out.Users, storedUser(u))
+	}
+	for _, g := range c.grants {
+		out.Grants = append(out.Grants, storedGrant{g.User, g.On.stored(), g.Right})
+	}
 	return json.Marshal(out)
 }
 
@@ -164,6 +183,15 @@ func Decode(data []byte) (Catalog, error) {
 			return Catalog{}, err
 		}
 		c.relations[r.Name] = r
+	}
+	for _, u := range in.Users {
+		c.users = append(c.users, User(u))
+	}
+	for _, g := range in.Grants {
+		if g.Right > OwnerRight {
+			return Catalog{}, fmt.Errorf("there is no right %d", g.Right)
+		}
+		c.grants = append(c.grants, Grant{g.User, nameOf(g.On), g.Right})
 	}
 	return c, nil
 }

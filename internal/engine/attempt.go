@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,12 @@ type attempt struct {
 	guessed  bool                          // whether some file's types are a guess
 	system   map[catalog.Name]format.Table // those read so far
 
+	reads  []read
+	listed *running
+	kept   *keptPlan // if the statement runs by it
+	demand optimize.Demand
+	turn
+
 	numbering sync.Once
 	numbered  *objects
 
@@ -49,30 +56,51 @@ type attempt struct {
 func (s *Session) newAttempt(ctx context.Context, snapshot *store.State, now time.Time, thorough bool) *attempt {
 	a := &attempt{
 		Session: s, ctx: ctx, snapshot: snapshot, settings: s.settings, thorough: thorough, begun: time.Now(),
-		env: &expr.Env{Zone: s.settings.zone, Now: now, Count: s.db.store.Count},
+		env: &expr.Env{Zone: s.settings.zone, Now: now, User: s.user, Count: s.db.store.Count},
 	}
-	a.env.Objects = a
-	a.env.Backup = func(dir string) error { return s.db.Backup(ctx, dir) }
+	a.env.Objects, a.env.Actions = a, a
 	return a
+}
+
+// Backup implements expr.Actions.
+func (a *attempt) Backup(dir string) error {
+	if err := a.NeedSuperuser("make a backup"); err != nil {
+		return err
+	}
+	return a.db.Backup(a.ctx, dir)
 }
 
 func (a *attempt) bindOptions() bind.Options {
 	return bind.Options{
 		Catalog: a.snapshot.Catalog, NewID: a.db.store.NewID, TempSchema: a.tempSchema, Env: a.env, Limits: a.settings.limits,
 		Stats:     func(id catalog.TableID) stats.Table { return a.table(id) },
-		OpenFiles: a.openFiles, System: a,
+		OpenFiles: a.openFiles, System: a, OnRead: a.noteRead,
 	}
 }
 
 func (s *Session) attempt(ctx context.Context, u *unit, st *statement, out Receiver, thorough bool) (tag string, err error) {
-	a := s.newAttempt(ctx, u.transaction.View(), u.started, thorough)
+	for alone := false; ; alone = true {
+		a := s.newAttempt(ctx, u.transaction.View(), u.started, thorough)
+		a.unit, a.input, a.listed, a.alone = u, st.input, st.running, alone
+		if tag, err = a.bindAndRun(st, out); !a.lostMemoryToOthers(err) {
+			return tag, err
+		}
+	}
+}
+
+func (a *attempt) bindAndRun(st *statement, out Receiver) (tag string, err error) {
 	defer runtime.KeepAlive(a.snapshot) // and with it the mappings
-	a.unit, a.input = u, st.input
+	if kept := a.keptPlan(st.prepared); kept != nil && st.tree == st.prepared.tree {
+		return a.runKept(kept, st.arguments, out)
+	}
+	if err := a.checkKind(st.tree); err != nil {
+		return "", err
+	}
 	options := a.bindOptions()
 	options.Arguments = st.arguments
 	statement, err := bind.Bind(st.tree, options)
 	if err == nil {
-		err = st.prepared.check(statement)
+		err = cmp.Or(a.authorize(statement, st.tree), st.prepared.check(statement))
 	}
 	if err != nil && a.guessed && slices.Contains(typeErrors, sqlerr.From(err).Code) {
 		return "", errors.Join(err, format.ErrGuessFailed)
@@ -104,6 +132,9 @@ func (a *attempt) openFiles(request format.Request) (format.Table, error) {
 	if open == nil {
 		return nil, noFileAccess()
 	}
+	if err := a.NeedSuperuser("read server files"); err != nil {
+		return nil, err
+	}
 	files, err := open(a.ctx, request)
 	a.guessed = a.guessed || err == nil && files.Guessed()
 	return files, err
@@ -133,11 +164,17 @@ func counted(command string) func(int64, error) (string, error) {
 }
 
 func (a *attempt) plan(q *bind.Query) (err error) {
+	if a.kept != nil {
+		a.root, a.demand = q.Root, a.kept.demand
+		return nil
+	}
 	options := optimize.Options{Env: a.env, Strategy: joinStrategies[a.settings.joinStrategy]}
 	if a.settings.joinCache {
 		options.CacheBytes = a.db.joins.Capacity()
 	}
-	a.root, err = optimize.Plan(q.Root, q.IDs, options)
+	if a.root, err = optimize.Plan(q.Root, q.IDs, options); err == nil {
+		a.demand = optimize.DemandOf(a.root)
+	}
 	a.planned = time.Now()
 	return err
 }
@@ -147,6 +184,10 @@ func (a *attempt) execute(q *bind.Query, sink exec.Sink) (int64, error) {
 	if err := a.plan(q); err != nil {
 		return 0, err
 	}
+	if err := a.admit(); err != nil {
+		return 0, err
+	}
+	defer a.ticket.Leave()
 	account, progress := a.db.budget.Child(), new(exec.Progress)
 	defer account.Close()
 	kept := a.db.joins.NewLease(a.settings.joinCache)

@@ -39,7 +39,7 @@ func init() {
 		"search_path":                   fixedParameter("public", `"$user", public`, "pg_catalog, public"),
 		"standard_conforming_strings":   fixedParameter("on", "true"),
 		"integer_datetimes":             constantParameter("on"),
-		"session_authorization":         constantParameter(User),
+		"session_authorization":         {get: func(s *settings) string { return s.user }},
 		"server_encoding":               constantParameter("UTF8"),
 		"server_version":                constantParameter("18.0"),
 		"server_version_num":            constantParameter("180000"),

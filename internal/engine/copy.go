@@ -5,8 +5,6 @@ import (
 	"context"
 	"io"
 
-	"github.com/sqlc-dev/oliphant/ast"
-
 	"github.com/tenondb/tenon/internal/bind"
 	"github.com/tenondb/tenon/internal/exec"
 	"github.com/tenondb/tenon/internal/format"
@@ -25,13 +23,13 @@ type Copier interface {
 
 // copyIn takes all the client's data before it starts on the table, so that a slow
 // client holds no lock, and a statement that loses a race can run again.
-func (s *Session) copyIn(ctx context.Context, tree *ast.Node, out Receiver) (tag string, err error) {
+func (s *Session) copyIn(ctx context.Context, st *statement, out Receiver) (tag string, err error) {
 	copier, ok := out.(Copier)
 	open := s.db.options.Files.Open
 	if !ok || open == nil {
 		return "", sqlerr.Unsupported("COPY FROM STDIN through this interface").WithHint("Name a file.")
 	}
-	request, err := s.copyRequest(ctx, tree)
+	request, err := s.copyRequest(ctx, st.tree)
 	if err != nil {
 		return "", err
 	}
@@ -49,7 +47,7 @@ func (s *Session) copyIn(ctx context.Context, tree *ast.Node, out Receiver) (tag
 		r.Data = data
 		return open(ctx, r)
 	}
-	return s.transact(ctx, &statement{tree: tree, input: input}, out)
+	return s.transact(ctx, &statement{tree: st.tree, input: input, running: st.running}, out)
 }
 
 func readAll(ctx context.Context, stream io.Reader, account *memory.Account) (data []byte, err error) {
@@ -80,9 +78,10 @@ func (a *attempt) copyTo(s *bind.CopyTo, out Receiver) (rows int64, err error) {
 		return 0, noFileAccess()
 	}
 	if copier, ok := out.(Copier); ok {
+		a.answered = true // the client is told now, and the queue at the first write
 		copier.BeginCopyOut(len(s.Query.Fields), s.Format)
 	}
-	w, err := files.NewWriter(out.CopyOut(), s.Format, s.Query.Fields, s.Options, a.env.Zone)
+	w, err := files.NewWriter(answeringWriter{out.CopyOut(), &a.turn}, s.Format, s.Query.Fields, s.Options, a.env.Zone)
 	if err != nil {
 		return 0, err
 	}

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tenondb/tenon/internal/admission"
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/joincache"
@@ -46,11 +47,13 @@ type Files struct {
 
 // A Database is safe for concurrent use.
 type Database struct {
-	options     Options
-	budget      *memory.Account
-	store       *store.Store
-	joins       *joincache.Cache
-	lastSession atomic.Int64
+	options               Options
+	budget                *memory.Account
+	store                 *store.Store
+	joins                 *joincache.Cache
+	queue                 *admission.Queue
+	activity              activity
+	lastSession, sessions atomic.Int64
 	// commits is shared by all that commit. A lone statement that has lost a race
 	// takes it whole, so that it cannot lose again.
 	commits sync.RWMutex
@@ -61,6 +64,7 @@ func newDatabase(options Options) *Database {
 		options.Threads = runtime.GOMAXPROCS(0)
 	}
 	db := &Database{options: options, budget: memory.NewBudget(options.Memory)}
+	db.queue, db.activity.running = admission.NewQueue(max(options.Threads/2, 2), options.Memory), map[int64]*running{}
 	db.joins = joincache.New(db.budget, func(id catalog.TableID) *table.Version { return db.store.Current().Tables[id] })
 	return db
 }

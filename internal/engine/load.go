@@ -55,6 +55,9 @@ func (s *Session) copyRequest(ctx context.Context, tree *ast.Node) (request form
 		request = r
 		return format.InMemory(format.Stdin, r.Target, vector.NewRows(format.Types(r.Target), nil)), nil
 	}
-	_, err = bind.Bind(tree, a.bindOptions())
+	statement, err := bind.Bind(tree, a.bindOptions())
+	if err == nil {
+		err = a.authorize(statement, tree)
+	}
 	return request, err
 }

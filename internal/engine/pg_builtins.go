@@ -5,11 +5,8 @@ import (
 	"github.com/tenondb/tenon/internal/types"
 )
 
-// User names the one user, and DatabaseName the one database.
-const (
-	User         = "tenon"
-	DatabaseName = expr.DatabaseName
-)
+// DatabaseName names the one database.
+const DatabaseName = expr.DatabaseName
 
 const tableMethod = "columnar"
 
@@ -50,8 +47,10 @@ func init() {
 			add(intValue(i+1), textValue(name))
 		}
 	})
-	defineSystemTable("pg_catalog.pg_roles", "oid bigint, rolname text, rolsuper bool, rolcanlogin bool", func(_ *attempt, add addRow) {
-		add(owner, userName, yes, yes)
+	defineSystemTable("pg_catalog.pg_roles", "oid bigint, rolname text, rolsuper bool, rolcanlogin bool", func(a *attempt, add addRow) {
+		for _, u := range a.snapshot.Catalog.Users() {
+			add(intValue(a.userOID(u.Name)), textValue(u.Name), types.BoolValue(u.Superuser), types.BoolValue(!u.NoLogin))
+		}
 	})
 	defineSystemTable("pg_catalog.pg_database", `oid bigint, datname text, datdba bigint, encoding int4, datlocprovider text, datistemplate bool,
 		datallowconn bool, datcollate text, datctype text, datlocale text, daticulocale text, daticurules text, datacl text[]`, func(_ *attempt, add addRow) {

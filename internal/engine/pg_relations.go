@@ -31,12 +31,12 @@ func init() {
 		condeferrable bool, condeferred bool, conperiod bool, conparentid bigint, contypid bigint, connoinherit bool, conislocal bool, coninhcount int2`, listConstraints)
 	defineSystemTable("pg_catalog.pg_tables", "schemaname text, tablename text, tableowner text, hasindexes bool", func(a *attempt, add addRow) {
 		for c := range a.classes("r") {
-			add(textValue(c.name.Schema), textValue(c.name.Name), userName, types.BoolValue(hasIndex(c)))
+			add(textValue(c.name.Schema), textValue(c.name.Name), textValue(a.snapshot.Catalog.Owner(c.name)), types.BoolValue(hasIndex(c)))
 		}
 	})
 	defineSystemTable("pg_catalog.pg_views", "schemaname text, viewname text, viewowner text, definition text", func(a *attempt, add addRow) {
 		for c := range a.classes("v") {
-			add(textValue(c.name.Schema), textValue(c.name.Name), userName, textValue(c.relation.View.Text))
+			add(textValue(c.name.Schema), textValue(c.name.Name), textValue(a.snapshot.Catalog.Owner(c.name)), textValue(c.relation.View.Text))
 		}
 	})
 	defineSystemTable("pg_catalog.pg_indexes", "schemaname text, tablename text, indexname text, indexdef text", func(a *attempt, add addRow) {
@@ -52,7 +52,7 @@ var (
 	zero     = intValue(0)
 	null     = types.Null
 	owner    = intValue(expr.OwnerOID)
-	userName = textValue(User)
+	userName = textValue(catalog.Superuser)
 )
 
 // classes gives those whose relkind is one of some letters.
@@ -92,7 +92,7 @@ func listClasses(a *attempt, add addRow) {
 			method, rows = tableMethod, float64(float32(a.table(c.relation.Table.ID).Rows()))
 		}
 		add(intValue(c.oid), textValue(c.name.Name), intValue(o.schemaOIDs[c.name.Schema]), textValue(c.kind), textValue(persistence), intValue(len(c.columns())),
-			owner, intValue(slices.Index(accessMethods, method)+1), types.Value{Float: rows}, types.BoolValue(hasIndex(c)), types.BoolValue(related[c]), textValue("d"),
+			intValue(a.userOID(a.snapshot.Catalog.Owner(c.relation.Name))), intValue(slices.Index(accessMethods, method)+1), types.Value{Float: rows}, types.BoolValue(hasIndex(c)), types.BoolValue(related[c]), textValue("d"),
 			zero, zero, zero, zero, zero, no, no, no, no, no, null, null, null)
 	}
 }

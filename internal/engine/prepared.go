@@ -21,6 +21,8 @@ type Prepared struct {
 	bind.Description
 	SQL  string
 	tree *ast.Node // nil if the text holds no statement
+	runs int
+	kept *keptPlan
 }
 
 // Empty reports whether the text holds no statement.
@@ -154,7 +156,7 @@ func (s *Session) deallocate(n *ast.DeallocateStmt) (tag string, err error) {
 }
 
 // executeNamed runs EXECUTE, which stands in explain unless that is nil.
-func (s *Session) executeNamed(ctx context.Context, n *ast.ExecuteStmt, explain *ast.ExplainStmt, out Receiver) (tag string, err error) {
+func (s *Session) executeNamed(ctx context.Context, listed *running, n *ast.ExecuteStmt, explain *ast.ExplainStmt, out Receiver) (tag string, err error) {
 	p, err := s.Named(n.Name)
 	if err != nil {
 		return "", err
@@ -171,6 +173,7 @@ func (s *Session) executeNamed(ctx context.Context, n *ast.ExecuteStmt, explain 
 	}
 	a := s.newAttempt(ctx, s.state(), time.Now(), true)
 	defer runtime.KeepAlive(a.snapshot)
+	st.running = listed
 	if st.arguments, err = bind.Arguments(n.Params, p.Parameters, a.bindOptions()); err != nil {
 		return "", err
 	}

@@ -18,6 +18,7 @@ func (a *attempt) query(q *bind.Query, out Receiver) (rows int64, err error) {
 	send := func(b *vector.Batch) error {
 		if !started {
 			started = true
+			a.answer()
 			if err := out.Columns(q.Fields); err != nil {
 				return err
 			}

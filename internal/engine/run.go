@@ -23,6 +23,7 @@ type statement struct {
 	prepared  *Prepared
 	arguments []Argument
 	input     Input // of COPY FROM STDIN
+	running   *running
 }
 
 // Run runs one statement; parse.Splitter cuts a script into them. Its error is
@@ -86,12 +87,13 @@ func (s *Session) run(ctx context.Context, st *statement, out Receiver) error {
 	if err := ctx.Err(); err != nil || st.tree == nil {
 		return err
 	}
-	if s.settings.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, s.settings.timeout)
-		defer cancel()
-	}
-	tag, err := s.dispatch(ctx, st, out)
+	ctx = s.list(ctx, st)
+	var tag string
+	err := guard(func() (err error) {
+		tag, err = s.dispatch(ctx, st, out)
+		return err
+	})
+	s.db.finish(st.running, err)
 	if err != nil {
 		return err
 	}
@@ -121,14 +123,14 @@ func (s *Session) dispatch(ctx context.Context, st *statement, out Receiver) (ta
 	case *ast.Node_DeallocateStmt:
 		return s.deallocate(n.DeallocateStmt)
 	case *ast.Node_ExecuteStmt:
-		return s.executeNamed(ctx, n.ExecuteStmt, nil, out)
+		return s.executeNamed(ctx, st.running, n.ExecuteStmt, nil, out)
 	case *ast.Node_ExplainStmt:
 		if execute := n.ExplainStmt.Query.GetExecuteStmt(); execute != nil {
-			return s.executeNamed(ctx, execute, n.ExplainStmt, out)
+			return s.executeNamed(ctx, st.running, execute, n.ExplainStmt, out)
 		}
 	case *ast.Node_CopyStmt:
 		if n.CopyStmt.IsFrom && n.CopyStmt.Filename == "" && st.input == nil {
-			return s.copyIn(ctx, st.tree, out)
+			return s.copyIn(ctx, st, out)
 		}
 	}
 	return s.transact(ctx, st, out)

@@ -34,25 +34,33 @@ type Receiver interface {
 // A Session runs one statement at a time, with its own settings and temporary tables.
 type Session struct {
 	db                 *Database
-	tempSchema         string
+	user, tempSchema   string
+	closed             bool
 	settings, defaults settings
 	prepared           map[string]*Prepared
 	block              *block // nil outside BEGIN … COMMIT
 	progress           atomic.Pointer[exec.Progress]
 }
 
-// NewSession returns a session, which the caller closes.
-func (db *Database) NewSession() *Session {
+// NewSession returns a session of the superuser, which the caller closes.
+func (db *Database) NewSession() *Session { return db.NewSessionFor(catalog.Superuser) }
+
+// NewSessionFor is NewSession for a user whom the caller has authenticated.
+func (db *Database) NewSessionFor(user string) *Session {
+	db.sessions.Add(1)
 	return &Session{
-		db: db, tempSchema: fmt.Sprint(catalog.TempPrefix, db.lastSession.Add(1)),
-		settings: db.defaultSettings(), defaults: db.defaultSettings(), prepared: map[string]*Prepared{},
+		db: db, user: user, tempSchema: fmt.Sprint(catalog.TempPrefix, db.lastSession.Add(1)),
+		settings: db.defaultSettings(user), defaults: db.defaultSettings(user), prepared: map[string]*Prepared{},
 	}
 }
 
 // Close rolls back an open transaction, and drops the temporary tables and views.
 func (s *Session) Close() {
 	s.end()
-	s.dropTemporary()
+	if s.dropTemporary(); !s.closed {
+		s.closed = true
+		s.db.sessions.Add(-1)
+	}
 }
 
 func (s *Session) dropTemporary() {

@@ -25,14 +25,14 @@ type settings struct {
 	limits       bind.Limits
 	timeout      time.Duration // of a statement; 0 is none
 
-	applicationName string
-	floatDigits     int // each value that is allowed prints the shortest exact text
+	user, applicationName string
+	floatDigits           int // each value that is allowed prints the shortest exact text
 	// Outside a transaction, readOnly is defaultReadOnly.
 	readOnly, defaultReadOnly bool
 }
 
-func (db *Database) defaultSettings() settings {
-	return settings{joinStrategy: "auto", joinCache: true, threads: db.options.Threads, zone: time.UTC, limits: bind.DefaultLimits(), floatDigits: 1}
+func (db *Database) defaultSettings(user string) settings {
+	return settings{user: user, joinStrategy: "auto", joinCache: true, threads: db.options.Threads, zone: time.UTC, limits: bind.DefaultLimits(), floatDigits: 1}
 }
 
 // joinStrategies holds the values of join_strategy. A forced strategy applies to

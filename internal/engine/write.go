@@ -22,6 +22,7 @@ func (a *attempt) change(c *bind.Change, out Receiver) (tag string, err error) {
 		a.transaction.Restore(a.snapshot)
 		return "", err
 	}
+	a.answer()
 	if err := a.unit.commit(); err != nil || last == nil {
 		return c.Tag, err
 	}

@@ -83,7 +83,7 @@ func Coerce(e *Expr, to types.Type, context CastContext, env *Env) (*Expr, error
 	}
 	if e.Type.ID == types.Unknown && e.isValue() {
 		if category(to.ID) == types.Timestamptz && strings.EqualFold(e.Value.Str, "now") {
-			return cast(Const(timestamptzType, value{Int: env.Now.UnixMicro()}), to, variant, env), nil
+			return cast(env.now(), to, variant, env), nil
 		}
 		v, err := converter(e.Type, to, variant, env)(e.Value)
 		if err != nil {

@@ -81,7 +81,7 @@ func AtResolution(e *Expr, resolution types.Resolution, env *Env) (*Expr, error)
 }
 
 func now(t types.Type, env *Env) *Expr {
-	return cast(Const(timestamptzType, value{Int: env.Now.UnixMicro()}), t, castChecked, env)
+	return cast(env.now(), t, castChecked, env)
 }
 
 func (r *registry) addClocks() {

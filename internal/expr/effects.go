@@ -18,7 +18,11 @@ func (e *Expr) Counts() bool {
 // addEffects adds the functions that act on the database.
 func (r *registry) addEffects() {
 	r.define("next count(int8) int8", nil).vectorized(compileNextCount).volatile = true
-	r.define("backup(text) text", func(c *call, a []value) (value, error) { return a[0], c.env.Backup(a[0].Str) }).volatile = true
+	r.define("backup(text) text", func(c *call, a []value) (value, error) { return a[0], c.env.Actions.Backup(a[0].Str) }).volatile = true
+	r.define("cancel_query(int8) bool", func(c *call, a []value) (value, error) {
+		cancelled, err := c.env.Actions.CancelQuery(a[0].Int)
+		return types.BoolValue(cancelled), err
+	}).volatile = true
 }
 
 func compileNextCount(e *Expr, env *Env) batchFunc {

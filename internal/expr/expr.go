@@ -57,7 +57,7 @@ type Expr struct {
 	Args []*Expr
 
 	Column   ColumnID    // of OpColumn
-	Name     string      // of OpColumn, for EXPLAIN only
+	Name     string      // of OpColumn and OpSubquery, for EXPLAIN only
 	Value    types.Value // of OpConst
 	Func     string      // of OpCall: a function's name, or an operator's symbol
 	Variant  int         // of OpCall and OpCast: which implementation was resolved

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,7 @@ type Objects interface {
 	// Definition returns the SQL of a view, an index or a constraint; or, if column
 	// is not 0, the name of that column of an index.
 	Definition(oid int64, column int) string
+	UserName(oid int64) string
 	Setting(name string) (string, error)
 }
 
@@ -76,16 +78,9 @@ func (r *registry) addSessionFacts() {
 		}
 		return value{Str: setting}, err
 	})
-	r.macro("current_user|session_user|current_role|user() text", func(_ []*Expr, env *Env) (*Expr, error) {
-		user, err := env.Objects.Setting("session_authorization")
-		return textConst(user), err
-	})
+	r.macro("current_user|session_user|current_role|user() text", func(_ []*Expr, env *Env) (*Expr, error) { return textConst(env.User), nil })
 	r.define("pg_get_userbyid(int8) text", func(c *call, a []value) (value, error) {
-		user, err := c.env.Objects.Setting("session_authorization")
-		if a[0].Int != OwnerOID {
-			user = "unknown (OID=" + strconv.FormatInt(a[0].Int, 10) + ")"
-		}
-		return value{Str: user}, err
+		return value{Str: cmp.Or(c.env.Objects.UserName(a[0].Int), "unknown (OID="+strconv.FormatInt(a[0].Int, 10)+")")}, nil
 	})
 	r.macro("current_database|current_catalog() text", func([]*Expr, *Env) (*Expr, error) { return textConst(DatabaseName), nil })
 	r.define("current_schemas(bool) text[]", func(_ *call, a []value) (value, error) {

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,7 +93,7 @@ func (e *Expr) String() string {
 	case OpCoalesce:
 		return "COALESCE" + list(e.Args)
 	case OpSubquery:
-		return "(subquery)"
+		return cmp.Or(e.Name, "(subquery)")
 	case OpCall:
 		return e.callString()
 	}
@@ -101,6 +102,8 @@ func (e *Expr) String() string {
 
 func (e *Expr) callString() string {
 	switch {
+	case e.Func == parameterFunc:
+		return "$" + e.Args[0].String()
 	case !isOperator(e.Func):
 		return strings.ReplaceAll(e.Func, " ", "_") + list(e.Args)
 	case len(e.Args) == 1:

@@ -120,6 +120,7 @@ func functions() *registry {
 		r.addJSON()
 		r.addTemplates()
 		r.addEffects()
+		r.addParameters()
 		r.addObjects()
 	})
 	return &theRegistry

@@ -96,12 +96,20 @@ func (c *Cache) evictWhile(tooMuch func() bool) {
 	}
 }
 
-func (c *Cache) overfull() bool {
-	var bytes int64
+func (c *Cache) overfull() bool { return c.bytes() > c.capacity || len(c.entries) > maxEntries }
+
+func (c *Cache) bytes() (n int64) {
 	for _, e := range c.entries {
-		bytes += e.account.Used()
+		n += e.account.Used()
 	}
-	return bytes > c.capacity || len(c.entries) > maxEntries
+	return n
+}
+
+// Bytes returns the size of all that is kept.
+func (c *Cache) Bytes() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.bytes()
 }
 
 // A Lease holds what one query uses, until Release.

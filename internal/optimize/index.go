@@ -112,7 +112,7 @@ func (o *optimizer) seekByIndex(n *plan.Scan) plan.Node {
 	scan := *n
 	join := &plan.Join{Estimate: n.Estimate, Left: o.estimate(plan.OneRow()), Right: &scan}
 	_, scan.Conds = partition(n.Conds, func(cond *expr.Expr) bool {
-		fixes := cond.Op == expr.OpEq && cond.Args[0].Op == expr.OpColumn && isConst(cond.Args[1])
+		fixes := cond.Op == expr.OpEq && cond.Args[0].Op == expr.OpColumn && cond.Args[1].IsFixed()
 		if fixes {
 			join.Keys = append(join.Keys, plan.JoinKey{Left: cond.Args[1], Right: cond.Args[0]})
 		}

@@ -26,7 +26,7 @@ func (o *optimizer) simplifyTop(e *expr.Expr) *expr.Expr {
 		if value, err := expr.Eval(e, o.Env); err == nil {
 			return expr.Const(e.Type, value)
 		}
-	case e.Op.IsComparison() && isConst(e.Args[0]):
+	case e.Op.IsComparison() && e.Args[0].IsFixed() && !e.Args[1].IsFixed():
 		return expr.Predicate(e.Op.Mirror(), e.Args[1], e.Args[0])
 	case e.Op == expr.OpNot:
 		return o.negate(e.Args[0])

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/xdg-go/scram"
 
+	"github.com/tenondb/tenon/internal/password"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
@@ -16,53 +17,22 @@ import (
 type Authenticator interface {
 	// Verifier returns what a user's password is checked against, or nil if the
 	// user needs none.
-	Verifier(user string) (verifier *Verifier, exists bool)
+	Verifier(user string) (verifier *password.Verifier, exists bool)
 	// HasPasswords reports whether any user has one. Then a client is not told
 	// whether a user exists.
 	HasPasswords() bool
 }
 
-// A Verifier is what SCRAM-SHA-256 keeps of a password.
-type Verifier = scram.StoredCredentials
-
-const (
-	mechanism  = "SCRAM-SHA-256"
-	iterations = 4096
-	saltBytes  = 16
-)
-
-// NewVerifier salts and hashes a password.
-func NewVerifier(password string) (*Verifier, error) {
-	client, err := scram.SHA256.NewClient("", password, "")
-	if err != nil { // as in PostgreSQL, what SASLprep refuses is used as it is
-		if client, err = scram.SHA256.NewClientUnprepped("", password, ""); err != nil {
-			return nil, err
-		}
-	}
-	verifier, err := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: rand.Text()[:saltBytes], Iters: iterations})
-	return &verifier, err
-}
-
-// OneUser is the Authenticator of a server that has just one.
-type OneUser struct {
-	Name     string
-	Password *Verifier // nil for none
-}
-
-// Verifier implements Authenticator.
-func (u OneUser) Verifier(user string) (*Verifier, bool) { return u.Password, user == u.Name }
-
-// HasPasswords implements Authenticator.
-func (u OneUser) HasPasswords() bool { return u.Password != nil }
+const mechanism = "SCRAM-SHA-256"
 
 var decoySeed = sync.OnceValue(rand.Text)
 
 // decoy stands for a user who does not exist. Its salt looks like a real one, and
 // is the same each time.
-func decoy(user string) *Verifier {
+func decoy(user string) *password.Verifier {
 	sum := sha256.Sum256([]byte(decoySeed() + user))
-	salt := base32.StdEncoding.EncodeToString(sum[:])[:saltBytes]
-	return &Verifier{KeyFactors: scram.KeyFactors{Salt: salt, Iters: iterations}, StoredKey: sum[:], ServerKey: sum[:]}
+	salt := base32.StdEncoding.EncodeToString(sum[:])[:password.SaltBytes]
+	return &password.Verifier{KeyFactors: scram.KeyFactors{Salt: salt, Iters: password.Iterations}, StoredKey: sum[:], ServerKey: sum[:]}
 }
 
 func (c *conn) authenticate(user string) error {
@@ -76,7 +46,7 @@ func (c *conn) authenticate(user string) error {
 		return nil
 	}
 	// The user is the one of the start-up message, whatever name the exchange gives.
-	verifying, err := scram.SHA256.NewServer(func(string) (Verifier, error) { return *verifier, nil })
+	verifying, err := scram.SHA256.NewServer(func(string) (password.Verifier, error) { return *verifier, nil })
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/format/files"
+	"github.com/tenondb/tenon/internal/password"
 )
 
 // A playedSocket gives what a client sent, and keeps the answer.
@@ -55,7 +56,7 @@ var hello = encode(&p.StartupMessage{ProtocolVersion: p.ProtocolVersion30, Param
 func play(ctx context.Context, sent []byte) string {
 	db := engine.New(engine.Options{Memory: 64 << 20, Files: engine.Files{NewWriter: files.NewWriter, Open: openNoFile}})
 	defer db.Close() //nolint:errcheck // it is in memory
-	s := &server{db: db, conns: map[uint32]*conn{}, Options: Options{Database: "u", Users: OneUser{Name: "u"}, MaxConnections: 1, Log: slog.New(slog.DiscardHandler)}}
+	s := &server{db: db, conns: map[uint32]*conn{}, Options: Options{Database: "u", Users: anyone{}, MaxConnections: 1, Log: slog.New(slog.DiscardHandler)}}
 	// The watch would take the end of what was sent for a hang-up.
 	socket := &playedSocket{sent: bytes.NewReader(slices.Concat(sent, bytes.Repeat(encode(&p.Flush{}), readBytes)))}
 	s.newConn(ctx, socket).serve()
@@ -194,3 +195,9 @@ func FuzzOptions(f *testing.F) {
 		}
 	})
 }
+
+type anyone struct{}
+
+func (anyone) Verifier(string) (*password.Verifier, bool) { return nil, true }
+
+func (anyone) HasPasswords() bool { return false }

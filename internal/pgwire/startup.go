@@ -56,7 +56,7 @@ func (c *conn) start() error {
 	if err := c.server.admit(c, secretBytes); err != nil {
 		return err
 	}
-	c.session = c.server.db.NewSession()
+	c.session = c.server.db.NewSessionFor(user)
 	if err := c.configure(m.Parameters); err != nil {
 		return err
 	}
@@ -65,6 +65,7 @@ func (c *conn) start() error {
 		c.send(&pgproto3.ParameterStatus{Name: name, Value: c.session.Setting(strings.ToLower(name))})
 	}
 	c.send(&pgproto3.ParameterStatus{Name: "session_authorization", Value: user})
+	c.send(&pgproto3.ParameterStatus{Name: "is_superuser", Value: map[bool]string{true: "on", false: "off"}[c.session.IsSuperuser()]})
 	c.send(&pgproto3.ParameterStatus{Name: "in_hot_standby", Value: "off"})
 	c.send(&pgproto3.BackendKeyData{ProcessID: c.id, SecretKey: c.secret})
 	c.ready()

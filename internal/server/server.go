@@ -8,8 +8,10 @@ import (
 	"crypto/tls"
 	"log/slog"
 	"net"
+	"time"
 
 	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/password"
 	"github.com/tenondb/tenon/internal/pgwire"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
@@ -24,7 +26,7 @@ const (
 type Config struct {
 	// PG is the address for PostgreSQL's protocol.
 	PG string
-	// Password is the user's. Without one, only loopback addresses are served.
+	// Password is the superuser's. Without one, only loopback addresses are served.
 	Password string
 	// TLSCert and TLSKey name PEM files, both or neither.
 	TLSCert, TLSKey string
@@ -35,19 +37,19 @@ type Config struct {
 
 // A Server holds its addresses. Clients that connect wait until it serves.
 type Server struct {
-	pg      net.Listener
-	options pgwire.Options
+	pg        net.Listener
+	options   pgwire.Options
+	superuser string // the verifier of its password
 }
 
 // Listen checks a configuration and takes its addresses. The caller closes the server.
 func Listen(c Config) (_ *Server, err error) {
-	user := pgwire.OneUser{Name: engine.User}
+	s := &Server{options: pgwire.Options{Database: engine.DatabaseName, MaxConnections: cmp.Or(c.MaxConnections, DefaultMaxConnections), Log: c.Log}}
 	if c.Password != "" {
-		if user.Password, err = pgwire.NewVerifier(c.Password); err != nil {
+		if s.superuser, err = password.Hash(c.Password); err != nil {
 			return nil, sqlerr.From(err)
 		}
 	}
-	s := &Server{options: pgwire.Options{Database: engine.DatabaseName, Users: user, MaxConnections: cmp.Or(c.MaxConnections, DefaultMaxConnections), Log: c.Log}}
 	if c.TLSCert != "" || c.TLSKey != "" {
 		certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
 		if err != nil {
@@ -55,7 +57,7 @@ func Listen(c Config) (_ *Server, err error) {
 		}
 		s.options.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
 	}
-	if s.pg, err = listen(c.PG, user.HasPasswords()); err != nil {
+	if s.pg, err = listen(c.PG, c.Password != ""); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -89,9 +91,23 @@ func (s *Server) PGAddress() net.Addr { return s.pg.Addr() }
 
 // Serve answers clients until ctx ends, and returns when all their sessions have closed.
 func (s *Server) Serve(ctx context.Context, db *engine.Database) {
+	s.options.Users = newUsers(db, s.superuser)
+	db.Observe(s.logQuery)
 	s.options.Log.Info("ready", "pg", s.PGAddress().String(), "tls", s.options.TLS != nil)
 	pgwire.Serve(ctx, s.pg, db, s.options)
 	s.options.Log.Info("stopped")
+}
+
+// slowQuery is the time from which a statement is logged.
+const slowQuery = 10 * time.Second
+
+func (s *Server) logQuery(q engine.Query) {
+	switch {
+	case q.Err != nil:
+		s.options.Log.Info("statement failed", "id", q.ID, "user", q.User, "code", q.Err.Code, "error", q.Err.Message, "sql", q.SQL)
+	case q.Elapsed >= slowQuery:
+		s.options.Log.Info("slow statement", "id", q.ID, "user", q.User, "elapsed", q.Elapsed, "sql", q.SQL)
+	}
 }
 
 // Close frees the addresses.

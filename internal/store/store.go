@@ -56,6 +56,7 @@ type Store struct {
 	disk    *disk // nil if all is in memory
 	current atomic.Pointer[State]
 	ids     ids
+	open    atomic.Int64 // transactions
 
 	// serial is held by whoever changes the current state or the journal.
 	serial    sync.Mutex

@@ -22,13 +22,18 @@ type Transaction struct {
 	base, view *State
 	memory     *memory.Account
 	files      []string // written for it, and in no journal yet
+	ended      bool
 }
 
 // Begin starts a transaction on the latest state.
 func (s *Store) Begin() *Transaction {
 	state := s.Current()
+	s.open.Add(1)
 	return &Transaction{store: s, base: state, view: state, memory: memory.Temporary(s.budget)}
 }
+
+// OpenTransactions returns how many have begun and not ended.
+func (s *Store) OpenTransactions() int64 { return s.open.Load() }
 
 // View returns what the transaction sees now.
 func (t *Transaction) View() *State { return t.view }
@@ -106,6 +111,10 @@ func (t *Transaction) recount() {
 
 // Rollback drops the changes. After Commit it does nothing.
 func (t *Transaction) Rollback() {
+	if !t.ended {
+		t.ended = true
+		t.store.open.Add(-1)
+	}
 	t.memory.Close()
 	t.store.disk.release(t.files, true)
 	t.files, t.view = nil, t.base
