@@ -42,9 +42,8 @@ func (j *joinRun) handDownFilters(built join.Table) {
 }
 
 // lookupFor returns the search of a scan's bitmap index for a key's values, or nil.
-func lookupFor(t plan.Origin, table join.Table, key int) *scan.Lookup {
-	built, ok := table.(*join.Built)
-	if !ok || t.Scan.Table == nil {
+func lookupFor(t plan.Origin, built join.Table, key int) *scan.Lookup {
+	if t.Scan.Table == nil {
 		return nil
 	}
 	index := t.Scan.Table.BitmapOn(t.Scan.Fields[t.Column])

@@ -12,6 +12,7 @@ import (
 	"github.com/tenondb/tenon/internal/joincache"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/table"
+	"github.com/tenondb/tenon/internal/types"
 )
 
 // A signer writes a plan as text that does not depend on its statement's column ids.
@@ -98,6 +99,14 @@ func (s *signer) exprs(list []*expr.Expr) {
 // pureFunctions, like the operators, read nothing but their arguments and the zone.
 var pureFunctions = []string{"abs", "btrim", "date_trunc", "extract", "length", "lower", "starts_with", "substr", "substring", "upper"}
 
+// isPureCast is false where text may read 'now'.
+func isPureCast(from, to types.Type) bool {
+	if from.ID == types.Array && to.ID == types.Array {
+		return isPureCast(from.Element(), to.Element())
+	}
+	return !from.IsText() || to.IsText() || to.IsInteger()
+}
+
 func (s *signer) expr(e *expr.Expr) {
 	switch e.Op {
 	case expr.OpColumn:
@@ -108,8 +117,8 @@ func (s *signer) expr(e *expr.Expr) {
 		return
 	case expr.OpCall:
 		s.refused = s.refused || strings.ContainsFunc(e.Func, unicode.IsLetter) && !slices.Contains(pureFunctions, e.Func)
-	case expr.OpCast: // text may read 'now'
-		s.refused = s.refused || e.Args[0].Type.IsText() && !e.Type.IsText() && !e.Type.IsInteger()
+	case expr.OpCast:
+		s.refused = s.refused || !isPureCast(e.Args[0].Type, e.Type)
 	case expr.OpConst:
 		v := e.Value
 		fmt.Fprintf(&s.text, "%t %d %d %d %d %q", v.Null, v.Int, math.Float64bits(v.Float), v.Wide.Hi, v.Wide.Lo, v.Str)

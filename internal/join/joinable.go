@@ -5,6 +5,7 @@ package join
 import (
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/parallel"
+	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -30,6 +31,9 @@ type Table interface {
 	// Filter returns the filter for key i, or nil if it has none. A Bloom filter,
 	// which is about as dear to test as the table itself, is made only on request.
 	Filter(i int, withBloom bool) *Filter
+	// Values returns the distinct values of key i, which last as long as the table.
+	// It reports false if there are too many rows, or if NULL may match.
+	Values(i int) (values []types.Value, ok bool)
 	// Share returns the same table for one more query, whose marks and filters are
 	// its own and are counted in the given account.
 	Share(*memory.Account, parallel.Threads) Table

@@ -1,6 +1,7 @@
 package join
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/tenondb/tenon/internal/types"
@@ -10,8 +11,7 @@ import (
 // maxListedRows is the most rows whose keys are worth looking up one by one.
 const maxListedRows = 2 * vector.BatchSize
 
-// Values returns the distinct values of key i, which last as long as b. It reports
-// false if there are too many rows, or if NULL may match.
+// Values implements Table.
 func (b *Built) Values(i int) (values []types.Value, ok bool) {
 	key := b.coder.keys[i]
 	if key.NullsMatch || b.Len() > maxListedRows {
@@ -25,4 +25,17 @@ func (b *Built) Values(i int) (values []types.Value, ok bool) {
 	}
 	slices.SortFunc(values, func(x, y types.Value) int { return types.Compare(column.Type(), x, y) })
 	return slices.Compact(values), true
+}
+
+// Values implements Table.
+func (a *Arranged) Values(int) (values []types.Value, ok bool) {
+	if a.keys.Bits == nil || a.keys.Distinct > maxListedRows {
+		return nil, false
+	}
+	for i, word := range a.keys.Bits {
+		for ; word != 0; word &= word - 1 {
+			values = append(values, types.Value{Int: a.keys.Min + int64(i*64+bits.TrailingZeros64(word))})
+		}
+	}
+	return values, true
 }

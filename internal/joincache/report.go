@@ -48,16 +48,12 @@ func (c *Cache) Report() (links []LinkReport, tables []TableReport) {
 }
 
 func (s *Slots) report() (reports []LinkReport) {
-	s.keysMu.RLock()
-	slots := s.keys.Len()
-	s.keysMu.RUnlock()
-
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	keyBytes := s.account.Used()
 	for _, name := range slices.Sorted(maps.Keys(s.links)) {
 		l := s.links[name]
-		r := LinkReport{From: l.table, To: s.table, FromFields: l.fields, ToFields: s.fields, Segments: len(l.parts), Slots: slots, Hits: l.hits}
+		r := LinkReport{From: l.table, To: s.table, FromFields: l.fields, ToFields: s.fields, Segments: len(l.parts), Slots: int(s.count.Load()), Hits: l.hits}
 		for _, p := range l.parts {
 			r.Bytes += p.bytes
 		}

@@ -28,6 +28,8 @@ type Slots struct {
 
 	keysMu sync.RWMutex
 	keys   *hashtable.Groups
+	// count is keys.Len(), for the holder of Cache.mu, who may not wait for keysMu.
+	count atomic.Int64
 
 	mu    sync.Mutex
 	links map[string]*Link
@@ -80,6 +82,7 @@ func (s *Slots) number(slots []int32, keys []*vector.Vector, scratch *hashtable.
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a link cannot number more than %d keys", vector.MaxRows).WithHint("SET join_cache = off joins without links.")
 	}
 	s.keys.Insert(slots, keys)
+	s.count.Store(int64(s.keys.Len()))
 	return s.account.Err()
 }
 
@@ -97,14 +100,23 @@ func (s *Slots) Link(from *catalog.Table, fields []int) *Link {
 	return s.links[name]
 }
 
+// spareSlots is so many that a numbering of no more is never worth starting again.
+const spareSlots = 1 << 14
+
+// refresh gives up a numbering that is mostly of keys that have come and gone, or
+// tables of a steady size would make it grow for ever.
 func (s *Slots) refresh(current func(catalog.TableID) *table.Version) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	rows := 0
 	for name, link := range s.links {
 		v := current(link.table)
 		if link.keepOnly(v); v == nil {
 			delete(s.links, name)
+		} else {
+			chain, _ := v.Segments()
+			rows += chain.Rows()
 		}
 	}
-	return current(s.table) != nil
+	return current(s.table) != nil && s.count.Load() <= spareSlots+2*int64(rows)
 }
