@@ -72,6 +72,9 @@ func playSeed(t *testing.T, dsn string, seed int, count *tally) {
 	for _, statement := range append(statements, "ANALYZE t0, t1, t2, t3, t4") {
 		main.compare(statement, "auto")
 	}
+	for _, statement := range g.Arrangements() {
+		mustRun(t, main.session, statement)
+	}
 	postgres, err = postgres.Another(t.Context())
 	rival := newPair(t, postgres, err, count)
 	main.postgresOnly("SET statement_timeout = '500ms'")
@@ -111,7 +114,7 @@ func playSeed(t *testing.T, dsn string, seed int, count *tally) {
 	}
 }
 
-// ways are what EXPLAIN ANALYZE says when a join really ran in a certain way, and in
+// ways are what EXPLAIN ANALYZE says when a join or scan really ran in a certain way, and in
 // how many queries of a thousand that must happen under the given setting.
 var ways = [...]struct {
 	strategy, sign string
@@ -119,6 +122,7 @@ var ways = [...]struct {
 }{
 	{"hash", "built (left|right)", 200}, {"hash", "cached (left|right)", 100}, {"index", "stored index", 20},
 	{"link", `, link .*actual rows`, 20}, {"link", "by their slots", 5}, {"link", "rows in slot order", 10},
+	{"hash", "bitmap index: ", 20}, {"hash", "partitions read: ", 50},
 }
 
 type tally struct {

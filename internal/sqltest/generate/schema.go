@@ -54,6 +54,8 @@ type table struct {
 	// unique is the place of a column that has the value numbered by the row's id,
 	// or NULL; 0 if there is none.
 	unique int
+	// timeColumn, if not empty, never holds NULL.
+	timeColumn string
 }
 
 // A Generator makes one database and queries on it.
@@ -86,6 +88,9 @@ func New(seed uint64) (*Generator, []string) {
 		if t.unique = g.IntN(len(t.columns)); !t.keyed || t.columns[t.unique].name == "s" {
 			t.unique = 0
 		}
+		if last := t.columns[len(t.columns)-1]; !t.keyed && last.family == day && g.chance(75) {
+			t.timeColumn = last.name
+		}
 		g.tables, statements = append(g.tables, t), append(statements, g.create(t)...)
 	}
 	return g, statements
@@ -109,6 +114,9 @@ func (g *Generator) create(t table) []string {
 			definitions[i+1] += " UNIQUE"
 		}
 		nulls, values := pick(g, 0, 0, 0, 10, 30, 30, 30, 100), pick(g, 3, 6, 10)
+		if c.name == t.timeColumn {
+			definitions[i+1], nulls = definitions[i+1]+" NOT NULL DEFAULT "+c.value(1), 0
+		}
 		if t.rows > 100 {
 			values = t.rows / pick(g, 1, 2, 5)
 		}

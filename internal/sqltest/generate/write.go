@@ -2,7 +2,6 @@ package generate
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -76,20 +75,4 @@ func (g *Generator) insert(t table, column columnKind, value string, share Share
 		conflict = pick(g, " ON CONFLICT DO NOTHING", fmt.Sprintf(" ON CONFLICT (id) DO UPDATE SET %[1]s = excluded.%[1]s WHERE %s.id %% 3 > 0", column.name, t.name))
 	}
 	return fmt.Sprintf("INSERT INTO %s (%s) VALUES %s%s RETURNING *", t.name, names, strings.Join(rows, ", "), conflict)
-}
-
-// Vacuum returns a statement for Tenon alone, which moves a table's rows.
-func (g *Generator) Vacuum() string { return "VACUUM " + pick(g, g.tables...).name }
-
-// Upkeep returns a statement for Tenon alone, which changes no answer.
-func (g *Generator) Upkeep() string {
-	if g.chance(20) {
-		return g.Vacuum()
-	}
-	t := pick(g, g.tables...)
-	names := []string{pick(g, "k", pick(g, t.columns...).name)}
-	if g.chance(25) {
-		names = slices.Compact(append(names, pick(g, t.columns...).name))
-	}
-	return fmt.Sprintf("CREATE INDEX ON %s USING hash (%s)", t.name, strings.Join(names, ", "))
 }
