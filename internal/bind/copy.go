@@ -29,6 +29,10 @@ func (b *binder) copy(n *ast.CopyStmt) (Statement, error) {
 	}
 	for _, option := range options(n.Options) {
 		switch {
+		case option.Name == "freeze" && n.IsFrom: // no row ever needs freezing later
+			if _, err := option.Bool(); err != nil {
+				return nil, err
+			}
 		case option.Name != "format":
 			request.Options = append(request.Options, option)
 		case request.Format != "":

@@ -148,6 +148,9 @@ func (b *binder) createTableAs(n *ast.CreateTableAsStmt) (Statement, error) {
 		return nil, err
 	}
 	d.Columns, d.fromFile = describeColumns(r.columns)
+	for i := range d.Columns {
+		d.Columns[i].Type.Reg = 0 // the catalog's types are not stored
+	}
 	table, err := b.establish(d, nil, into.Options)
 	if err != nil {
 		return nil, placed(err, at)

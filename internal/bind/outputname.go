@@ -14,6 +14,9 @@ func (b *binder) outputName(node *ast.Node) (name string, strong bool) {
 	case *ast.Node_FuncCall:
 		return lastText(n.FuncCall.Funcname), true
 	case *ast.Node_AIndirection:
+		if field := n.AIndirection.Indirection[0].GetString_(); field != nil {
+			return field.Sval, true
+		}
 		return b.outputName(n.AIndirection.Arg)
 	case *ast.Node_CollateClause:
 		return b.outputName(n.CollateClause.Arg)

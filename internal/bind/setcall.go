@@ -22,6 +22,9 @@ func (b *binder) setFunction(s *scope, name string, args []*expr.Expr) (*expr.Ex
 	if !l.clause.sets {
 		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "set-returning functions are not allowed in %s", l.clause.name)
 	}
+	if name == expr.ExpandArray {
+		name = expr.ExpandArrayToRows
+	}
 	call, outs, err := expr.ResolveSet(name, args, b.Env)
 	if err != nil {
 		return nil, err

@@ -41,6 +41,7 @@ func eachTableOption(nodes []*ast.Node, f func(*ast.DefElem) error) error {
 	for _, node := range nodes {
 		option := node.GetDefElem()
 		switch at := slices.Index(tableOptions, option.Defname); {
+		case option.Defname == "fillfactor" && option.Arg.GetInteger().GetIval() == 100: // segments are always full
 		case postgresOption.MatchString(option.Defname):
 			return sqlerr.Unsupported(`storage parameter "%s"`, option.Defname).At(int(option.Location))
 		case at < 0 || option.Defnamespace != "":

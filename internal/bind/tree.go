@@ -7,6 +7,7 @@ import (
 	"github.com/sqlc-dev/oliphant/ast"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
@@ -30,7 +31,7 @@ func lastText(nodes []*ast.Node) string {
 // live in pg_catalog.
 func builtinName(nodes []*ast.Node) (string, error) {
 	if len(nodes) > 1 {
-		if schema := strings.Join(texts(nodes[:len(nodes)-1]), "."); schema != "pg_catalog" {
+		if schema := strings.Join(texts(nodes[:len(nodes)-1]), "."); schema != "pg_catalog" && (schema != "information_schema" || lastText(nodes) != expr.ExpandArray) {
 			return "", unknownSchema(schema)
 		}
 	}

@@ -39,6 +39,8 @@ func init() {
 		"search_path":                   fixedParameter("public", `"$user", public`, "pg_catalog, public"),
 		"standard_conforming_strings":   fixedParameter("on", "true"),
 		"integer_datetimes":             constantParameter("on"),
+		"max_identifier_length":         constantParameter(strconv.Itoa(nameBytes - 1)),
+		"max_index_keys":                {get: func(s *settings) string { return strconv.Itoa(s.limits.Columns) }},
 		"session_authorization":         {get: func(s *settings) string { return s.user }},
 		"server_encoding":               constantParameter("UTF8"),
 		"server_version":                constantParameter("18.0"),

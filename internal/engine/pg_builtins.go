@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/types"
 )
@@ -11,16 +14,21 @@ const DatabaseName = expr.DatabaseName
 const tableMethod = "columnar"
 
 // accessMethods are numbered from 1.
-var accessMethods = []string{tableMethod, "hash", "bitmap"}
+var accessMethods = []string{tableMethod, "hash", "bitmap", "btree"}
 
 // absentObjects holds the tables of pg_catalog that clients join, for kinds of
 // object that Tenon has none of.
 var absentObjects = map[string]string{
-	"pg_collation":   "oid bigint, collname text, collnamespace bigint",
-	"pg_description": "objoid bigint, classoid bigint, objsubid int4, description text",
-	"pg_enum":        "oid bigint, enumtypid bigint, enumsortorder float4, enumlabel text",
-	"pg_inherits":    "inhrelid bigint, inhparent bigint, inhseqno int4, inhdetachpending bool",
-	"pg_opclass":     "oid bigint, opcname text, opcdefault bool",
+	"pg_collation":         "oid bigint, collname text, collnamespace bigint",
+	"pg_description":       "objoid bigint, classoid bigint, objsubid int4, description text",
+	"pg_enum":              "oid bigint, enumtypid bigint, enumsortorder float4, enumlabel text",
+	"pg_extension":         "oid bigint, extname text, extversion text, extnamespace bigint",
+	"pg_partitioned_table": "partrelid bigint, partstrat text",
+	"pg_auth_members":      "oid bigint, roleid bigint, member bigint, grantor bigint, admin_option bool, inherit_option bool, set_option bool",
+	"pg_proc": `oid bigint, proname text, pronamespace bigint, proowner bigint, prokind text, prorettype bigint, proretset bool,
+		proargtypes bigint[], proallargtypes bigint[], proargnames text[], proargmodes text[]`,
+	"pg_inherits": "inhrelid bigint, inhparent bigint, inhseqno int4, inhdetachpending bool",
+	"pg_opclass":  "oid bigint, opcname text, opcdefault bool",
 	"pg_policy": `oid bigint, polname text, polrelid bigint, polcmd text, polpermissive bool, polroles bigint[],
 		polqual text, polwithcheck text`,
 	"pg_publication":           "oid bigint, pubname text, puballtables bool",
@@ -41,15 +49,25 @@ func init() {
 		defineSystemTable("pg_catalog."+name, columns, func(*attempt, addRow) {})
 	}
 	defineSystemTable("pg_catalog.pg_type", `oid bigint, typname text, typnamespace bigint, typowner bigint, typlen int2, typtype text, typdelim text,
-		typelem bigint, typarray bigint, typrelid bigint, typnotnull bool, typbasetype bigint, typtypmod int4, typcollation bigint, typdefault text`, listTypes)
+		typelem bigint, typarray bigint, typrelid bigint, typnotnull bool, typbasetype bigint, typtypmod int4, typcollation bigint, typdefault text,
+		typinput text`, listTypes)
 	defineSystemTable("pg_catalog.pg_am", "oid bigint, amname text", func(_ *attempt, add addRow) {
 		for i, name := range accessMethods {
 			add(intValue(i+1), textValue(name))
 		}
 	})
-	defineSystemTable("pg_catalog.pg_roles", "oid bigint, rolname text, rolsuper bool, rolcanlogin bool", func(a *attempt, add addRow) {
+	defineSystemTable("pg_catalog.pg_roles", `oid bigint, rolname text, rolsuper bool, rolcanlogin bool, rolinherit bool, rolcreaterole bool,
+		rolcreatedb bool, rolreplication bool, rolbypassrls bool, rolconnlimit int4, rolvaliduntil timestamptz`, func(a *attempt, add addRow) {
 		for _, u := range a.snapshot.Catalog.Users() {
-			add(intValue(a.userOID(u.Name)), textValue(u.Name), types.BoolValue(u.Superuser), types.BoolValue(!u.NoLogin))
+			add(intValue(a.userOID(u.Name)), textValue(u.Name), types.BoolValue(u.Superuser), types.BoolValue(!u.NoLogin), yes, types.BoolValue(u.Superuser),
+				no, no, no, intValue(-1), null)
+		}
+	})
+	defineSystemTable("pg_catalog.pg_user", "usename text, usesysid bigint, usesuper bool", func(a *attempt, add addRow) {
+		for _, u := range a.snapshot.Catalog.Users() {
+			if !u.NoLogin {
+				add(textValue(u.Name), intValue(a.userOID(u.Name)), types.BoolValue(u.Superuser))
+			}
 		}
 	})
 	defineSystemTable("pg_catalog.pg_database", `oid bigint, datname text, datdba bigint, encoding int4, datlocprovider text, datistemplate bool,
@@ -63,15 +81,49 @@ func init() {
 	})
 }
 
-func listTypes(a *attempt, add addRow) {
-	schema := intValue(a.objects().schemaOIDs["pg_catalog"])
-	row := func(t types.Type, element, array uint32) {
-		add(intValue(int64(t.OID())), textValue(t.CatalogName()), schema, owner, intValue(int(t.Size())), textValue("b"), textValue(","),
-			intValue(int64(element)), intValue(int64(array)), zero, no, zero, intValue(-1), zero, null)
+// nameBytes is the size of PostgreSQL's type for identifiers, from which clients learn their longest.
+const nameBytes = 64
+
+// A builtinType is a row of pg_type.
+type builtinType struct {
+	name, input         string
+	oid, element, array uint32
+	size                int16
+}
+
+var builtinTypes = sync.OnceValue(func() []builtinType {
+	all := []builtinType{
+		{name: "name", input: "namein", oid: 19, size: nameBytes},
+		{name: "int2vector", input: "int2vectorin", oid: types.Int2Vector.OID(), element: types.Of(types.Int2).OID(), size: -1},
 	}
 	for id := types.Bool; id < types.Array; id++ {
 		t := types.Of(id)
-		row(t, 0, types.ArrayOf(t).OID())
-		row(types.ArrayOf(t), t.OID(), 0)
+		array, input := types.ArrayOf(t), t.CatalogName()+"_in"
+		if id < types.Numeric || t.IsText() || id == types.Bytea {
+			input = t.CatalogName() + "in"
+		}
+		all = append(all, builtinType{t.CatalogName(), input, t.OID(), 0, array.OID(), t.Size()},
+			builtinType{array.CatalogName(), "array_in", array.OID(), t.OID(), 0, array.Size()})
+	}
+	return all
+})
+
+// inputOID numbers an input function by the first type that has it. It is 0 for any other name.
+func inputOID(name string) int64 {
+	return int64(slices.IndexFunc(builtinTypes(), func(t builtinType) bool { return t.input == name }) + 1)
+}
+
+func inputName(oid int64) string {
+	if all := builtinTypes(); oid > 0 && oid <= int64(len(all)) {
+		return all[oid-1].input
+	}
+	return ""
+}
+
+func listTypes(a *attempt, add addRow) {
+	schema := intValue(a.objects().schemaOIDs["pg_catalog"])
+	for _, t := range builtinTypes() {
+		add(intValue(int64(t.oid)), textValue(t.name), schema, owner, intValue(int(t.size)), textValue("b"), textValue(","),
+			intValue(int64(t.element)), intValue(int64(t.array)), zero, no, zero, intValue(-1), zero, null, textValue(t.input))
 	}
 }

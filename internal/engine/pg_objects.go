@@ -140,9 +140,23 @@ func (o *objects) addForeignKeys(t *class) {
 			c.parentFields = append(c.parentFields, slices.IndexFunc(c.parent.relation.Columns, func(c catalog.Column) bool { return c.Name == name }))
 		}
 		if !slices.Contains(c.parentFields, -1) { // a replacement of the parent may lack a column
+			c.index = o.uniqueIndex(c.parent, c.parentFields)
 			o.addConstraint(c, "FOREIGN KEY ("+columnList(t.relation, c.fields)+") REFERENCES "+o.spell(c.parent)+"("+columnList(c.parent.relation, c.parentFields)+")")
 		}
 	}
+}
+
+// uniqueIndex returns the number of a unique index on just those fields, or 0.
+func (o *objects) uniqueIndex(t *class, fields []int) int64 {
+	if t.relation.Table == nil {
+		return 0
+	}
+	for _, index := range t.relation.Table.Indexes {
+		if index.Unique && slices.Equal(slices.Sorted(slices.Values(index.Fields)), slices.Sorted(slices.Values(fields))) {
+			return o.byName[catalog.Name{Schema: t.name.Schema, Name: index.Name}].oid
+		}
+	}
+	return 0
 }
 
 func (o *objects) addConstraint(c *constraint, definition string) {
@@ -186,7 +200,9 @@ func systemOID(name catalog.Name) int64 {
 // NameOf implements expr.Objects.
 func (a *attempt) NameOf(kind types.Reg, oid int64) string {
 	o := a.objects()
-	if kind == types.RegNamespace {
+	if kind == types.RegProc {
+		return inputName(oid)
+	} else if kind == types.RegNamespace {
 		if at := slices.IndexFunc(o.schemas, func(schema string) bool { return o.schemaOIDs[schema] == oid }); at >= 0 {
 			return expr.QuoteIdentifier(o.schemas[at])
 		}
@@ -206,6 +222,8 @@ func (a *attempt) OIDOf(kind types.Reg, text string) int64 {
 	switch {
 	case kind == types.RegNamespace && len(parts) == 1:
 		return o.schemaOIDs[parts[0]]
+	case kind == types.RegProc:
+		return inputOID(strings.TrimPrefix(strings.Join(parts, "."), "pg_catalog."))
 	case kind == types.RegNamespace:
 	case len(parts) == 1:
 		c, system = o.find(parts[0]), catalog.Name{Schema: "pg_catalog", Name: parts[0]}
@@ -235,6 +253,9 @@ func (a *attempt) Definition(oid int64, column int) string {
 	}
 	return ""
 }
+
+// Keywords implements expr.Objects.
+func (*attempt) Keywords() []string { return parse.Keywords() }
 
 // Setting implements expr.Objects.
 func (a *attempt) Setting(name string) (string, error) {

@@ -18,13 +18,13 @@ func init() {
 		relowner bigint, relam bigint, reltuples float4, relhasindex bool, relhastriggers bool, relreplident text,
 		reltype bigint, reloftype bigint, reltablespace bigint, reltoastrelid bigint, relchecks int2,
 		relhasrules bool, relhassubclass bool, relrowsecurity bool, relforcerowsecurity bool, relispartition bool,
-		relacl text[], reloptions text[], relpartbound text`, listClasses)
+		relacl text[], reloptions text[], relpartbound text, relpages int4`, listClasses)
 	defineSystemTable("pg_catalog.pg_attribute", `attrelid bigint, attname text, attnum int2, atttypid bigint, atttypmod int4, attlen int2,
 		attnotnull bool, atthasdef bool, attidentity text, attgenerated text, attisdropped bool, attcollation bigint,
-		attstorage text, attcompression text, attstattarget int2`, listAttributes)
+		attstorage text, attcompression text, attstattarget int2, attacl text[]`, listAttributes)
 	defineSystemTable("pg_catalog.pg_attrdef", "adrelid bigint, adnum int2, adbin text", listDefaults)
 	defineSystemTable("pg_catalog.pg_index", `indexrelid bigint, indrelid bigint, indnatts int2, indnkeyatts int2, indisunique bool, indisprimary bool,
-		indkey int2[], indoption text, indclass bigint[], indisvalid bool, indisready bool, indimmediate bool,
+		indkey int2vector, indoption int2vector, indclass bigint[], indisvalid bool, indisready bool, indimmediate bool,
 		indnullsnotdistinct bool, indisexclusion bool, indisclustered bool, indisreplident bool, indexprs text, indpred text`, listIndexClasses)
 	defineSystemTable("pg_catalog.pg_constraint", `oid bigint, conname text, connamespace bigint, contype text, conrelid bigint, conindid bigint,
 		conkey int2[], confrelid bigint, confkey int2[], confupdtype text, confdeltype text, confmatchtype text, conenforced bool, convalidated bool,
@@ -93,8 +93,35 @@ func listClasses(a *attempt, add addRow) {
 		}
 		add(intValue(c.oid), textValue(c.name.Name), intValue(o.schemaOIDs[c.name.Schema]), textValue(c.kind), textValue(persistence), intValue(len(c.columns())),
 			intValue(a.userOID(a.snapshot.Catalog.Owner(c.relation.Name))), intValue(slices.Index(accessMethods, method)+1), types.Value{Float: rows}, types.BoolValue(hasIndex(c)), types.BoolValue(related[c]), textValue("d"),
-			zero, zero, zero, zero, zero, no, no, no, no, no, null, null, null)
+			zero, zero, zero, zero, zero, no, no, no, no, no, a.accessList(c), null, null, zero)
 	}
+}
+
+// accessList returns a relation's relacl, with what is granted on its whole schema.
+// As in PostgreSQL, it is NULL until something is granted.
+func (a *attempt) accessList(c *class) types.Value {
+	const all = "arwdD"
+	owner := a.snapshot.Catalog.Owner(c.name)
+	item := func(grantee, rights string) types.Value {
+		return textValue(grantee + "=" + rights + "/" + expr.QuoteIdentifier(owner))
+	}
+	items := []types.Value{item(expr.QuoteIdentifier(owner), all)}
+	for _, g := range a.snapshot.Catalog.Grants() {
+		if c.kind == "i" || g.User == owner || g.On != c.name && g.On != (catalog.Name{Schema: c.name.Schema}) {
+			continue
+		}
+		grantee, rights := expr.QuoteIdentifier(g.User), all
+		if g.User == catalog.Everyone {
+			grantee = ""
+		}
+		if g.Right == catalog.SelectRight {
+			rights = "r"
+		}
+		items = append(items, item(grantee, rights))
+	}
+	list := types.MakeArray(types.Of(types.Text), items)
+	list.Null = len(items) == 1
+	return list
 }
 
 func (c *class) columns() (columns []catalog.Column) {
@@ -127,7 +154,7 @@ func listAttributes(a *attempt, add addRow) {
 			}
 			add(intValue(c.oid), textValue(column.Name), intValue(field+1), intValue(int64(t.OID())), intValue(t.Modifier()), intValue(int(t.Size())),
 				types.BoolValue(column.NotNull), types.BoolValue(column.Default != ""), textValue(identity), textValue(""), no, zero,
-				textValue("p"), textValue(""), null)
+				textValue("p"), textValue(""), null, null)
 		}
 	}
 }
@@ -154,17 +181,17 @@ func columnNumbers(fields []int) types.Value {
 }
 
 func listIndexClasses(a *attempt, add addRow) {
-	const descendingNullsFirst = "3"
+	const descendingNullsFirst = 3
 	for c := range a.classes("i") {
 		width := len(c.index.Fields)
-		options := slices.Repeat([]string{"0"}, width)
+		options := make([]types.Value, width)
 		for i := range options {
 			if c.descends(i) {
-				options[i] = descendingNullsFirst
+				options[i].Int = descendingNullsFirst
 			}
 		}
 		add(intValue(c.oid), intValue(c.table.oid), intValue(width), intValue(width), types.BoolValue(c.index.Unique), types.BoolValue(c.index.Primary),
-			columnNumbers(c.index.Fields), textValue(strings.Join(options, " ")), types.MakeArray(types.Of(types.Int8), make([]types.Value, width)),
+			columnNumbers(c.index.Fields), types.MakeArray(types.Of(types.Int2), options), types.MakeArray(types.Of(types.Int8), make([]types.Value, width)),
 			yes, yes, yes, no, no, no, no, null, null)
 	}
 }

@@ -35,6 +35,9 @@ func defineSystemTable(name, columns string, rows func(a *attempt, add addRow)) 
 		columnName, typeName, _ := strings.Cut(strings.TrimSpace(column), " ")
 		typeName, isArray := strings.CutSuffix(typeName, "[]")
 		columnType, err := types.ByName(typeName, nil)
+		if typeName == "int2vector" {
+			columnType, err = types.Int2Vector, nil
+		}
 		if err != nil {
 			panic(name + ": " + err.Error())
 		}

@@ -12,21 +12,22 @@ import (
 
 func (r *registry) addArrays() {
 	r.define("array_element(T[],int8) T", func(c *call, a []value) (value, error) {
-		if elements, i := c.elements(0, a), a[1].Int; i >= 1 && i <= int64(len(elements)) {
+		if elements, i := c.elements(0, a), c.position(a[1]); i >= 1 && i <= int64(len(elements)) {
 			return elements[i-1], nil
 		}
 		return types.Null, nil
 	}).safe()
 	r.define("array_slice(T[],int8,int8) T[]", func(c *call, a []value) (value, error) {
 		elements := c.elements(0, a)
-		end := min(max(a[2].Int, 0), int64(len(elements)))
-		return c.array(elements[min(max(a[1].Int, 1)-1, end):end])
+		end := min(max(c.position(a[2]), 0), int64(len(elements)))
+		return c.array(elements[min(max(c.position(a[1]), 1)-1, end):end])
 	}).safe()
 	r.define("cardinality(T[]) int4", func(c *call, a []value) (value, error) { return integer(len(c.elements(0, a))) }).safe()
-	r.defineDimension("array_length|array_upper(T[],int4) int4", func(n int) (value, error) { return integer(n) })
-	r.defineDimension("array_lower(T[],int4) int4", func(int) (value, error) { return integer(1) })
-	r.defineDimension("array_ndims(T[]) int4", func(int) (value, error) { return integer(1) })
-	r.defineDimension("array_dims(T[]) text", func(n int) (value, error) { return text(fmt.Sprintf("[1:%d]", n)) })
+	r.defineDimension("array_length(T[],int4) int4", func(_, n int) (value, error) { return integer(n) })
+	r.defineDimension("array_upper(T[],int4) int4", func(lower, n int) (value, error) { return integer(lower + n - 1) })
+	r.defineDimension("array_lower(T[],int4) int4", func(lower, _ int) (value, error) { return integer(lower) })
+	r.defineDimension("array_ndims(T[]) int4", func(_, _ int) (value, error) { return integer(1) })
+	r.defineDimension("array_dims(T[]) text", func(lower, n int) (value, error) { return text(fmt.Sprintf("[%d:%d]", lower, lower+n-1)) })
 	for _, signature := range []string{
 		"||(T[],T[])", "||(T[],T)", "||(T,T[])", "array_cat(T[],T[])", "array_append(T[],T)", "array_prepend(T,T[])",
 	} {
@@ -65,12 +66,15 @@ func (r *registry) addArrays() {
 	}
 }
 
+// position counts a subscript of the first argument from 1.
+func (c *call) position(subscript value) int64 { return subscript.Int + 1 - c.argType(0).LowerBound() }
+
 // defineDimension adds a function of an array's length. An empty array has no
 // dimension, and no array has a second.
-func (r *registry) defineDimension(signature string, f func(n int) (value, error)) {
+func (r *registry) defineDimension(signature string, f func(lower, n int) (value, error)) {
 	r.define(signature, func(c *call, a []value) (value, error) {
 		if n := len(c.elements(0, a)); n > 0 && (len(a) == 1 || a[1].Int == 1) {
-			return f(n)
+			return f(int(c.argType(0).LowerBound()), n)
 		}
 		return types.Null, nil
 	}).safe()
@@ -100,15 +104,15 @@ func (c *call) sameAs(x value) func(value) bool {
 }
 
 func (r *registry) addArraySearches() {
-	r.withDefaults("array_position(T[],T) int4", intConst(1))
+	r.withDefaults("array_position(T[],T) int4", intConst(0))
 	r.define("array_position(T[],T,int4) int4", func(c *call, a []value) (value, error) {
 		if a[2].Null {
 			return fail(sqlerr.NullValueNotAllowed, "initial position must not be null")
 		}
 		elements := c.elements(0, a)
-		skipped := min(max(int(a[2].Int)-1, 0), len(elements))
+		skipped := min(max(int(c.position(a[2]))-1, 0), len(elements))
 		at := slices.IndexFunc(elements[skipped:], c.sameAs(a[1]))
-		return value{Null: at < 0, Int: int64(skipped + at + 1)}, nil
+		return value{Null: at < 0, Int: int64(skipped+at) + c.argType(0).LowerBound()}, nil
 	}).onNulls()
 	r.define("width_bucket(T,T[]) int4", func(c *call, a []value) (value, error) {
 		bounds := c.elements(1, a)
@@ -120,7 +124,7 @@ func (r *registry) addArraySearches() {
 	r.define("array_positions(T[],T) int4[]", asArray(func(c *call, a []value) (positions []value, _ error) {
 		for i, element := range c.elements(0, a) {
 			if c.compareElements(element, a[1]) == 0 {
-				positions = append(positions, value{Int: int64(i + 1)})
+				positions = append(positions, value{Int: int64(i) + c.argType(0).LowerBound()})
 			}
 		}
 		return positions, nil

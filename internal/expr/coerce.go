@@ -68,6 +68,9 @@ func Coerce(e *Expr, to types.Type, context CastContext, env *Env) (*Expr, error
 	if e.Type == to {
 		return e, nil
 	}
+	if e.Type.LowerBound() == 0 && to.ID == types.Array && context != Assignment {
+		to.Reg = types.FromZero
+	}
 	if to.IsReg() {
 		return toReg(e, to, env)
 	}

@@ -13,7 +13,7 @@ import (
 // Objects is what the functions on PostgreSQL's catalog ask of a statement's
 // snapshot. It is safe for concurrent use. What does not exist gives "" or 0.
 type Objects interface {
-	// NameOf and OIDOf know relations and schemas, by names as SQL writes them.
+	// NameOf and OIDOf know relations, schemas and types' input functions, by names as SQL writes them.
 	NameOf(kind types.Reg, oid int64) string
 	OIDOf(kind types.Reg, name string) int64
 	// Visible reports whether a relation's name needs no schema.
@@ -23,6 +23,7 @@ type Objects interface {
 	Definition(oid int64, column int) string
 	UserName(oid int64) string
 	Setting(name string) (string, error)
+	Keywords() []string
 }
 
 // The one database, its owner's number and its encoding's.
@@ -66,6 +67,13 @@ func (r *registry) addObjects() {
 		}
 		return value{Str: "UTF8"}, nil
 	})
+	r.defineSet("pg_get_keywords() text", listed(func(c *call, _ []value) (words []value, _ error) {
+		for _, word := range c.env.Objects.Keywords() {
+			words = append(words, value{Str: word})
+		}
+		return words, nil
+	}), Column{Name: "word", Type: textType})
+	r.addSubscripted()
 	r.addSessionFacts()
 	r.addAbsentObjects()
 }
@@ -97,7 +105,8 @@ func (r *registry) addAbsentObjects() {
 	r.define("col_description(int8,int4) text", none)
 	r.define("pg_get_triggerdef|pg_get_ruledef|pg_get_statisticsobjdef_columns(int8,bool...) text", none)
 	r.define("pg_get_serial_sequence(text,text) text", none)
-	r.define("pg_collation_is_visible(int8) bool", none)
+	r.define("pg_get_function_result|pg_get_function_arguments(int8) text", none)
+	r.define("pg_collation_is_visible|pg_function_is_visible(int8) bool", none)
 	r.define("pg_relation_is_publishable(any) bool", func(*call, []value) (value, error) { return types.BoolValue(false), nil })
 	r.defineSet("pg_partition_ancestors(any) text", listed(func(*call, []value) ([]value, error) { return nil, nil })).
 		typed(func([]*Expr) types.Type { return types.RegClass.Type() })
@@ -152,6 +161,8 @@ func findOID(kind types.Reg, name string, env *Env) (value, error) {
 	switch oid := env.Objects.OIDOf(kind, name); {
 	case oid != 0:
 		return value{Int: oid}, nil
+	case kind == types.RegProc:
+		return types.Null, sqlerr.Unsupported("regproc of %s, which is no type's input function,", name)
 	case kind == types.RegNamespace:
 		return types.Null, sqlerr.New(sqlerr.InvalidSchemaName, `schema "%s" does not exist`, name)
 	}

@@ -109,7 +109,8 @@ func (r *registry) addSets() {
 		if a[1].Int != 1 {
 			return nil, nil
 		}
-		return integerSeries(c, []value{{Int: 1}, {Int: int64(len(c.elements(0, a)))}, {Int: 1}})
+		lower := c.argType(0).LowerBound()
+		return integerSeries(c, []value{{Int: lower}, {Int: lower + int64(len(c.elements(0, a))) - 1}, {Int: 1}})
 	})
 }
 

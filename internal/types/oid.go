@@ -15,8 +15,13 @@ var oids = [Array]struct {
 	Interval: {1186, 1187, 16}, JSON: {114, 199, -1}, JSONB: {3802, 3807, -1},
 }
 
+const int2VectorOID = 22
+
 // OID returns the number by which PostgreSQL's clients know t.
 func (t Type) OID() uint32 {
+	if t == Int2Vector {
+		return int2VectorOID
+	}
 	if t.ID == Array {
 		return oids[t.Elem].array
 	}

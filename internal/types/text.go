@@ -44,6 +44,9 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 	case Interval:
 		return SpanOf(v).appendText(dst)
 	case Array:
+		if t.Reg == Vector {
+			return appendVector(dst, v)
+		}
 		return appendArray(dst, t.Element(), v, zone)
 	}
 	return append(dst, v.Str...)

@@ -80,7 +80,7 @@ func ArrayOf(elem Type) Type {
 
 // Element returns the element type of an array.
 func (t Type) Element() Type {
-	t.ID, t.Elem = t.Elem, Unknown
+	t.ID, t.Elem, t.Reg = t.Elem, Unknown, 0
 	return t
 }
 

@@ -66,7 +66,7 @@ func Append(dst []byte, t types.Type, v types.Value) []byte {
 	case types.JSONB:
 		return append(append(dst, jsonbVersion), v.Str...)
 	case types.Array:
-		return appendArray(dst, t.Element(), v)
+		return appendArray(dst, t, v)
 	}
 	return append(dst, v.Str...)
 }
@@ -121,8 +121,9 @@ func appendNumeric(dst []byte, t types.Type, v types.Value) []byte {
 	return dst
 }
 
-func appendArray(dst []byte, element types.Type, v types.Value) []byte {
+func appendArray(dst []byte, t types.Type, v types.Value) []byte {
 	var space [8]types.Value
+	element := t.Element()
 	elements, hasNull := types.Elements(space[:0], element, v), uint32(0)
 	for _, e := range elements {
 		if e.Null {
@@ -132,7 +133,7 @@ func appendArray(dst []byte, element types.Type, v types.Value) []byte {
 	dimensions := uint32(min(len(elements), 1))
 	dst = be.AppendUint32(be.AppendUint32(be.AppendUint32(dst, dimensions), hasNull), element.OID())
 	if dimensions > 0 {
-		dst = be.AppendUint32(be.AppendUint32(dst, uint32(len(elements))), 1)
+		dst = be.AppendUint32(be.AppendUint32(dst, uint32(len(elements))), uint32(t.LowerBound()))
 	}
 	for _, e := range elements {
 		dst = AppendField(dst, element, e)
