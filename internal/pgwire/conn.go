@@ -39,6 +39,9 @@ type conn struct {
 	skipping bool   // an extended query has failed, so messages count for nothing until Sync
 	sql      string // in which an error's position lies
 	rows     rowWriter
+	// These are decoded into, so that a prepared query need not allocate them.
+	bindMessage     pgproto3.Bind
+	describeMessage pgproto3.Describe
 }
 
 func (s *server) newConn(ctx context.Context, socket net.Conn) *conn {
@@ -171,7 +174,9 @@ func (c *conn) ready() {
 			c.send(&pgproto3.ParameterStatus{Name: setting.name, Value: value})
 		}
 	}
-	c.send(&pgproto3.ReadyForQuery{TxStatus: byte(c.session.Status())})
+	start := c.open('Z')
+	c.out = append(c.out, byte(c.session.Status()))
+	c.seal(start)
 	_ = c.flush() // a failure ends the loop
 }
 

@@ -60,8 +60,9 @@ func (c *conn) parse(body []byte) error {
 }
 
 func (c *conn) bind(body []byte) error {
-	var m pgproto3.Bind
-	if err := c.decode(&m, bytes.Clone(body)); err != nil { // the arguments will point into it
+	m := &c.bindMessage
+	defer func() { m.Parameters = nil }() // which point into the body
+	if err := c.decode(m, body); err != nil {
 		return err
 	}
 	p, err := c.session.Named(m.PreparedStatement)
@@ -90,6 +91,9 @@ func (c *conn) bind(body []byte) error {
 }
 
 func (c *conn) argument(t types.Type, data []byte, binary bool) (engine.Argument, error) {
+	if t.Kind() == types.BytesKind {
+		data = bytes.Clone(data) // the value may point into it
+	}
 	switch {
 	case data == nil:
 		return engine.Argument{Type: t, Value: types.Null}, nil
@@ -107,8 +111,8 @@ func (c *conn) argument(t types.Type, data []byte, binary bool) (engine.Argument
 }
 
 func (c *conn) describe(body []byte) error {
-	var m pgproto3.Describe
-	if err := c.decode(&m, body); err != nil {
+	m := &c.describeMessage
+	if err := c.decode(m, body); err != nil {
 		return err
 	}
 	switch m.ObjectType {
@@ -137,7 +141,7 @@ func (c *conn) describe(body []byte) error {
 
 func (c *conn) describeResult(p *engine.Prepared, f formats) {
 	if p.HasRows {
-		c.send(rowDescription(p.Fields, f))
+		c.describeRows(p.Fields, f)
 	} else {
 		c.send(&pgproto3.NoData{})
 	}

@@ -50,13 +50,13 @@ func encode(list ...p.FrontendMessage) (data []byte) {
 	return data
 }
 
-var hello = encode(&p.StartupMessage{ProtocolVersion: p.ProtocolVersion30, Parameters: map[string]string{"user": "u"}})
+var hello = encode(&p.StartupMessage{ProtocolVersion: p.ProtocolVersion30, Parameters: map[string]string{"user": "tenon"}})
 
 // play serves one connection, and returns a word for each message after the first ReadyForQuery.
 func play(ctx context.Context, sent []byte) string {
 	db := engine.New(engine.Options{Memory: 64 << 20, Files: engine.Files{NewWriter: files.NewWriter, Open: openNoFile}})
 	defer db.Close() //nolint:errcheck // it is in memory
-	s := &server{db: db, conns: map[uint32]*conn{}, Options: Options{Database: "u", Users: anyone{}, MaxConnections: 1, Log: slog.New(slog.DiscardHandler)}}
+	s := &server{db: db, conns: map[uint32]*conn{}, Options: Options{Database: "tenon", Users: anyone{}, MaxConnections: 1, Log: slog.New(slog.DiscardHandler)}}
 	// The watch would take the end of what was sent for a hang-up.
 	socket := &playedSocket{sent: bytes.NewReader(slices.Concat(sent, bytes.Repeat(encode(&p.Flush{}), readBytes)))}
 	s.newConn(ctx, socket).serve()

@@ -1,6 +1,7 @@
 package pgwire
 
 import (
+	"bytes"
 	"context"
 	"math"
 	"strconv"
@@ -18,6 +19,7 @@ type portal struct {
 	prepared  *engine.Prepared
 	arguments []engine.Argument
 	formats   formats
+	out       receiver
 	tag       string // set once it has run to its end
 
 	// These serve a client that takes some rows at a time.
@@ -53,11 +55,12 @@ func (c *conn) closePortalsIfIdle() {
 }
 
 func (c *conn) execute(body []byte) error {
-	var m pgproto3.Execute
-	if err := c.decode(&m, body); err != nil {
-		return err
+	given, rest, _ := bytes.Cut(body, []byte{0})
+	if len(rest) != 4 {
+		return c.breakWith(violation("invalid format of an Execute message"))
 	}
-	p, err := c.portal(m.Portal)
+	name, limit := string(given), int(int32(be.Uint32(rest)))
+	p, err := c.portal(name)
 	if err != nil {
 		return err
 	}
@@ -70,7 +73,6 @@ func (c *conn) execute(body []byte) error {
 	}
 	ctx := c.watch.begin()
 	defer c.watch.end()
-	limit := int(int32(m.MaxRows))
 	switch started := p.tag != "" || p.cursor != nil; {
 	case p.prepared.Empty():
 		c.send(&pgproto3.EmptyQueryResponse{})
@@ -79,16 +81,16 @@ func (c *conn) execute(body []byte) error {
 	case p.tag != "" && p.prepared.HasRows:
 		c.complete(recounted(p.tag, 0))
 	case p.tag != "":
-		err = sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, m.Portal)
+		err = sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, name)
 	case started || limit > 0 && p.prepared.HasRows:
 		err = c.fetch(ctx, p, limit)
 	default:
-		out := &receiver{conn: c, formats: p.formats}
-		err = c.session.Execute(ctx, p.prepared, p.arguments, out)
-		p.tag = out.tag
+		p.out = receiver{conn: c, formats: p.formats}
+		err = c.session.Execute(ctx, p.prepared, p.arguments, &p.out)
+		p.tag = p.out.tag
 	}
 	if err != nil {
-		c.closePortal(m.Portal)
+		c.closePortal(name)
 	}
 	return err
 }
@@ -132,4 +134,8 @@ func recounted(tag string, rows int) string {
 	return tag
 }
 
-func (c *conn) complete(tag string) { c.send(&pgproto3.CommandComplete{CommandTag: []byte(tag)}) }
+func (c *conn) complete(tag string) {
+	start := c.open('C')
+	c.out = append(append(c.out, tag...), 0)
+	c.seal(start)
+}

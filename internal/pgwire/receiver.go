@@ -1,10 +1,12 @@
 package pgwire
 
 import (
+	"math"
+
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/tenondb/tenon/internal/format"
-	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -19,7 +21,7 @@ type receiver struct {
 
 func (r *receiver) Columns(fields []format.Field) error {
 	if r.describes {
-		r.send(rowDescription(fields, r.formats))
+		r.describeRows(fields, r.formats)
 	}
 	r.rows.start(fields, r.formats, r.session.Zone())
 	return r.broken
@@ -39,14 +41,24 @@ func (r *receiver) Done(tag string) error {
 	return r.flushIfFull()
 }
 
-func rowDescription(fields []format.Field, f formats) *pgproto3.RowDescription {
-	m := &pgproto3.RowDescription{Fields: make([]pgproto3.FieldDescription, len(fields))}
-	for i, field := range fields {
-		t := field.Type
-		m.Fields[i] = pgproto3.FieldDescription{Name: memory.Bytes(fieldText(field.Name)), DataTypeOID: t.OID(), DataTypeSize: t.Size(), TypeModifier: t.Modifier()}
-		if f.binary(i) {
-			m.Fields[i].Format = pgproto3.BinaryFormat
-		}
+// describeRows sends a RowDescription.
+func (s *stream) describeRows(fields []format.Field, f formats) {
+	if len(fields) > math.MaxUint16 {
+		_ = s.breakWith(sqlerr.New(sqlerr.ProgramLimitExceeded, "cannot send a result of %d columns", len(fields)))
+		return
 	}
-	return m
+	start := s.open('T')
+	out := be.AppendUint16(s.out, uint16(len(fields)))
+	for i, field := range fields {
+		t, form := field.Type, uint16(pgproto3.TextFormat)
+		if f.binary(i) {
+			form = pgproto3.BinaryFormat
+		}
+		out = append(append(out, fieldText(field.Name)...), 0)
+		out = be.AppendUint16(be.AppendUint32(out, 0), 0) // it is of no table
+		out = be.AppendUint32(be.AppendUint16(be.AppendUint32(out, t.OID()), uint16(t.Size())), uint32(t.Modifier()))
+		out = be.AppendUint16(out, form)
+	}
+	s.out = out
+	s.seal(start)
 }

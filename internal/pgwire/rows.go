@@ -2,7 +2,6 @@ package pgwire
 
 import (
 	"math"
-	"strconv"
 	"time"
 
 	"github.com/tenondb/tenon/internal/format"
@@ -25,6 +24,9 @@ const (
 	integerText
 	binary32
 	binary64
+	// These are of the other types that are held in 64 bits.
+	narrowText
+	narrowBinary
 )
 
 func encodingOf(t types.Type, binary bool) encoding {
@@ -33,12 +35,16 @@ func encodingOf(t types.Type, binary bool) encoding {
 		return heldBytes
 	case !binary && t.IsInteger():
 		return integerText
+	case !binary && (t.Kind() == types.IntKind || t.ID == types.Float8):
+		return narrowText
 	case !binary:
 		return anyText
 	case t.ID == types.Int4:
 		return binary32
 	case t.ID == types.Int8 || t.ID == types.Float8:
 		return binary64
+	case t.Kind() == types.IntKind:
+		return narrowBinary
 	}
 	return anyBinary
 }
@@ -99,19 +105,27 @@ func (w *rowWriter) appendRow(out []byte, row int) []byte {
 	out = be.AppendUint16(append(out, 'D', 0, 0, 0, 0), uint16(len(w.columns)))
 	for i := range w.columns {
 		c := &w.columns[i]
-		if out = be.AppendUint32(out, math.MaxUint32); c.nulls != nil && c.nulls[row] {
+		switch {
+		case c.nulls != nil && c.nulls[row]:
+			out = be.AppendUint32(out, math.MaxUint32)
+			continue
+		case c.encoding == binary32:
+			out = be.AppendUint64(out, 4<<32|uint64(uint32(c.ints[row])))
 			continue
 		}
+		out = be.AppendUint32(out, 0)
 		start := len(out)
 		switch c.encoding {
 		case heldBytes:
 			out = append(out, c.strs[row]...)
 		case integerText:
-			out = strconv.AppendInt(out, c.ints[row], 10)
-		case binary32:
-			out = be.AppendUint32(out, uint32(c.ints[row]))
+			out = types.AppendInt(out, c.ints[row])
 		case binary64:
 			out = be.AppendUint64(out, uint64(c.ints[row]))
+		case narrowText:
+			out = types.AppendNarrowText(out, c.typ, c.ints[row], w.zone)
+		case narrowBinary:
+			out = pgbinary.AppendNarrow(out, c.typ, c.ints[row])
 		case anyBinary:
 			out = pgbinary.Append(out, c.typ, c.values.Value(row))
 		case anyText:

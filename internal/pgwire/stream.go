@@ -110,6 +110,15 @@ func (s *stream) send(message pgproto3.BackendMessage) {
 	}
 }
 
+// open starts a message that is written by hand, as those of every query are: send
+// would put each on the heap. It returns what seal takes.
+func (s *stream) open(kind byte) (start int) {
+	s.out = append(s.out, kind, 0, 0, 0, 0)
+	return len(s.out) - 4
+}
+
+func (s *stream) seal(start int) { be.PutUint32(s.out[start:], uint32(len(s.out)-start)) }
+
 // errGone stands for any failure to write, which ends the statement that met it.
 var errGone = errors.New("the connection to the client is lost")
 

@@ -97,8 +97,7 @@ func MakeTimestamp(date, micros int64) (int64, error) {
 // appendClock prints hours, minutes, seconds and any fraction.
 func appendClock(dst []byte, micros uint64) []byte {
 	seconds := micros / 1e6
-	dst = append(appendPadded(dst, seconds/3600, 2), ':')
-	dst = appendPadded(append(appendPadded(dst, seconds/60%60, 2), ':'), seconds%60, 2)
+	dst = appendPair(appendPair(appendPadded(dst, seconds/3600, 2), ':', seconds/60%60), ':', seconds%60)
 	if micros%1e6 == 0 {
 		return dst
 	}
@@ -111,11 +110,10 @@ func AppendOffset(dst []byte, offset int64, withMinutes bool) []byte {
 	if offset < 0 {
 		sign, offset = '-', -offset
 	}
-	dst = appendClock(append(dst, sign), uint64(offset))
-	switch {
-	case offset%Hour == 0 && !withMinutes:
-		return dst[:len(dst)-len(":00:00")]
-	case offset%Minute == 0:
+	if offset%Hour == 0 && !withMinutes {
+		return appendPadded(append(dst, sign), uint64(offset/Hour), 2)
+	}
+	if dst = appendClock(append(dst, sign), uint64(offset)); offset%Minute == 0 {
 		return dst[:len(dst)-len(":00")]
 	}
 	return dst
@@ -136,8 +134,7 @@ func appendDatetime(dst []byte, t Type, x int64, zone *time.Location, forJSON bo
 		x, clock = FloorDiv(x+offset, Day)
 	}
 	year, month, day := Civil(x)
-	dst = append(appendPadded(dst, uint64(max(year, 1-year)), 4), '-')
-	dst = appendPadded(append(appendPadded(dst, uint64(month), 2), '-'), uint64(day), 2)
+	dst = appendPair(appendPair(appendPadded(dst, uint64(max(year, 1-year)), 4), '-', uint64(month)), '-', uint64(day))
 	if t.ID != Date {
 		separator := byte(' ')
 		if forJSON {

@@ -219,12 +219,6 @@ func appendRepeated(dst []byte, c byte, n int) []byte {
 	return dst
 }
 
-func appendPadded(dst []byte, n uint64, width int) []byte {
-	var space [20]byte
-	digits := strconv.AppendUint(space[:0], n, 10)
-	return append(appendRepeated(dst, '0', width-len(digits)), digits...)
-}
-
 // trimFraction drops the trailing zeros of a number that has a point.
 func trimFraction(dst []byte) []byte {
 	for dst[len(dst)-1] == '0' {

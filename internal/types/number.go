@@ -87,6 +87,9 @@ func appendFloat(dst []byte, t Type, f float64) []byte {
 		return append(dst, "Infinity"...)
 	case math.IsInf(f, -1):
 		return append(dst, "-Infinity"...)
+	case t.ID == Float8 && size >= 1e-4 && size < 1e11 && math.Round(f*1e4)/1e4 == f:
+		// No two numbers of up to 15 digits are the same float, so this is the shortest.
+		return trimFraction(appendNarrowDecimal(dst, int64(math.Round(f*1e4)), 4))
 	case size >= limit || size != 0 && size < 1e-4 && (t.ID == Float8 || float32(size) < 1e-4):
 		format = 'e'
 	}

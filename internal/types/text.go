@@ -17,7 +17,7 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 	case Bool:
 		return append(dst, "ft"[v.Int&1])
 	case Int2, Int4, Int8:
-		return strconv.AppendInt(dst, v.Int, 10)
+		return AppendInt(dst, v.Int)
 	case Float4, Float8:
 		return appendFloat(dst, t, v.Float)
 	case Numeric:
@@ -50,6 +50,19 @@ func AppendText(dst []byte, t Type, v Value, zone *time.Location) []byte {
 		return appendArray(dst, t.Element(), v, zone)
 	}
 	return append(dst, v.Str...)
+}
+
+// AppendNarrowText is AppendText for a value of IntKind, or the bits of a Float8.
+func AppendNarrowText(dst []byte, t Type, x int64, zone *time.Location) []byte {
+	switch {
+	case t.ID == Float8:
+		return appendFloat(dst, t, math.Float64frombits(uint64(x)))
+	case t.ID == Numeric && !t.Loose:
+		return appendNarrowDecimal(dst, x, int(t.Scale))
+	case t.ID == Date || t.ID == Timestamp || t.ID == Timestamptz:
+		return appendDatetime(dst, t, x, zone, false)
+	}
+	return AppendText(dst, t, Value{Int: x}, zone)
 }
 
 // AppendJSON prints v as to_json does.

@@ -36,23 +36,14 @@ func AppendField(dst []byte, t types.Type, v types.Value) []byte {
 
 // Append appends v, which is not NULL, as PostgreSQL's send function for t does.
 func Append(dst []byte, t types.Type, v types.Value) []byte {
+	if t.Kind() == types.IntKind {
+		return AppendNarrow(dst, t, v.Int)
+	}
 	switch t.ID {
-	case types.Bool:
-		return append(dst, byte(v.Int))
-	case types.Int2:
-		return be.AppendUint16(dst, uint16(v.Int))
-	case types.Int4:
-		return be.AppendUint32(dst, uint32(v.Int))
-	case types.Int8, types.Time:
-		return be.AppendUint64(dst, uint64(v.Int))
 	case types.Float4:
 		return be.AppendUint32(dst, math.Float32bits(float32(v.Float)))
 	case types.Float8:
 		return be.AppendUint64(dst, math.Float64bits(v.Float))
-	case types.Date:
-		return be.AppendUint32(dst, uint32(sinceEpoch(t, v.Int, epochDays, math.MaxInt32)))
-	case types.Timestamp, types.Timestamptz:
-		return be.AppendUint64(dst, uint64(sinceEpoch(t, v.Int, epochDays*types.Day, math.MaxInt64)))
 	case types.Interval:
 		span := types.SpanOf(v)
 		return be.AppendUint32(be.AppendUint32(be.AppendUint64(dst, uint64(span.Micros)), uint32(span.Days)), uint32(span.Months))
@@ -69,6 +60,28 @@ func Append(dst []byte, t types.Type, v types.Value) []byte {
 		return appendArray(dst, t, v)
 	}
 	return append(dst, v.Str...)
+}
+
+// AppendNarrow is Append for a type of IntKind.
+func AppendNarrow(dst []byte, t types.Type, x int64) []byte {
+	switch t.ID {
+	case types.Bool:
+		return append(dst, byte(x))
+	case types.Int2:
+		return be.AppendUint16(dst, uint16(x))
+	case types.Int4:
+		return be.AppendUint32(dst, uint32(x))
+	case types.Date:
+		return be.AppendUint32(dst, uint32(sinceEpoch(t, x, epochDays, math.MaxInt32)))
+	case types.Timestamp, types.Timestamptz:
+		x = sinceEpoch(t, x, epochDays*types.Day, math.MaxInt64)
+	case types.Numeric:
+		if t.Loose || x <= -1e15 || x >= 1e15 {
+			return appendNumeric(dst, t, types.Value{Int: x})
+		}
+		return appendSmallNumeric(dst, x, int(t.Scale))
+	}
+	return be.AppendUint64(dst, uint64(x))
 }
 
 func sinceEpoch(t types.Type, x, epoch, infinity int64) int64 {
@@ -100,7 +113,24 @@ func appendNumeric(dst []byte, t types.Type, v types.Value) []byte {
 	for i, digit := range fraction {
 		all[point+i/groupDigits] += uint16(digit-'0') * [...]uint16{1000, 100, 10, 1}[i%groupDigits]
 	}
-	groups, weight, sign := all[:], point-1, positive
+	return appendGroups(dst, all[:], point-1, minus, len(fraction))
+}
+
+// appendSmallNumeric is appendNumeric, without going by text, for up to 15 digits.
+func appendSmallNumeric(dst []byte, x int64, scale int) []byte {
+	fractionGroups := (scale + groupDigits - 1) / groupDigits
+	rest := uint64(max(x, -x)) * [...]uint64{1, 1000, 100, 10}[scale%groupDigits]
+	var all [5]uint16
+	first := len(all)
+	for ; rest > 0; rest /= 10_000 {
+		first--
+		all[first] = uint16(rest % 10_000)
+	}
+	return appendGroups(dst, all[first:], len(all)-first-1-fractionGroups, x < 0, scale)
+}
+
+func appendGroups(dst []byte, groups []uint16, weight int, minus bool, scale int) []byte {
+	sign := uint64(positive)
 	for len(groups) > 0 && groups[0] == 0 {
 		groups, weight = groups[1:], weight-1
 	}
@@ -112,9 +142,7 @@ func appendNumeric(dst []byte, t types.Type, v types.Value) []byte {
 	} else if minus {
 		sign = negative
 	}
-	for _, word := range [...]int{len(groups), weight, sign, len(fraction)} {
-		dst = be.AppendUint16(dst, uint16(word))
-	}
+	dst = be.AppendUint64(dst, uint64(len(groups))<<48|uint64(uint16(weight))<<32|sign<<16|uint64(scale))
 	for _, group := range groups {
 		dst = be.AppendUint16(dst, group)
 	}
