@@ -1,5 +1,5 @@
-// Command bench makes the data, runs Tenon and DuckDB by turns with the same
-// threads, checks that their answers agree, and prints the ratios.
+// Command bench makes the data, runs Tenon and DuckDB or PostgreSQL by turns with
+// the same threads, checks that their answers agree, and prints the ratios.
 //
 // It is a module of its own, so that DuckDB and cgo stay out of the product.
 package main
@@ -31,6 +31,7 @@ var suites = []struct {
 }{
 	{"tpch", runTPCH}, {"threads", runThreads}, {"joins", runJoins}, {"load", runLoad},
 	{"size", runSize}, {"ssb", runSSB}, {"links", runLinks}, {"first", runFirstQuery}, {"lookup", runLookup}, {"upserts", runUpserts},
+	{"server", runServer}, {"paging", runPaging},
 }
 
 func main() {
@@ -101,6 +102,13 @@ func (s *settings) findPrograms() error {
 		s.peers = append(s.peers, program{name: name, command: []string{"duckdb", "-csv", "-bail", "-nullvalue", ""}})
 	}
 	return nil
+}
+
+// atMost returns the settings for a case that is too slow for many runs.
+func (s *settings) atMost(runs int) *settings {
+	other := *s
+	other.runs = min(s.runs, runs)
+	return &other
 }
 
 // with returns the settings for other programs.
