@@ -23,6 +23,9 @@ func (a *attempt) change(c *bind.Change, out Receiver) (tag string, err error) {
 		return "", err
 	}
 	a.answer()
+	if c.Catalog != nil {
+		defer a.db.joins.Refresh() // or a dropped table's memory would wait for the next join
+	}
 	if err := a.unit.commit(); err != nil || last == nil {
 		return c.Tag, err
 	}
