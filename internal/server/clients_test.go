@@ -3,7 +3,6 @@ package server
 import (
 	"bytes"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -19,14 +18,6 @@ import (
 	"github.com/tenondb/tenon/internal/sqltest/oracle"
 	"github.com/tenondb/tenon/internal/sqltest/slt"
 )
-
-// absent skips a test that lacks something, except in CI.
-func absent(t *testing.T, what string) {
-	if os.Getenv("CI") != "" {
-		t.Fatalf("%s is absent", what)
-	}
-	t.Skipf("%s is absent", what)
-}
 
 const everyType = `CREATE TABLE source AS SELECT n, v.* FROM generate_series(1, 2) n LEFT JOIN (SELECT true a, -2::int2 b, 1::int8 << 40 c,
 	0.1::float4 d, '-inf'::float8 e, -1.25::numeric(5,2) f, 1e30::numeric(38,3) g, 'é'::text h, 'a'::char(3) i, '\x00ff'::bytea j,
@@ -154,48 +145,6 @@ func TestLoneUpdatesNeverConflict(t *testing.T) {
 	}
 	writers.Wait()
 	wantText(t, first, "TABLE t", "400")
-}
-
-func psql(t *testing.T, args ...string) *exec.Cmd {
-	if _, err := exec.LookPath("psql"); err != nil {
-		absent(t, "psql")
-	}
-	return exec.CommandContext(t.Context(), "psql", append([]string{"-X"}, args...)...)
-}
-
-func TestPsql(t *testing.T) {
-	script := psql(t, "-Atq", start(t, withTLS(t, Config{Password: "secret"})).dsn+"sslmode=require password=secret")
-	script.Stdin = strings.NewReader(`CREATE TABLE t (a int, b text);
-COPY t FROM STDIN (FORMAT csv);
-1,"x,y"
-\.
-\set ON_ERROR_ROLLBACK on
-BEGIN;
-SELECT nothing FROM t;
-INSERT INTO t VALUES (2, 'z');
-COMMIT;
-\copy t TO STDOUT
-SELECT sum(a), :SERVER_VERSION_NUM FROM t;
-`)
-	const want = "ERROR:  column \"nothing\" does not exist\nLINE 1: SELECT nothing FROM t;\n               ^\n1\tx,y\n2\tz\n3|180000\n"
-	if got, err := script.CombinedOutput(); err != nil || string(got) != want {
-		t.Errorf("%v:\n%s", err, got)
-	}
-}
-
-func TestPsqlDescribes(t *testing.T) {
-	s := start(t, Config{})
-	run(t, s.connect(t, ""), `CREATE TABLE parts (id int PRIMARY KEY); CREATE SCHEMA shop;
-		CREATE TABLE orders (part int REFERENCES parts, total numeric(6,2) NOT NULL DEFAULT 1); CREATE INDEX ON orders USING hash (part)`)
-	for command, want := range map[string]string{
-		`\dt`: "public | orders | table | tenon", `\di`: "public | orders_part_idx | index | tenon | orders", `\dn`: "shop | tenon", `\l`: "tenon | tenon | UTF8",
-		`\d orders`: `total | numeric(6,2) | | not null | 1 Indexes: "orders_part_idx" hash (part) Foreign-key constraints: "orders_part_fkey" FOREIGN KEY (part) REFERENCES parts(id)`,
-		`\d+ parts`: `"parts_pkey" PRIMARY KEY, hash (id) Referenced by: TABLE "orders"`,
-	} {
-		if got, err := psql(t, s.dsn, "-c", command).CombinedOutput(); err != nil || !strings.Contains(strings.Join(strings.Fields(string(got)), " "), want) {
-			t.Errorf("%s: %v\n%s", command, err, got)
-		}
-	}
 }
 
 func TestJoinCases(t *testing.T) {

@@ -30,6 +30,7 @@ const endless = "SELECT repeat('x', 100) FROM generate_series(1, 1000000000000) 
 type running struct {
 	dsn  string
 	stop func()
+	db   *engine.Database
 }
 
 func start(t testing.TB, c Config) running {
@@ -54,7 +55,7 @@ func serve(t testing.TB, db *engine.Database, c Config) running {
 		stop()
 		must(t, db.Close())
 	})
-	return running{fmt.Sprintf("host=127.0.0.1 port=%d user=tenon dbname=tenon ", s.PGAddress().(*net.TCPAddr).Port), stop}
+	return running{fmt.Sprintf("host=127.0.0.1 port=%d user=tenon dbname=tenon ", s.PGAddress().(*net.TCPAddr).Port), stop, db}
 }
 
 func (r running) connect(t testing.TB, more string) *pgx.Conn {
