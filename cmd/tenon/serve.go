@@ -23,14 +23,15 @@ func newServeCommand() *cobra.Command {
 	c := new(serveCommand)
 	cmd := &cobra.Command{
 		Use:   "serve --data DIR",
-		Short: "Serve a data directory to PostgreSQL clients",
-		Long: `Serve a data directory to PostgreSQL clients.
+		Short: "Serve a data directory to PostgreSQL and Druid clients",
+		Long: `Serve a data directory to PostgreSQL and Druid clients.
 
 The user and the database are both "tenon". TENON_PASSWORD sets the password;
 without one, only a loopback address is served. SIGTERM or Ctrl-C stops the server.
 Every flag can also be set as TENON_<FLAG>.`,
 		Example: `  tenon serve --data shop
-  psql -h 127.0.0.1 -p 5433 -U tenon`,
+  psql -h 127.0.0.1 -p 5433 -U tenon
+  curl 127.0.0.1:8888/druid/v2/sql -d 'SELECT 1'`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) },
 	}
@@ -38,8 +39,10 @@ Every flag can also be set as TENON_<FLAG>.`,
 	flags.SortFlags = false
 	flags.StringVar(&c.engine.data, "data", "", "keep tables in `DIR`")
 	flags.StringVar(&c.config.PG, "pg", server.DefaultPG, "serve PostgreSQL's protocol at `ADDR`")
+	flags.StringVar(&c.config.HTTP, "http", server.DefaultHTTP, "serve HTTP at `ADDR`; empty for none")
 	c.engine.addTo(flags)
-	flags.IntVar(&c.config.MaxConnections, "max-connections", server.DefaultMaxConnections, "refuse more than `N` connections")
+	flags.StringSliceVar(&c.config.IngestDirs, "ingest-dir", nil, "let ingestion tasks read the files under `DIR`; may be repeated")
+	flags.IntVar(&c.config.MaxConnections, "max-connections", server.DefaultMaxConnections, "refuse more than `N` connections to a port")
 	flags.StringVar(&c.config.TLSCert, "tls-cert", "", "offer TLS with the certificate in `FILE`")
 	flags.StringVar(&c.config.TLSKey, "tls-key", "", "read the certificate's private key from `FILE`")
 	return cmd
@@ -56,6 +59,7 @@ func (c *serveCommand) run(ctx context.Context) error {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	c.config.Password, c.config.Log = os.Getenv("TENON_PASSWORD"), slog.New(slog.NewTextHandler(os.Stderr, nil))
+	c.config.Version = version()
 	s, err := server.Listen(c.config)
 	if err != nil {
 		return err

@@ -20,7 +20,7 @@ func TestServeStopsCleanlyAndKeepsWhatWasCommitted(t *testing.T) {
 		}
 	}
 	dir := t.TempDir()
-	serve := exec.CommandContext(t.Context(), "tenon", "serve", "--data", dir, "--pg", "127.0.0.1:0")
+	serve := exec.CommandContext(t.Context(), "tenon", "serve", "--data", dir, "--pg", "127.0.0.1:0", "--http", "127.0.0.1:0")
 	serve.Env = append(os.Environ(), "TENON_PASSWORD=secret")
 	log, err := serve.StderrPipe()
 	must(err)

@@ -139,7 +139,11 @@ func (b *binder) splitAggregate(call *aggregateCall, add func(*aggregateCall, ty
 		}
 		results[i] = add(&part, resolved.Type).Ref()
 	}
-	return aggregation.Finish(results)
+	e, err := aggregation.Finish(results)
+	if err == nil && b.druid() {
+		return b.druidAggregate(call, e)
+	}
+	return e, err
 }
 
 func (b *binder) aggregate(s *scope, name string, n *ast.FuncCall) (*expr.Expr, error) {

@@ -38,6 +38,8 @@ type Options struct {
 	// OnRead, unless nil, is told of each relation that is read, and of the view whose
 	// query names it, if any.
 	OnRead func(r, view *catalog.Relation)
+	// Druid has names, casts and operators follow Druid's rules.
+	Druid bool
 }
 
 // Limits bounds a statement.

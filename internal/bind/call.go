@@ -13,6 +13,7 @@ import (
 )
 
 func (b *binder) call(s *scope, n *ast.FuncCall) (*expr.Expr, error) {
+	n = respellDruidCall(s, n)
 	name, err := builtinName(n.Funcname)
 	switch {
 	case err != nil:
@@ -61,6 +62,16 @@ func (b *binder) scalarFunction(name string, args []*expr.Expr) (*expr.Expr, err
 	}
 	if name == "row_to_json" && len(args) == 1 && args[0].Type.ID == types.JSON {
 		return args[0], nil // see callArgs
+	}
+	if name == "nvl" && len(args) == 2 {
+		err := b.unify("NVL", args)
+		if err != nil {
+			return nil, err
+		}
+		return coalesce(args...), nil
+	}
+	if b.druid() {
+		return expr.DruidCall(name, args, b.Env)
 	}
 	e, err := expr.Call(name, args, b.Env)
 	if hasCode(err, sqlerr.UndefinedFunction) && len(args) == 1 {

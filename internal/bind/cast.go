@@ -9,6 +9,9 @@ import (
 )
 
 func (b *binder) cast(s *scope, n *ast.TypeCast) (*expr.Expr, error) {
+	if e, err := b.druidCast(s, n); e != nil || err != nil {
+		return e, err
+	}
 	to, err := castType(n.TypeName)
 	if err != nil {
 		return nil, err

@@ -52,10 +52,14 @@ func (b *binder) expr(s *scope, node *ast.Node) (*expr.Expr, error) {
 	switch n := node.Node.(type) {
 	case *ast.Node_ColumnRef:
 		at = n.ColumnRef.Location
-		e, err = columnValue(s, n.ColumnRef)
+		if e, err = columnValue(s, n.ColumnRef); err != nil && s.outputNamed(node) != nil {
+			e, err = s.outputNamed(node), nil
+		}
 	case *ast.Node_AConst:
 		at = n.AConst.Location
-		e, err = literal(n.AConst)
+		if e, err = literal(n.AConst); err == nil && b.druid() {
+			e = expr.NumericAsDouble(e, b.Env)
+		}
 	case *ast.Node_AExpr:
 		at = n.AExpr.Location
 		e, err = b.operation(s, n.AExpr)
@@ -309,7 +313,7 @@ func (b *binder) caseCondition(s *scope, operand *expr.Expr, when *ast.CaseWhen)
 	if err != nil {
 		return nil, err
 	}
-	return expr.Operator("=", operand, value, b.Env)
+	return b.operator("=", operand, value)
 }
 
 func (b *binder) coalesceExpr(s *scope, n *ast.CoalesceExpr) (*expr.Expr, error) {
@@ -337,7 +341,7 @@ func (b *binder) array(s *scope, n *ast.A_ArrayExpr) (*expr.Expr, error) {
 
 func (b *binder) subscripts(s *scope, n *ast.A_Indirection) (*expr.Expr, error) {
 	if slices.ContainsFunc(n.Indirection, func(step *ast.Node) bool { return step.GetAIndices() == nil }) {
-		return nil, sqlerr.Unsupported("a field of a composite value")
+		return b.field(s, n)
 	}
 	e, err := b.expr(s, n.Arg)
 	if err == nil && e.Type.ID == types.Array && len(n.Indirection) > 1 {
@@ -360,7 +364,7 @@ func (b *binder) subscript(s *scope, e *expr.Expr, index *ast.A_Indices) (*expr.
 	if e.Type.ID != types.Array {
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", e.Type.Name())
 	}
-	bounds := []*expr.Expr{integer(1), integer(math.MaxInt32)}
+	bounds := []*expr.Expr{integer(0), integer(math.MaxInt32)}
 	for i, node := range []*ast.Node{index.Lidx, index.Uidx} {
 		if node == nil {
 			continue

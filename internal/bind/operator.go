@@ -94,7 +94,7 @@ func (b *binder) counterpart(s *scope, left, node *ast.Node, width int) ([]*expr
 // fields can only be compared.
 func (b *binder) applyToRows(symbol string, left, right []*expr.Expr) (*expr.Expr, error) {
 	if len(left) == 1 {
-		return expr.Operator(symbol, left[0], right[0], b.Env)
+		return b.operator(symbol, left[0], right[0])
 	}
 	tests := make([]*expr.Expr, len(left))
 	for i := range tests {
@@ -149,6 +149,9 @@ func (b *binder) inList(s *scope, node *ast.Node, items []*ast.Node) (*expr.Expr
 	left, rows, err := b.comparands(s, node, items)
 	if err != nil {
 		return nil, err
+	}
+	if len(left) == 1 && b.druid() {
+		return b.druidInList(left[0], slices.Concat(rows...))
 	}
 	if len(left) == 1 {
 		return expr.InList(left[0], slices.Concat(rows...), b.Env)

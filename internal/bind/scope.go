@@ -19,6 +19,7 @@ type level struct {
 	windowDefs map[string]*ast.WindowDef
 	windows    []*window
 	sets       []*setCall
+	outputs    []column // see outputNamed
 }
 
 // A clause is the part of a statement being bound, and what it may call.
@@ -74,6 +75,9 @@ type column struct {
 	// a set operation or INSERT may yet read as another type.
 	literal *expr.Expr
 	watch   *watch // nil unless its use is to be noted
+	// See nameTime.
+	isTime     bool
+	formerName string
 }
 
 // matchName returns the positions of the columns that a name means. Those that
@@ -83,7 +87,7 @@ func matchName(columns []column, name string) []int {
 	for i := range columns {
 		if c := &columns[i]; c.name == name {
 			exact = append(exact, i)
-		} else if c.foldsTo(name) {
+		} else if c.foldsTo(name) || c.formerName == name && name != "" {
 			folded = append(folded, i)
 		}
 	}

@@ -63,6 +63,9 @@ func (b *binder) plainSelect(outer *scope, stmt *ast.SelectStmt) (*result, error
 	if err != nil {
 		return nil, err
 	}
+	if b.druid() {
+		l.outputs = outputs
+	}
 	having, err := b.condition(s, stmt.HavingClause, clause{name: "HAVING", aggregates: true})
 	if err != nil {
 		return nil, err
@@ -116,7 +119,9 @@ func (b *binder) selectList(s *scope, targets []*ast.Node) ([]column, error) {
 		}
 		for _, c := range columns {
 			if target.Name != "" && !isStar(target.Val.GetColumnRef()) {
-				c.name, c.fromFile = target.Name, false
+				c.name, c.fromFile, c.formerName = target.Name, false, ""
+			} else if b.druid() {
+				c.name = druidName(target.Val, c, len(outputs))
 			}
 			if c.value.Type.ID == types.Unknown {
 				c.literal, c.value = c.value, asText(c.value)

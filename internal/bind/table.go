@@ -104,6 +104,7 @@ func (b *binder) readRelation(r *catalog.Relation, alias string) (*result, error
 		width = min(width, b.views[len(b.views)-1].View.Reads[r.Name])
 	}
 	rows := b.scanTable(r, alias, width)
+	b.nameTime(r, rows.columns)
 	if w := b.watch; w != nil && w.table == r.Name && w.field < width {
 		rows.columns[w.field].watch = w
 	}

@@ -25,6 +25,8 @@ type Table struct {
 	SortBy []SortKey
 	// Partitioning is nil unless the table has a time column.
 	Partitioning *Partitioning
+	// Tiers holds a lookup's version in each of Druid's tiers that has it.
+	Tiers map[string]string
 }
 
 // A Bitmap is an index that finds the rows with given values of one column.

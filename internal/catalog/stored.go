@@ -38,6 +38,7 @@ type (
 		Bitmaps     []storedBitmap     `json:"bitmaps,omitempty"`
 		SortBy      []storedSortKey    `json:"sort_by,omitempty"`
 		Partitions  *storedPartitions  `json:"partitions,omitempty"`
+		Tiers       map[string]string  `json:"tiers,omitempty"`
 		Query       string             `json:"query,omitempty"`
 		Aliases     []string           `json:"aliases,omitempty"`
 		Reads       []storedRead       `json:"reads,omitempty"`
@@ -145,7 +146,7 @@ func (c Column) stored(fromFile bool) storedColumn {
 }
 
 func (s *storedRelation) setTable(t *Table) {
-	s.ID = t.ID
+	s.ID, s.Tiers = t.ID, t.Tiers
 	for _, index := range t.Indexes {
 		s.Indexes = append(s.Indexes, storedIndex(index))
 	}
@@ -223,7 +224,7 @@ func (s storedRelation) relation() (r *Relation, err error) {
 		r.View.Query, err = ParseQuery(s.Query)
 		return r, err
 	}
-	r.Table = &Table{ID: s.ID, Schema: r.Name.Schema, Name: r.Name.Name, Columns: r.Columns}
+	r.Table = &Table{ID: s.ID, Schema: r.Name.Schema, Name: r.Name.Name, Columns: r.Columns, Tiers: s.Tiers}
 	for _, index := range s.Indexes {
 		r.Table.Indexes = append(r.Table.Indexes, Index(index))
 	}

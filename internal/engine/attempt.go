@@ -97,7 +97,7 @@ func (a *attempt) bindAndRun(st *statement, out Receiver) (tag string, err error
 		return "", err
 	}
 	options := a.bindOptions()
-	options.Arguments = st.arguments
+	options.Arguments, options.Druid = st.arguments, st.druid
 	statement, err := bind.Bind(st.tree, options)
 	if err == nil {
 		err = cmp.Or(a.authorize(statement, st.tree), st.prepared.check(statement))

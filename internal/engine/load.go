@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"time"
 
@@ -34,7 +35,24 @@ func (t Target) copyFrom() *ast.Node {
 
 // Load adds rows to a table, all or none, as one COPY FROM does.
 func (s *Session) Load(ctx context.Context, target Target, input Input) error {
-	return s.settle(guard(func() error { return s.run(ctx, &statement{tree: target.copyFrom(), input: input}, Discard{}) }))
+	_, err := s.LoadCounting(ctx, target, input)
+	return err
+}
+
+// LoadCounting is Load, and returns the number of rows.
+func (s *Session) LoadCounting(ctx context.Context, target Target, input Input) (rows int64, err error) {
+	err = s.RunTree(ctx, Tree{Root: target.copyFrom(), Input: input}, copyCounter{rows: &rows})
+	return rows, err
+}
+
+type copyCounter struct {
+	Discard
+	rows *int64
+}
+
+func (c copyCounter) Done(tag string) error {
+	_, err := fmt.Sscanf(tag, "COPY %d", c.rows)
+	return err
 }
 
 // TargetFields returns the columns that a Load would ask for now.

@@ -24,6 +24,7 @@ type statement struct {
 	arguments []Argument
 	input     Input // of COPY FROM STDIN
 	running   *running
+	druid     bool
 }
 
 // Run runs one statement; parse.Splitter cuts a script into them. Its error is

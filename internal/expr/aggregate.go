@@ -25,7 +25,7 @@ var (
 	aggregateNames = strings.Fields(`count sum avg min max any_value bool_and bool_or every bit_and bit_or bit_xor
 		array_agg string_agg json_agg jsonb_agg json_object_agg jsonb_object_agg percentile_cont percentile_disc mode
 		variance var_samp var_pop stddev stddev_samp stddev_pop covar_pop covar_samp corr
-		regr_count regr_avgx regr_avgy regr_sxx regr_syy regr_sxy regr_slope regr_intercept regr_r2`)
+		regr_count regr_avgx regr_avgy regr_sxx regr_syy regr_sxy regr_slope regr_intercept regr_r2 earliest_by latest_by`)
 	windowNames = strings.Fields(`row_number rank dense_rank percent_rank cume_dist ntile lag lead
 		first_value last_value nth_value`)
 )
@@ -218,6 +218,10 @@ func (c *aggregateCall) binary() Aggregation {
 		return c.json("json_object_agg", cast(x, textType, castChecked, c.env), c.asJSON(y))
 	case "percentile_cont", "percentile_disc":
 		return c.percentile(x, y)
+	case "earliest_by", "latest_by":
+		c.require(isMoment(y.Type) || y.Type.IsInteger())
+		x = c.typed(x)
+		return single(c.name, x.Type, y, x)
 	}
 	return c.regression(c.as(x, float8Type), c.as(y, float8Type))
 }

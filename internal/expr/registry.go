@@ -122,6 +122,7 @@ func functions() *registry {
 		r.addEffects()
 		r.addParameters()
 		r.addObjects()
+		r.addDruid()
 	})
 	return &theRegistry
 }

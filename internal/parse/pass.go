@@ -27,6 +27,7 @@ type tokenPass struct {
 
 type bracket struct {
 	isCase       bool
+	rounds       bool // it follows FLOOR or CEIL
 	key          bool // it lists the columns of the last of keys
 	query        bool // it holds a SELECT, UPDATE or DELETE
 	tables       bool // it is in a FROM list
@@ -85,7 +86,7 @@ func (p *tokenPass) close() {
 func (p *tokenPass) punctuation(t token, atTable bool) {
 	switch t.text {
 	case "(", "[":
-		p.open(bracket{tables: atTable, key: p.opensKey(t)})
+		p.open(bracket{tables: atTable, key: p.opensKey(t), rounds: p.previous.isAny("floor", "ceil", `"FLOOR"`, `"CEIL"`)})
 		p.atTable = atTable
 	case ")", "]":
 		for p.top().isCase { // a CASE that was only a column's label
@@ -116,6 +117,8 @@ func (p *tokenPass) keyword(t token) {
 		p.atTable = true
 	case t.is("create"):
 		p.hideOrReplace(t)
+	case t.is("to") && top.rounds && p.next(p.next(t)).is(")") && p.next(t).kind != stringToken: // FLOOR(t TO DAY)
+		p.respell(t.start, ", ")
 	case t.is("primary"):
 		p.noteKey(t)
 	case t.isAny("asc", "desc") && top.key:

@@ -8,9 +8,12 @@ import (
 	"crypto/tls"
 	"log/slog"
 	"net"
+	"sync"
 	"time"
 
+	"github.com/tenondb/tenon/internal/druid/ingest"
 	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/httpapi"
 	"github.com/tenondb/tenon/internal/password"
 	"github.com/tenondb/tenon/internal/pgwire"
 	"github.com/tenondb/tenon/internal/sqlerr"
@@ -19,6 +22,7 @@ import (
 // The defaults.
 const (
 	DefaultPG             = "127.0.0.1:5433"
+	DefaultHTTP           = "127.0.0.1:8888"
 	DefaultMaxConnections = 1000
 )
 
@@ -26,18 +30,25 @@ const (
 type Config struct {
 	// PG is the address for PostgreSQL's protocol.
 	PG string
+	// HTTP is the address for HTTP; empty for none.
+	HTTP string
+	// IngestDirs hold the files that ingestion tasks may read.
+	IngestDirs []string
+	// Version is what /status reports.
+	Version string
 	// Password is the superuser's. Without one, only loopback addresses are served.
 	Password string
 	// TLSCert and TLSKey name PEM files, both or neither.
 	TLSCert, TLSKey string
-	// MaxConnections is DefaultMaxConnections if 0.
+	// MaxConnections, for each port, is DefaultMaxConnections if 0.
 	MaxConnections int
 	Log            *slog.Logger
 }
 
 // A Server holds its addresses. Clients that connect wait until it serves.
 type Server struct {
-	pg        net.Listener
+	pg, http  net.Listener // http may be nil
+	web       httpapi.Options
 	options   pgwire.Options
 	superuser string // the verifier of its password
 }
@@ -57,7 +68,18 @@ func Listen(c Config) (_ *Server, err error) {
 		}
 		s.options.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
 	}
+	s.web = httpapi.Options{MaxConnections: s.options.MaxConnections, TLS: s.options.TLS, Version: c.Version, Log: c.Log}
+	if s.web.Readable, err = ingest.NewDirectories(c.IngestDirs); err != nil {
+		return nil, err
+	}
 	if s.pg, err = listen(c.PG, c.Password != ""); err != nil {
+		return nil, err
+	}
+	if c.HTTP == "" {
+		return s, nil
+	}
+	if s.http, err = listen(c.HTTP, c.Password != ""); err != nil {
+		s.Close()
 		return nil, err
 	}
 	return s, nil
@@ -89,12 +111,26 @@ func checkExposure(address *net.TCPAddr, hasPassword bool) error {
 // PGAddress returns where PostgreSQL's protocol is served.
 func (s *Server) PGAddress() net.Addr { return s.pg.Addr() }
 
+// HTTPAddress returns where HTTP is served, if it is.
+func (s *Server) HTTPAddress() net.Addr {
+	if s.http == nil {
+		return nil
+	}
+	return s.http.Addr()
+}
+
 // Serve answers clients until ctx ends, and returns when all their sessions have closed.
 func (s *Server) Serve(ctx context.Context, db *engine.Database) {
-	s.options.Users = newUsers(db, s.superuser)
+	everyone := newUsers(db, s.superuser)
+	s.options.Users, s.web.Users = everyone, everyone
 	db.Observe(s.logQuery)
-	s.options.Log.Info("ready", "pg", s.PGAddress().String(), "tls", s.options.TLS != nil)
+	s.options.Log.Info("ready", "pg", s.PGAddress().String(), "http", s.HTTPAddress(), "tls", s.options.TLS != nil)
+	var serving sync.WaitGroup
+	if s.http != nil {
+		serving.Go(func() { httpapi.Serve(ctx, s.http, db, s.web) })
+	}
 	pgwire.Serve(ctx, s.pg, db, s.options)
+	serving.Wait()
 	s.options.Log.Info("stopped")
 }
 
@@ -113,4 +149,7 @@ func (s *Server) logQuery(q engine.Query) {
 // Close frees the addresses.
 func (s *Server) Close() {
 	_ = s.pg.Close() // Serve may have closed it
+	if s.http != nil {
+		_ = s.http.Close()
+	}
 }

@@ -64,6 +64,8 @@ func New(f Function, account *memory.Account) *Accumulator {
 		a.state = newSum(f.Args[0], account)
 	case "min", "max", "any_value":
 		a.state = newExtreme(f.Name, f.Args[0], account)
+	case "earliest_by", "latest_by":
+		a.state = newEarliest(f.Name, account)
 	case "bit_and", "bit_or", "bit_xor":
 		a.state = newBitwise(f.Name, account)
 	case "m2", "comoment":

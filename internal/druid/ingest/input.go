@@ -1,0 +1,172 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/tenondb/tenon/internal/druid/spec"
+	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/format/csv"
+	"github.com/tenondb/tenon/internal/format/json"
+	"github.com/tenondb/tenon/internal/format/textio"
+	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/types"
+)
+
+// Directories are those whose files a task may read, with no symbolic link in their paths.
+type Directories []string
+
+// NewDirectories checks that some directories exist.
+func NewDirectories(paths []string) (d Directories, err error) {
+	for _, path := range paths {
+		real, err := realPath(path)
+		if info, _ := os.Stat(real); err != nil || info == nil || !info.IsDir() {
+			return nil, sqlerr.New(sqlerr.UndefinedFile, "%q is not a directory", path)
+		}
+		d = append(d, real)
+	}
+	return d, nil
+}
+
+// realPath follows all links. Of a path that does not exist, it follows those that do.
+func realPath(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	real, err := filepath.EvalSymlinks(path)
+	if parent := filepath.Dir(path); err != nil && parent != path {
+		real, _ = realPath(parent)
+		real = filepath.Join(real, filepath.Base(path))
+	}
+	return real, err
+}
+
+// allow returns the real path of a file that may be read. Of any other, it does not
+// even say whether it exists.
+func (d Directories) allow(path string) (string, error) {
+	real, err := realPath(path)
+	holds := func(dir string) bool {
+		below, err := filepath.Rel(dir, real)
+		return err == nil && filepath.IsLocal(below)
+	}
+	if !slices.ContainsFunc(d, holds) {
+		return "", sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied: %q is not in a directory that tasks may read", path).
+			WithHint("Start the server with --ingest-dir.")
+	}
+	if err != nil {
+		return "", sqlerr.New(sqlerr.InvalidParameterValue, "could not find %q", path)
+	}
+	return real, nil
+}
+
+// files returns the regular files that a local input source names.
+func (d Directories) files(source spec.Value) (paths []string, err error) {
+	add := func(path string) error {
+		real, err := d.allow(path)
+		if err != nil {
+			return err
+		}
+		if info, err := os.Stat(real); err != nil || !info.Mode().IsRegular() {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "%q is not a regular file", path)
+		}
+		paths = append(paths, real)
+		return nil
+	}
+	for _, path := range source.Get("files").Texts() {
+		err = cmp.Or(err, add(path))
+	}
+	if base := source.Get("baseDir"); base.Exists() && err == nil {
+		var root string
+		if root, err = d.allow(base.Text()); err != nil {
+			return nil, err
+		}
+		pattern := source.Get("filter").Need().Text()
+		err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if matches, _ := filepath.Match(pattern, filepath.Base(path)); err != nil || entry.IsDir() || !matches {
+				return err
+			}
+			return add(path)
+		})
+	}
+	if slices.Sort(paths); err == nil && len(paths) == 0 {
+		err = sqlerr.New(sqlerr.InvalidParameterValue, "the inputSource names no file")
+	}
+	return slices.Compact(paths), err
+}
+
+// An input is where a task's rows come from.
+type input struct {
+	paths  []string
+	inline string // if there are no paths
+	// options is nil for JSON.
+	options []format.Option
+}
+
+func (in *input) readFormat(v spec.Value) {
+	v.Refuse("flattenSpec", "listDelimiter", "featureSpec", "tryParseNumbers")
+	option := func(name string, values ...string) {
+		in.options = append(in.options, format.Option{Name: name, Values: values})
+	}
+	switch v.Need().Type() {
+	case "json":
+		return
+	case "csv":
+		option("delim", ",")
+	case "tsv":
+		option("delim", v.Get("delimiter").Or("\t").Text())
+	default:
+		v.Unsupported()
+	}
+	hasHeader, columns := v.Get("findColumnsFromHeader", "hasHeaderRow").Bool(), v.Get("columns").Texts()
+	if !hasHeader && len(columns) == 0 {
+		v.Fail("needs columns or findColumnsFromHeader")
+	} else if !hasHeader {
+		option("names", columns...)
+	}
+	option("header", strconv.FormatBool(hasHeader))
+	option("skip", strconv.FormatInt(v.Get("skipHeaderRows").Count(), 10))
+	option("all_varchar", "true")
+}
+
+// read calls use with the rows, all of whose columns are text, and with the types
+// that those seem to have.
+func (in *input) read(ctx context.Context, threads int, use func(rows format.Table, seeming []format.Field) error) (err error) {
+	request := format.Request{Paths: in.paths, Options: in.options, Thorough: true, Zone: time.UTC, Threads: threads}
+	if in.paths == nil {
+		dir, err := os.MkdirTemp("", "tenon-task-")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(dir) }()
+		request.Paths = []string{filepath.Join(dir, "inline")}
+		if err := os.WriteFile(request.Paths[0], []byte(in.inline), 0o600); err != nil {
+			return err
+		}
+	}
+	if in.options != nil {
+		rows, err := csv.Open(ctx, request, textio.UsualSizes)
+		if err != nil {
+			return err
+		}
+		return use(rows, rows.Fields())
+	}
+	surveyed, err := json.Open(ctx, request, textio.UsualSizes)
+	if err != nil {
+		return err
+	}
+	for _, field := range surveyed.Fields() {
+		request.Target = append(request.Target, format.Field{Name: field.Name, Type: types.Of(types.Text)})
+	}
+	rows, err := json.Open(ctx, request, textio.UsualSizes)
+	if err != nil {
+		return err
+	}
+	return use(rows, surveyed.Fields())
+}

@@ -1,0 +1,122 @@
+package native
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/druid/spec"
+	"github.com/tenondb/tenon/internal/druid/tree"
+	"github.com/tenondb/tenon/internal/sqlerr"
+)
+
+// A column is a named value. A time is a number of milliseconds.
+type column struct {
+	name  string
+	value tree.Node
+	kind  tree.Kind
+	size  int // how many references to columns the value holds
+}
+
+// A Scope holds the columns that filters, expressions and aggregators may name.
+type Scope struct {
+	columns []column
+	// size counts the references of a whole request. Columns that are defined by
+	// others are written out at each use, so a short request could make it vast.
+	size *int
+}
+
+const maxSize = 1_000_000
+
+// NewScope returns a scope with no columns.
+func NewScope() *Scope { return &Scope{size: new(int)} }
+
+// Err reports whether what has been built is too large to run.
+func (s *Scope) Err() error {
+	if *s.size <= maxSize {
+		return nil
+	}
+	return sqlerr.New(sqlerr.StatementTooComplex, "the request's expressions refer to columns more than %d times, once written out", maxSize)
+}
+
+func (s *Scope) index(name string) int {
+	return slices.IndexFunc(s.columns, func(c column) bool { return c.name == name })
+}
+
+// Has reports whether there is a column of a name.
+func (s *Scope) Has(name string) bool { return s.index(name) >= 0 }
+
+// Column returns the value of a column. As in Druid, one that is absent is NULL.
+func (s *Scope) Column(name string) tree.Node {
+	i := s.index(name)
+	switch {
+	case i < 0 && name == catalog.TimeColumn:
+		return tree.Int(0)
+	case i < 0:
+		return tree.Cast(tree.Null(), tree.String)
+	}
+	*s.size = min(*s.size+1+s.columns[i].size, maxSize+1)
+	return s.columns[i].value
+}
+
+// Define adds the column that build gives, in place of any namesake.
+func (s *Scope) Define(name string, build func() tree.Node) {
+	before := *s.size
+	c := column{name: name, value: build()}
+	if c.size = *s.size - before; s.Has(name) {
+		s.columns[s.index(name)] = c
+	} else {
+		s.columns = append(s.columns, c)
+	}
+}
+
+func (s *Scope) time() tree.Node { return tree.Time(s.Column(catalog.TimeColumn)) }
+
+func (s *Scope) names() (names []string) {
+	for _, c := range s.columns {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+func (s *Scope) values(names []string) (values []tree.Node) {
+	for _, name := range names {
+		values = append(values, s.Column(name))
+	}
+	return values
+}
+
+// KindOf reads the name of a type; the empty Kind if it is absent.
+func KindOf(v spec.Value) tree.Kind {
+	kind := tree.Kind(strings.ToUpper(v.Text()))
+	if !slices.Contains([]tree.Kind{"", tree.Long, tree.Float, tree.Double, tree.String}, kind) {
+		v.Unsupported()
+		return ""
+	}
+	return kind
+}
+
+// number reads a number, which may be written as a string.
+func number(v spec.Value) tree.Node {
+	n, ok := tree.Number(v.Need().Text())
+	if !ok {
+		v.Fail("must be a number")
+	}
+	return n
+}
+
+// textOrNull returns an optional argument of a function.
+func textOrNull(v spec.Value) tree.Node {
+	if !v.Exists() {
+		return tree.Null()
+	}
+	return tree.Text(v.Text())
+}
+
+func each[From, To any](list []From, f func(From) To) []To {
+	out := make([]To, len(list))
+	for i, item := range list {
+		out[i] = f(item)
+	}
+	return out
+}

@@ -1,0 +1,120 @@
+package httpapi
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const postTask = "POST /druid/indexer/v1/task"
+
+// task returns a request from the fields of its three parts. The time is in the field t.
+func task(schema, io, tuning string) string {
+	return `{"type":"index_parallel","spec":{"dataSchema":{"timestampSpec":{"column":"t"},` + schema + `},"ioConfig":{` + io + `},"tuningConfig":{` + tuning + `}}}`
+}
+
+func inline(lines ...string) string {
+	return fmt.Sprintf(`"inputFormat":{"type":"json"},"inputSource":{"type":"inline","data":%q}`, strings.Join(lines, "\n"))
+}
+
+func (s site) submit(request string) (path string) {
+	s.Helper()
+	var reply struct{ Task string }
+	must(s, json.Unmarshal([]byte(s.want(postTask, request, 200, "task")), &reply))
+	return "/druid/indexer/v1/task/" + url.PathEscape(reply.Task)
+}
+
+func (s site) wantEnd(path, part string) {
+	s.Helper()
+	s.await("the task", func() bool {
+		return !strings.Contains(s.want("GET "+path+"/status", "", 200, ""), `"statusCode":"RUNNING"`)
+	})
+	s.want("GET "+path+"/status", "", 200, part)
+}
+
+func (s site) ingest(schema, io, tuning string) {
+	s.Helper()
+	s.wantEnd(s.submit(task(schema, io, tuning)), `"status":"SUCCESS"`)
+}
+
+func TestTasksRollUpAndReplaceOnlyWhatTheyWrite(t *testing.T) {
+	s := start(t, t.TempDir())
+	const schema = `"dataSource":"Sales","granularitySpec":{"queryGranularity":"hour"},"metricsSpec":[{"type":"count","name":"n"},{"type":"longSum","name":"total","fieldName":"x"}]`
+	const all = "SELECT TIME_FORMAT(__time, 'd H'), Shop, n, total FROM Sales ORDER BY 1, 2"
+	s.ingest(schema, inline(`{"t":"2031-05-01T01:10Z","Shop":7,"x":1}`, `{"t":"2031-05-01 01:50","Shop":"7","x":"2"}`, `{"t":1935446400000,"x":5}`, `{"t":"never"}`), "")
+	s.wantRows(all, `[["1 1","7",2,3],["2 0",null,1,5]]`)
+	s.ingest(schema, inline(`{"t":"2031-05-02T09","Shop":"a","x":9,"extra":true}`), "")
+	s.wantRows(all, `[["1 1","7",2,3],["2 9","a",1,9]]`)
+	s.wantRows("SELECT extra FROM Sales ORDER BY __time", `[[null],["true"]]`)
+	s.ingest(schema+`,"granularitySpec":{"rollup":false}`, inline(`{"t":"2031-05-02","x":1}`, `{"t":"2031-05-02","x":1}`)+`,"appendToExisting":true`, "")
+	s.wantRows(all, `[["1 1","7",2,3],["2 0",null,1,1],["2 0",null,1,1],["2 9","a",1,9]]`)
+
+	// A task that fails changes nothing.
+	s.wantEnd(s.submit(task(schema, inline(`{"t":"2031-05-01"}`, `{"t":"never"}`), `"maxParseExceptions":0`)), "1 of 2 rows")
+	s.wantEnd(s.submit(task(schema, inline(`{"t":"2031-05-01"}`, `{"t":`), "")), "FAILED")
+	s.wantEnd(s.submit(task(`"dataSource":"Sales"`, inline(`{"t":"2031-05-01","n":"text"}`), "")), "is of type bigint")
+	s.wantRows("SELECT COUNT(*) FROM Sales", "[[4]]")
+
+	s.ingest(schema+`,"granularitySpec":{"intervals":["2031-05-02/P2D"]}`, inline(`{"t":"2031-05-01","x":1}`, `{"t":"2031-05-03","x":4}`)+`,"dropExisting":true`, "")
+	s.wantRows(all, `[["1 1","7",2,3],["3 0",null,1,4]]`)
+	s.ingest(schema+`,"granularitySpec":{"segmentGranularity":"all"},"transformSpec":{"transforms":[{"type":"expression","name":"x","expression":"x * 2"}],
+		"filter":{"type":"selector","dimension":"Shop","value":"a"}}`, inline(`{"t":"2040-01-09","x":1,"Shop":"a"}`, `{"t":"2040-01-09","x":1}`), "")
+	s.wantRows(all, `[["9 0","a",1,2]]`)
+
+	s.want(postTask, task(schema, `"inputFormat":{"type":"json"},"inputSource":{"type":"http"}`, ""), 400, `inputSource of type \"http\"`)
+	s.want(postTask, task(schema, inline("{}")+`,"inputFormat":{"type":"json","flattenSpec":{"fields":[]}}`, ""), 400, "flattenSpec")
+	s.want("GET /druid/indexer/v1/task/none/status", "", 404, "")
+}
+
+func TestTasksMakeJoinIndexes(t *testing.T) {
+	s := start(t, "")
+	const schema = `"dataSource":"zones","timestampSpec":{"missingValue":"2030-01-01"},"dimensionsSpec":{"dimensions":["name",{"type":"long","name":"id"}]}`
+	rows := inline(`{"id":4,"name":"North","other":1}`)
+	s.ingest(schema, rows, `"indexSpec":{"segmentLoader":{"type":"broadcastJoinableMMapSegmentFactory","keyColumns":["id"]}}`)
+	s.ingest(schema, rows, `"segmentizerFactory":{"type":"hashIndexedTable","keyColumns":["name","id"]}`)
+	s.wantRows("SELECT * FROM zones", `[["2030-01-01T00:00:00.000Z","North",4]]`)
+	s.wantRows("SELECT indexname FROM pg_indexes ORDER BY 1", `[["zones_id_idx"],["zones_name_idx"]]`)
+}
+
+func TestTasksReadOnlyTheNamedDirectories(t *testing.T) {
+	root := t.TempDir()
+	allowed, secret := filepath.Join(root, "in"), filepath.Join(root, "in-not.csv")
+	must(t, os.MkdirAll(filepath.Join(allowed, "deep"), 0o700))
+	for path, text := range map[string]string{secret: "t,a\n1/1/2031,secret\n", allowed + "/a.csv": "t,a\n6/5/2031,007\n", allowed + "/deep/[b].csv": "a,t\n\"x,y\",7/5/2031\n"} {
+		must(t, os.WriteFile(path, []byte(text), 0o600))
+	}
+	must(t, os.Symlink(secret, allowed+"/link.txt"))
+	s := start(t, "", allowed)
+	const schema = `"dataSource":"f","timestampSpec":{"column":"t","format":"d/M/yyyy"}`
+	local := func(source string, args ...any) string {
+		return `"inputFormat":{"type":"csv","findColumnsFromHeader":true},"inputSource":{"type":"local",` + fmt.Sprintf(source, args...) + "}"
+	}
+	s.ingest(schema, local(`"baseDir":%q,"filter":"*.csv"`, allowed), "")
+	s.wantRows("SELECT * FROM f ORDER BY 1", `[["2031-05-06T00:00:00.000Z","007"],["2031-05-07T00:00:00.000Z","x,y"]]`)
+	for _, source := range []string{
+		local(`"files":[%q]`, secret), local(`"files":[%q]`, allowed+"/../in-not.csv"), local(`"files":[%q]`, allowed+"/link.txt"),
+		local(`"files":[%q]`, root+"/absent"), local(`"baseDir":%q,"filter":"*"`, allowed), local(`"baseDir":%q,"filter":"*.csv"`, root),
+	} {
+		s.want(postTask, task(schema, source, ""), 403, "--ingest-dir")
+	}
+}
+
+func TestShutdownStopsATask(t *testing.T) {
+	s := start(t, "")
+	// The filter makes gigabytes of text, and so keeps the first task running.
+	slow := `"dataSource":"slow","transformSpec":{"filter":{"type":"expression","expression":"strlen(reverse(repeat(t, 1000))) > 0"}}`
+	lines := make([]string, 500_000)
+	for i := range lines {
+		lines[i] = fmt.Sprintf(`{"t":%d}`, 1935446400000+i)
+	}
+	first, second := s.submit(task(slow, inline(lines...), "")), s.submit(task(`"dataSource":"next"`, inline(`{"t":1}`), ""))
+	for _, path := range []string{second, first} {
+		s.want("POST "+path+"/shutdown", "", 200, "task")
+		s.wantEnd(path, "FAILED")
+	}
+	s.wantRows("SELECT COUNT(*) FROM sys.tables", "[[0]]")
+}
