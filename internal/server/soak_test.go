@@ -21,6 +21,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/sqltest/oracle"
 )
 
@@ -36,15 +37,16 @@ const (
 		CREATE TABLE log (id serial PRIMARY KEY, client int)`
 	soakJoin = " FROM facts f JOIN accounts a ON a.id = f.account JOIN regions r ON r.id = a.region "
 	// heapSlack allows for what a server keeps by design, such as its recent queries.
-	heapSlack = 16 << 20
+	heapSlack = 8 << 20
 )
 
+// liveHeap leaves out the freed buffers that are kept for reuse, which have a bound of their own.
 func liveHeap() int64 {
 	var m runtime.MemStats
 	runtime.GC()
 	runtime.GC() // for what pools and cleanups held through the first
 	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
+	return int64(m.HeapAlloc) - memory.IdleBytes()
 }
 
 // eventually waits until check finds nothing wrong.
