@@ -142,7 +142,9 @@ func (b *binder) dropColumn(d *draft, n *ast.AlterTableCmd) error {
 
 func (d *draft) removeField(field int) {
 	d.Columns, d.fromFile, d.values = slices.Delete(d.Columns, field, field+1), slices.Delete(d.fromFile, field, field+1), slices.Delete(d.values, field, field+1)
-	d.Indexes = slices.DeleteFunc(d.Indexes, func(index catalog.Index) bool { return slices.Contains(index.Fields, field) })
+	d.Indexes = slices.DeleteFunc(d.Indexes, func(index catalog.Index) bool {
+		return slices.Contains(index.Fields, field) || slices.Contains(index.Include, field)
+	})
 	d.ForeignKeys = slices.DeleteFunc(d.ForeignKeys, func(key catalog.ForeignKey) bool { return slices.Contains(key.Fields, field) })
 	d.Bitmaps = slices.DeleteFunc(d.Bitmaps, func(index catalog.Bitmap) bool { return index.Field == field })
 	d.SortBy = slices.DeleteFunc(d.SortBy, func(key catalog.SortKey) bool { return key.Field == field })
@@ -159,6 +161,7 @@ func (d *draft) removeField(field int) {
 	}
 	for i := range d.Indexes {
 		closeGaps(&d.Indexes[i].Fields)
+		closeGaps(&d.Indexes[i].Include)
 	}
 	for i := range d.ForeignKeys {
 		closeGaps(&d.ForeignKeys[i].Fields)

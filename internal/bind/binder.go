@@ -35,6 +35,8 @@ type Options struct {
 	Arguments []Argument
 	// Parameters, in place of Arguments, leaves their values to each run of the plan.
 	Parameters []types.Type
+	// Page, unless nil, narrows a SELECT.
+	Page *Page
 	// OnRead, unless nil, is told of each relation that is read, and of the view whose
 	// query names it, if any.
 	OnRead func(r, view *catalog.Relation)
@@ -67,8 +69,9 @@ type binder struct {
 	twins         []twin
 	lookups       []*catalog.Relation // see lookup
 	watch         *watch
-	inferred      *inference // nil except in Describe
-	inDefault     bool       // a column's stored default is being bound
+	paged         *ast.SelectStmt // the query that Page applies to
+	inferred      *inference      // nil except in Describe
+	inDefault     bool            // a column's stored default is being bound
 	depth         int
 	tables        int
 	onceIDs       int // see once

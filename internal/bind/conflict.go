@@ -57,7 +57,7 @@ func arbiters(d *draft, n *ast.InferClause) ([]int, error) {
 		return nil, d.unknownConstraint(n.Conname)
 	}
 	elems := indexElems(n.IndexElems)
-	if slices.ContainsFunc(elems, func(elem *ast.IndexElem) bool { return elem.Ordering > ast.SortByDir_SORTBY_DEFAULT }) {
+	if slices.ContainsFunc(elems, hasDirection) {
 		return nil, sqlerr.New(sqlerr.InvalidColumnReference, "ASC/DESC is not allowed in ON CONFLICT clause")
 	}
 	fields, err := d.keyFields(elems)

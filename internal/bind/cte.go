@@ -128,7 +128,12 @@ func (c *cte) inlineIfReadOnce() {
 	if len(c.readers) != 1 || c.def.Ctematerialized == ast.CTEMaterialize_CTEMaterializeAlways || isVolatile(c.result.node) {
 		return
 	}
-	c.readers[0].Input, c.readers[0].Exprs = c.result.node, values(c.result.columns)
+	reader, columns := c.readers[0], c.result.node.Columns()
+	scan := reader.Input.(*plan.SharedScan)
+	reader.Input, reader.Exprs = c.result.node, slices.Clone(reader.Exprs)
+	for i, e := range reader.Exprs {
+		reader.Exprs[i] = columns[scan.Fields[plan.Position(scan.Cols, e.Column)]].Ref()
+	}
 }
 
 // qualifiedColumns is freshColumns, with names for a FROM item.

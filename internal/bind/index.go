@@ -14,12 +14,13 @@ func (b *binder) createIndex(n *ast.IndexStmt) (Statement, error) {
 	const tag = "CREATE INDEX"
 	at := int(n.Relation.Location)
 	// The grammar fills in btree where no method is written.
-	bitmap := n.AccessMethod == "bitmap"
-	if !bitmap && n.AccessMethod != "hash" && (n.AccessMethod != "btree" || !n.Unique) {
-		return nil, sqlerr.Unsupported(`index method "%s"`, n.AccessMethod).WithHint("Write USING hash for a join index, or USING bitmap for an index of values.").At(at)
+	bitmap, ordered := n.AccessMethod == "bitmap", n.AccessMethod == "btree"
+	if !bitmap && !ordered && n.AccessMethod != "hash" {
+		return nil, sqlerr.Unsupported(`index method "%s"`, n.AccessMethod).WithHint("Leave USING out for an ordered index, or write USING hash for a join index or USING bitmap for an index of values.").At(at)
 	}
 	if err := refuse(at, feature{bitmap && n.Unique, "a unique bitmap index"}, feature{bitmap && len(n.IndexParams) > 1, "a bitmap index of several columns"},
-		feature{n.WhereClause != nil, "a partial index"}, feature{len(n.IndexIncludingParams) > 0, "INCLUDE"},
+		feature{n.WhereClause != nil, "a partial index"}, feature{!ordered && len(n.IndexIncludingParams) > 0, "INCLUDE in an index that has no order"},
+		feature{!ordered && slices.ContainsFunc(indexElems(n.IndexParams), hasDirection), "a direction in an index that has no order"},
 		feature{n.NullsNotDistinct, "NULLS NOT DISTINCT"}, feature{len(n.Options) > 0, "CREATE INDEX … WITH"}, feature{n.TableSpace != "", "TABLESPACE"}); err != nil {
 		return nil, err
 	}
@@ -36,8 +37,13 @@ func (b *binder) createIndex(n *ast.IndexStmt) (Statement, error) {
 		if err != nil {
 			return err
 		}
-		if slices.Contains(index.Descending, true) {
-			return sqlerr.Unsupported("DESC in an index")
+		if index.Ordered = ordered; ordered {
+			for i, elem := range indexElems(n.IndexParams) {
+				index.NullsFirst = append(index.NullsFirst, nullsComeFirst(elem.NullsOrdering, index.Descending[i]))
+			}
+			if index.Include, err = d.keyFields(indexElems(n.IndexIncludingParams)); err != nil {
+				return err
+			}
 		}
 		index.Name, index.Unique = n.Idxname, n.Unique
 		if bitmap {
@@ -45,6 +51,10 @@ func (b *binder) createIndex(n *ast.IndexStmt) (Statement, error) {
 		}
 		return b.addIndex(d, index, "idx")
 	}), at)
+}
+
+func hasDirection(elem *ast.IndexElem) bool {
+	return elem.Ordering > ast.SortByDir_SORTBY_DEFAULT || elem.NullsOrdering > ast.SortByNulls_SORTBY_NULLS_DEFAULT
 }
 
 func (b *binder) addBitmap(d *draft, index catalog.Index) error {

@@ -4,6 +4,7 @@ import (
 	"github.com/sqlc-dev/oliphant/ast"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/parse"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
@@ -40,7 +41,11 @@ func (b *binder) insert(n *ast.InsertStmt) (Statement, error) {
 			return nil, err
 		}
 		e.scope.relations = []*relation{e.self}
-		if c := n.OnConflictClause; c != nil {
+		c := n.OnConflictClause
+		if parse.IsUpsert(n) {
+			c, err = upsertClause(t, len(given.columns))
+		}
+		if c != nil {
 			err = placed(b.onConflict(e, t, c, old.node, position), int(c.Location))
 		}
 		return e, err

@@ -21,7 +21,7 @@ type constraint struct {
 
 // keyElems returns the columns of a constraint, of which listed are written out.
 func (c constraint) keyElems(listed []*ast.Node) []*ast.IndexElem {
-	if c.column != "" {
+	if c.column != "" && len(listed) == 0 {
 		return []*ast.IndexElem{{Name: c.column}}
 	}
 	return indexElems(listed)
@@ -99,8 +99,7 @@ func (d *draft) keyFields(elems []*ast.IndexElem) ([]int, error) {
 	var fields []int
 	for _, elem := range elems {
 		if err := refuse(-1, feature{elem.Expr != nil, "an expression in a key"},
-			feature{len(elem.Collation)+len(elem.Opclass) > 0, "a collation or operator class in a key"},
-			feature{elem.NullsOrdering > ast.SortByNulls_SORTBY_NULLS_DEFAULT, "NULLS FIRST or LAST in a key"}); err != nil {
+			feature{len(elem.Collation)+len(elem.Opclass) > 0, "a collation or operator class in a key"}); err != nil {
 			return nil, err
 		}
 		field, err := d.field(elem.Name)

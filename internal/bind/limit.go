@@ -14,16 +14,17 @@ import (
 type limit struct {
 	count, offset *expr.Expr
 	ties          bool
+	key           *keyOffset // in the place of offset, unless nil
+	paged         bool       // see Page
 }
 
 func (b *binder) limit(s *scope, stmt *ast.SelectStmt) (limit, error) {
 	l := limit{ties: stmt.LimitOption == ast.LimitOption_LIMIT_OPTION_WITH_TIES}
-	if stmt.LimitOffset.GetAExpr().GetLexpr().GetRowExpr() != nil {
-		return l, sqlerr.Unsupported("OFFSET by key").At(location(stmt.LimitOffset))
-	}
 	var err error
-	if l.offset, err = b.rowCount(s, stmt.LimitOffset, "OFFSET", sqlerr.InvalidRowCountInOffset); err != nil {
-		return l, err
+	if l.offset = null(bigintType); !isKeyOffset(stmt.LimitOffset) {
+		if l.offset, err = b.rowCount(s, stmt.LimitOffset, "OFFSET", sqlerr.InvalidRowCountInOffset); err != nil {
+			return l, err
+		}
 	}
 	if l.count, err = b.rowCount(s, stmt.LimitCount, "LIMIT", sqlerr.InvalidRowCountInLimit); err != nil {
 		return l, err
@@ -71,7 +72,10 @@ func (b *binder) planLimit(l limit, input plan.Node, order []plan.SortKey) (plan
 	if l.ties || l.count.Op != expr.OpConst || l.offset.Op != expr.OpConst {
 		return b.planNumberedLimit(l, input, order)
 	}
-	node := &plan.Limit{Input: sortBy(input, order), Count: -1}
+	node := &plan.Limit{Input: input, Count: -1}
+	if len(order) > 0 {
+		node.Input = &plan.Sort{Input: input, Keys: order, KeyOffset: l.key != nil || l.paged}
+	}
 	if !l.count.Value.Null {
 		node.Count = l.count.Value.Int
 	}

@@ -45,10 +45,13 @@ func sortItems(nodes []*ast.Node, bindValue func(*ast.Node) (*expr.Expr, error))
 			return sortItem{}, sqlerr.New(sqlerr.WrongObjectType, "operator %s is not a valid ordering operator", operator).At(int(n.Location))
 		}
 		item := sortItem{value: value, descending: n.SortbyDir == ast.SortByDir_SORTBY_DESC || operator == ">"}
-		item.nullsFirst = n.SortbyNulls == ast.SortByNulls_SORTBY_NULLS_FIRST ||
-			item.descending && n.SortbyNulls != ast.SortByNulls_SORTBY_NULLS_LAST
+		item.nullsFirst = nullsComeFirst(n.SortbyNulls, item.descending)
 		return item, checkComparable("ordering", value)
 	})
+}
+
+func nullsComeFirst(written ast.SortByNulls, descending bool) bool {
+	return written == ast.SortByNulls_SORTBY_NULLS_FIRST || descending && written != ast.SortByNulls_SORTBY_NULLS_LAST
 }
 
 func bareName(node *ast.Node) (string, bool) {
@@ -123,7 +126,12 @@ func (b *binder) tail(s *scope, stmt *ast.SelectStmt, outputs []column) (*tail, 
 	if err != nil {
 		return nil, err
 	}
-	t.limit, err = b.limit(s, stmt)
+	if t.limit, err = b.limit(s, stmt); err != nil {
+		return nil, err
+	}
+	if t.limit.paged = stmt == b.paged; isKeyOffset(stmt.LimitOffset) {
+		t.limit.key, err = b.keyOffset(s, stmt.LimitOffset.GetAExpr(), item)
+	}
 	return t, err
 }
 
@@ -177,15 +185,24 @@ func (b *binder) planTail(t *tail, input plan.Node, up *lifter) (*result, error)
 	}
 	var partition []expr.Column
 	var order, withinPartition []plan.SortKey
-	for _, item := range t.order {
+	columnFor := func(value *expr.Expr) expr.Column {
 		// Two outputs may be written alike and still differ, as random() does.
-		i := slices.IndexFunc(t.outputs, func(c column) bool { return c.value == item.value })
-		var key plan.SortKey
-		if i >= 0 {
-			key = item.key(produced[i])
-		} else {
-			key = item.key(p.column(up.lift(item.value)))
+		if i := slices.IndexFunc(t.outputs, func(c column) bool { return c.value == value }); i >= 0 {
+			return produced[i]
 		}
+		return p.column(up.lift(value))
+	}
+	var offsetColumns []expr.Column
+	if key := t.limit.key; key != nil {
+		for _, value := range key.columns {
+			if t.distinct && indexOf(values(t.outputs), value) < 0 {
+				return nil, sqlerr.New(sqlerr.InvalidColumnReference, "for SELECT DISTINCT, the columns of OFFSET must appear in the select list").At(offset(value))
+			}
+			offsetColumns = append(offsetColumns, columnFor(value))
+		}
+	}
+	for _, item := range t.order {
+		key := item.key(columnFor(item.value))
 		order = append(order, key)
 		if indexOf(t.distinctOn, item.value) >= 0 {
 			partition = append(partition, key.Column)
@@ -204,9 +221,23 @@ func (b *binder) planTail(t *tail, input plan.Node, up *lifter) (*result, error)
 	if up != nil && up.err != nil {
 		return nil, up.err
 	}
-	node, err := b.planLimit(t.limit, node, order)
+	var err error
+	if t.limit.key != nil {
+		node, order, err = b.planKeyOffset(t.limit.key, offsetColumns, node, order)
+	}
+	if t.limit.paged && err == nil {
+		node, order, err = b.planPage(&t.limit, node, order)
+	} else if order == nil && err == nil && (t.limit.count.Op != expr.OpConst || !t.limit.count.Value.Null) && isOneKeyedTable(node) {
+		order, _ = b.identify(node) // so that it is the first page of those by key offset
+	}
+	if err == nil {
+		node, err = b.planLimit(t.limit, node, order)
+	}
 	if err != nil {
 		return nil, err
+	}
+	if t.limit.paged {
+		return b.withPageKeys(node, produced, t.outputs, order), nil
 	}
 	r := &result{node: b.pick(node, produced), columns: withColumns(t.outputs, produced), order: order}
 	if order != nil {

@@ -31,7 +31,7 @@ func (b *binder) query(outer *scope, stmt *ast.SelectStmt) (*result, error) {
 		default:
 			return b.plainSelect(outer, stmt)
 		}
-		if err != nil || !hasTail(stmt) {
+		if err != nil || !hasTail(stmt) && stmt != b.paged {
 			return r, err
 		}
 		return b.sortResult(outer, stmt, r)

@@ -62,6 +62,9 @@ func Writes(tree *ast.Node) bool {
 func (b *binder) statement(tree *ast.Node) (Statement, error) {
 	switch n := tree.Node.(type) {
 	case *ast.Node_SelectStmt:
+		if b.Page != nil {
+			b.paged = n.SelectStmt
+		}
 		r, err := b.query(nil, n.SelectStmt)
 		if err != nil {
 			return nil, err

@@ -78,6 +78,11 @@ type Index struct {
 	Fields          []int
 	Descending      []bool
 	Unique, Primary bool
+	// An Ordered index is also a Key, and has NullsFirst for each field. Any column can
+	// be read through it, so Include only records what its definition said.
+	Ordered    bool
+	NullsFirst []bool
+	Include    []int
 }
 
 // A ForeignKey declares a relationship, and is not enforced. Its parent is known

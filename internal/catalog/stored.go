@@ -74,6 +74,9 @@ type (
 		Descending []bool `json:"descending"`
 		Unique     bool   `json:"unique,omitempty"`
 		Primary    bool   `json:"primary,omitempty"`
+		Ordered    bool   `json:"ordered,omitempty"`
+		NullsFirst []bool `json:"nulls_first,omitempty"`
+		Include    []int  `json:"include,omitempty"`
 	}
 	storedBitmap struct {
 		Name  string `json:"name"`

@@ -90,7 +90,7 @@ func (s *Session) attempt(ctx context.Context, u *unit, st *statement, out Recei
 
 func (a *attempt) bindAndRun(st *statement, out Receiver) (tag string, err error) {
 	defer runtime.KeepAlive(a.snapshot) // and with it the mappings
-	if kept := a.keptPlan(st.prepared); kept != nil && st.tree == st.prepared.tree {
+	if kept := a.keptPlan(st.prepared); kept != nil && !slices.ContainsFunc(st.arguments, func(x Argument) bool { return x.Value.Null }) {
 		return a.runKept(kept, st.arguments, out)
 	}
 	if err := a.checkKind(st.tree); err != nil {

@@ -43,6 +43,9 @@ func (e *executor) openAggregate(n *plan.Aggregate, at site) (stream, error) {
 	if err != nil {
 		return nil, err
 	}
+	if n.Paced {
+		return e.groupChunks(input, g, at).then(at, pick(outputs)), nil
+	}
 	err = e.drive(input, target{stats: at.stats, serial: !g.Parallel(), newConsumer: func() consumer {
 		partial := g.NewPartial()
 		return consumer{consume: func(_ int, b *vector.Batch) error {

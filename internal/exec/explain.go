@@ -28,7 +28,7 @@ func (x *explainer) draw(node plan.Node, first, rest string) {
 	for _, input := range node.Inputs() {
 		inputs = append(inputs, skipPicks(*input))
 	}
-	if join, ok := node.(*plan.Join); ok && join.Strategy == plan.Index {
+	if join, ok := node.(*plan.Join); ok && join.ProbesRight() {
 		inputs = inputs[:1] // the table is not scanned
 	}
 	if scan, ok := node.(*plan.SharedScan); ok && !slices.Contains(x.drawn, scan.Shared) {

@@ -30,6 +30,9 @@ type joinRun struct {
 }
 
 func (e *executor) openJoin(n *plan.Join, at site) (stream, error) {
+	if n.Strategy == plan.SeekJoin {
+		return e.openSeekJoin(n, at)
+	}
 	left := &joinSide{node: n.Left, isLeft: true, preserved: n.Kind.PadsRight() || n.Kind == plan.AntiJoin || n.Kind == plan.MarkJoin}
 	right := &joinSide{node: n.Right, preserved: n.Kind.PadsLeft()}
 	left.input, right.input = n.Left.Columns(), n.Right.Columns()

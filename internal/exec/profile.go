@@ -65,6 +65,12 @@ func (s *nodeStats) countRows(next push) push {
 	}
 }
 
+func (s *nodeStats) count(rows int) {
+	if s != nil {
+		s.rows.Add(int64(rows))
+	}
+}
+
 func (s *nodeStats) skip(blocks int) {
 	if s != nil {
 		s.skippedBlocks.Add(int64(blocks))

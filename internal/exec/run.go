@@ -100,9 +100,13 @@ type site struct {
 	stats  *nodeStats // nil without a Profile
 }
 
+func (e *executor) siteOf(node plan.Node) site {
+	account := e.Memory.Child()
+	return site{memory: account, stats: e.Profile.start(node, account)}
+}
+
 func (e *executor) open(node plan.Node) (stream, error) {
-	at := site{memory: e.Memory.Child()}
-	at.stats = e.Profile.start(node, at.memory)
+	at := e.siteOf(node)
 	s, err := e.openNode(node, at)
 	if at.stats != nil {
 		s = s.then(at, at.stats.countRows)

@@ -21,6 +21,9 @@ func (e *executor) openScan(n *plan.Scan, at site) (stream, error) {
 	if n.Table == nil {
 		return e.openFiles(n, at)
 	}
+	if n.Seek != nil {
+		return e.openSeek(n, at)
+	}
 	source := &scan.Table{Fields: n.Fields, Types: plan.Types(n.Cols), Filters: e.filtersOf(n)}
 	var describing sync.Mutex
 	source.Done = func(rows, skippedBlocks int) {

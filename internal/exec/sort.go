@@ -18,6 +18,10 @@ func (w *widening) orderKeys(keys []plan.SortKey) []order.Key {
 }
 
 func (e *executor) openSort(n *plan.Sort, at site) (stream, error) {
+	if n.Paced {
+		sorter, err := e.newChunkSorter(n, at)
+		return streamOf(at, sorter), err
+	}
 	w := &widening{input: n.Columns()}
 	keys := w.orderKeys(n.Keys)
 	input, err := e.openWidened(n.Input, w, at)

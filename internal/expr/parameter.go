@@ -9,13 +9,16 @@ import (
 
 const parameterFunc = "statement parameter"
 
-// Parameter returns $number, whose value each run takes from Env.Arguments.
+// Parameter returns $number, whose value each run takes from Env.Arguments. It is never NULL.
 func Parameter(number int, t types.Type) *Expr {
 	return internal(parameterFunc).node(t, Bigint(int64(number)))
 }
 
 // IsFixed reports whether e is a constant or a parameter.
-func (e *Expr) IsFixed() bool { return e.Op == OpConst || e.Op == OpCall && e.Func == parameterFunc }
+func (e *Expr) IsFixed() bool { return e.Op == OpConst || e.IsParameter() }
+
+// IsParameter reports whether Parameter made e.
+func (e *Expr) IsParameter() bool { return e.Op == OpCall && e.Func == parameterFunc }
 
 // errNoArgument keeps a parameter from being folded into a plan that outlives its value.
 var errNoArgument = errors.New("the value of a parameter is not known yet")

@@ -102,8 +102,10 @@ func (e *Expr) String() string {
 
 func (e *Expr) callString() string {
 	switch {
-	case e.Func == parameterFunc:
+	case e.IsParameter():
 		return "$" + e.Args[0].String()
+	case e.IsAfter():
+		return e.AsAfter().String()
 	case !isOperator(e.Func):
 		return strings.ReplaceAll(e.Func, " ", "_") + list(e.Args)
 	case len(e.Args) == 1:

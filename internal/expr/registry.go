@@ -121,6 +121,7 @@ func functions() *registry {
 		r.addTemplates()
 		r.addEffects()
 		r.addParameters()
+		r.addAfter()
 		r.addObjects()
 		r.addDruid()
 	})

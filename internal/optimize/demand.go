@@ -26,10 +26,14 @@ func DemandOf(root plan.Node) (d Demand) {
 		d.Work += node.Info().EstimatedRows
 		switch n := node.(type) {
 		case *plan.Scan:
-			d.Scanned, d.Work = d.Scanned+n.Stats.Rows(), d.Work+n.Stats.Rows()*scanCost
+			if n.Seek != nil {
+				d.Scanned, d.Work = d.Scanned+n.Seek.Walked, d.Work+n.Seek.Walked
+			} else {
+				d.Scanned, d.Work = d.Scanned+n.Stats.Rows(), d.Work+n.Stats.Rows()*scanCost
+			}
 		case *plan.Join:
 			switch n.Strategy {
-			case plan.Index:
+			case plan.Index, plan.SeekJoin:
 				probed = append(probed, n.Right)
 			case plan.BuildLeft:
 				d.Bytes += keptBytes(n.Left)
@@ -39,7 +43,7 @@ func DemandOf(root plan.Node) (d Demand) {
 				d.Bytes += keptBytes(n.Right)
 			}
 		case *plan.Sort:
-			if n.Top == 0 {
+			if n.Top == 0 && !n.Paced {
 				d.Bytes += keptBytes(n)
 			}
 		case *plan.Aggregate, *plan.Window, *plan.Recursive, *plan.SharedScan:

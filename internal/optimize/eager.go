@@ -23,7 +23,7 @@ const eagerGain = 3
 // partial result is repeated exactly as often as each of them was.
 func (o *optimizer) aggregateBeforeJoin(node plan.Node) plan.Node {
 	n, ok := node.(*plan.Aggregate)
-	if !ok || len(n.Calls) == 0 || !all(n.Calls, decomposable) {
+	if !ok || n.Paced || len(n.Calls) == 0 || !all(n.Calls, decomposable) {
 		return node
 	}
 	input := n.Input

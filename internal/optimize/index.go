@@ -62,7 +62,7 @@ func bestIndex(scan *plan.Scan, keys []plan.JoinKey) (best int, used, rest []pla
 // a table would cost more.
 func (o *optimizer) useIndex(n *plan.Join) bool {
 	scan, runs := storedScan(n.Right)
-	if runs == 0 || n.Kind.PadsLeft() || n.NullAware || o.Strategy != plan.Auto && o.Strategy != plan.Index {
+	if runs == 0 || scan.Seek != nil || n.Kind.PadsLeft() || n.NullAware || o.Strategy != plan.Auto && o.Strategy != plan.Index {
 		return false
 	}
 	index, used, rest := bestIndex(scan, n.Keys)
@@ -75,7 +75,7 @@ func (o *optimizer) useIndex(n *plan.Join) bool {
 		fetched *= max(n.EstimatedRows/probes, 1) * rows / scan.EstimatedRows
 	}
 	small, large := min(probes, scan.EstimatedRows), max(probes, scan.EstimatedRows)
-	if o.Strategy == plan.Auto && lookUpCost*(probes*float64(runs)+fetched) > scanCost*rows+buildCost*small+probeCost*large {
+	if o.Strategy == plan.Auto && (!n.Paced || probes > minWalk) && lookUpCost*(probes*float64(runs)+fetched) > scanCost*rows+buildCost*small+probeCost*large {
 		return false
 	}
 	// The table's own conditions are now tested on the matches.
@@ -92,7 +92,7 @@ func (o *optimizer) useEitherIndex(n *plan.Join) bool {
 	if o.useIndex(n) {
 		return true
 	}
-	if n.Kind != plan.InnerJoin {
+	if n.Kind != plan.InnerJoin || n.Paced {
 		return false
 	}
 	other := swapped(n)

@@ -69,16 +69,27 @@ type compoundKey struct {
 }
 
 // orderJoins chooses the order of all joins, and estimates every node.
-func (o *optimizer) orderJoins(n plan.Node) plan.Node {
-	if _, isProject := n.(*plan.Project); isProject || !inGraph(n) {
-		mapInputs(n, o.orderJoins)
+func (o *optimizer) orderJoins(n plan.Node) plan.Node { return o.orderJoinsFor(n, nil) }
+
+// orderJoinsFor is orderJoins that tries to grant a wish, unless that is nil.
+func (o *optimizer) orderJoinsFor(n plan.Node, w *wish) plan.Node {
+	_, isProject := n.(*plan.Project)
+	_, isScan := n.(*plan.Scan)
+	if isProject || !inGraph(n) && (!isScan || w == nil) {
+		o.orderBelow(n, w)
 		return o.estimate(n)
 	}
 	columns := n.Columns()
 	g := &joinGraph{optimizer: o, owner: map[expr.ColumnID]int{}}
 	conds, computed := g.flatten(n, maxRelations)
 	g.addConditions(conds)
-	joined := g.build(g.search())
+	joined := g.pace(w.through(computed))
+	if joined == nil {
+		joined = g.build(g.search())
+	}
+	if isScan {
+		return joined
+	}
 	return o.estimate(&plan.Project{Input: joined, Cols: columns, Exprs: computed.applyAll(plan.Refs(columns))})
 }
 
@@ -197,7 +208,7 @@ func (g *joinGraph) addEquivalence(cond *expr.Expr) bool {
 		}
 		sides[i] = class{members: []member{{column: column, relation: relation, domain: g.domain(column)}}, in: relation}
 		found[i] = slices.IndexFunc(g.classes, func(c class) bool {
-			return c.in.contains(relation) && slices.ContainsFunc(c.members, func(m member) bool { return m.column.Column == column.Column })
+			return c.in.contains(relation) && c.has(column)
 		})
 		if found[i] >= 0 {
 			sides[i] = g.classes[found[i]]

@@ -25,7 +25,7 @@ const (
 // any join. They are dense integers that scans keep from one query to the next.
 func (o *optimizer) useLink(node plan.Node) plan.Node {
 	n, ok := node.(*plan.Join)
-	if !ok || n.Strategy == plan.Index || n.NullAware || len(n.Keys) == 0 ||
+	if !ok || n.ProbesRight() || n.Paced || n.NullAware || len(n.Keys) == 0 ||
 		o.Strategy != plan.Link && (o.Strategy != plan.Auto || o.CacheBytes == 0) {
 		return node
 	}
@@ -62,7 +62,7 @@ func sourceOf(n plan.Node, e *expr.Expr) (s source) {
 		at := plan.Position(n.Columns(), e.Column)
 		switch node := n.(type) {
 		case *plan.Scan:
-			if node.Table != nil && node.Fields[at] >= 0 && !e.Type.NeedsKey() {
+			if node.Table != nil && node.Seek == nil && node.Fields[at] >= 0 && node.Fields[at] < node.Table.RowIDField() && !e.Type.NeedsKey() {
 				s.scan, s.fields = node, []int{node.Fields[at]}
 			}
 			return s
@@ -71,7 +71,7 @@ func sourceOf(n plan.Node, e *expr.Expr) (s source) {
 		case *plan.Filter:
 			n = node.Input
 		case *plan.Join:
-			if n = node.Left; at >= len(n.Columns()) && node.Strategy != plan.Index {
+			if n = node.Left; at >= len(n.Columns()) && !node.ProbesRight() {
 				n = node.Right
 			}
 		default:

@@ -41,7 +41,7 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 		return bottomUp(n, o.simplifyAggregate)
 	})
 	pruneColumns(main)
-	eachPlan(main, o.orderJoins)
+	eachPlan(main, func(n plan.Node) plan.Node { return o.orderJoins(bottomUp(n, boundSort)) })
 	pruneColumns(main)
 	eachPlan(main, func(n plan.Node) plan.Node {
 		n = bottomUp(n, o.aggregateBeforeJoin)

@@ -10,19 +10,9 @@ const lopsided = 10
 
 // finish makes the choices that exec needs and that no later rule disturbs.
 func (o *optimizer) finish(node plan.Node) plan.Node {
-	switch n := node.(type) {
-	case *plan.Join:
-		takeKeys(n)
-		if !o.useEitherIndex(n) {
+	if n, ok := node.(*plan.Join); ok && n.Strategy != plan.SeekJoin {
+		if takeKeys(n); !o.useEitherIndex(n) {
 			o.chooseStrategy(n)
-		}
-	case *plan.Limit:
-		input := n.Input
-		for p, ok := input.(*plan.Project); ok; p, ok = input.(*plan.Project) {
-			input = p.Input
-		}
-		if sort, ok := input.(*plan.Sort); ok && n.Count > 0 {
-			sort.Top = max(n.Count+n.Offset, 0)
 		}
 	}
 	return node
@@ -63,6 +53,8 @@ func (o *optimizer) chooseStrategy(n *plan.Join) {
 	switch {
 	case n.Test != nil || n.NullAware:
 		n.Strategy = plan.BuildRight // each left row must see all its candidates at once
+	case n.Paced:
+		n.Strategy = plan.BuildRight
 	case o.Strategy == plan.BuildLeft || o.Strategy == plan.BuildRight || o.Strategy == plan.Symmetric:
 		n.Strategy = o.Strategy
 	case plan.Iterates(n.Left): // the other side is then built once for all rounds
@@ -80,8 +72,10 @@ func (o *optimizer) chooseStrategy(n *plan.Join) {
 
 // seekScans is run last, on the scans that no join looks up.
 func (o *optimizer) seekScans(node plan.Node) plan.Node {
-	if scan, ok := node.(*plan.Scan); ok && len(scan.Conds) > 0 {
-		return o.seekByIndex(scan)
+	if scan, ok := node.(*plan.Scan); ok && len(scan.Conds) > 0 && scan.Seek == nil {
+		if node = o.seekByIndex(scan); node == scan {
+			return o.seekByRange(scan)
+		}
 	}
 	return node
 }

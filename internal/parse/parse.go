@@ -70,6 +70,9 @@ func Statement(sql string, limits Limits) (*ast.Node, error) {
 	}
 	root := tree.Stmts[0].Stmt
 	pass.restoreTable(root)
+	if err := pass.restorePhoenix(root); err != nil {
+		return nil, err
+	}
 	return root, restorePaths(root, pass.paths, limits)
 }
 

@@ -16,13 +16,15 @@ type tokenPass struct {
 	limits Limits
 	edited []byte // nil until something is respelled
 	// paths holds, by offset, the table names that the parser will not see whole.
-	paths    map[int32]string
-	keys     []key
-	replaces bool // the statement is CREATE OR REPLACE TABLE
-	deletes  bool
-	brackets []bracket // the statement itself, then each open bracket or CASE
-	previous token
-	atTable  bool // whether the next token would name a table
+	paths                     map[int32]string
+	keys                      []key
+	replaces                  bool // the statement is CREATE OR REPLACE TABLE
+	deletes, creates, upserts bool
+	sawAs                     bool      // outside all brackets
+	directions                []token   // written on columns
+	brackets                  []bracket // the statement itself, then each open bracket or CASE
+	previous                  token
+	atTable                   bool // whether the next token would name a table
 }
 
 type bracket struct {
@@ -116,9 +118,17 @@ func (p *tokenPass) keyword(t token) {
 	case t.is("using") && p.deletes && len(p.brackets) == 1 && !p.next(t).is("("):
 		p.atTable = true
 	case t.is("create"):
-		p.hideOrReplace(t)
+		p.noteCreate(t)
 	case t.is("to") && top.rounds && p.next(p.next(t)).is(")") && p.next(t).kind != stringToken: // FLOOR(t TO DAY)
 		p.respell(t.start, ", ")
+	case t.is("as"):
+		p.sawAs = p.sawAs || len(p.brackets) == 1
+	case t.is("upsert"):
+		p.hideUpsert(t)
+	case t.is("constraint") && p.inColumnList():
+		p.addMissingComma(t)
+	case t.isAny("asc", "desc") && p.inColumnList():
+		p.hideColumnDirection(t)
 	case t.is("primary"):
 		p.noteKey(t)
 	case t.isAny("asc", "desc") && top.key:

@@ -33,17 +33,17 @@ func (p *tokenPass) blank(t token) { p.respell(t.start, strings.Repeat(" ", len(
 
 func (p *tokenPass) next(t token) token { return scanToken(p.sql, t.end()) }
 
-func (p *tokenPass) hideOrReplace(create token) {
+func (p *tokenPass) noteCreate(create token) {
 	or := p.next(create)
-	replace := p.next(or)
-	if !or.is("or") || !replace.is("replace") {
-		return
+	replace, object := p.next(or), or
+	replaces := or.is("or") && replace.is("replace")
+	if replaces {
+		object = p.next(replace)
 	}
-	object := p.next(replace)
 	for object.isAny("temp", "temporary", "local", "global", "unlogged") {
 		object = p.next(object)
 	}
-	if object.is("table") {
+	if p.creates = object.is("table"); p.creates && replaces {
 		p.blank(or)
 		p.blank(replace)
 		p.replaces = true
@@ -103,7 +103,10 @@ func (p *tokenPass) restoreDirections(c *ast.Constraint) {
 		return
 	}
 	for _, column := range p.keys[at].descending {
-		elem := &ast.IndexElem{Name: c.Keys[column].GetString_().GetSval(), Ordering: ast.SortByDir_SORTBY_DESC}
-		c.Keys[column] = &ast.Node{Node: &ast.Node_IndexElem{IndexElem: elem}}
+		c.Keys[column] = descending(c.Keys[column].GetString_().GetSval())
 	}
+}
+
+func descending(column string) *ast.Node {
+	return &ast.Node{Node: &ast.Node_IndexElem{IndexElem: &ast.IndexElem{Name: column, Ordering: ast.SortByDir_SORTBY_DESC}}}
 }

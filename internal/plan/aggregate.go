@@ -14,6 +14,8 @@ type Aggregate struct {
 	Input Node
 	Keys  []expr.Column
 	Calls []AggCall
+	// Paced, set by the optimiser, says that no group is in two chunks: see Seek.
+	Paced bool
 }
 
 // An AggCall is one aggregate. All its inputs are columns of the node's input,

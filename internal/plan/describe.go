@@ -19,6 +19,9 @@ func Describe(node Node) (title string, details []string) {
 	case *Scan:
 		title = "Scan " + n.name()
 		add("columns", list(n.Cols, columnName))
+		if n.Seek != nil {
+			n.Seek.describe(add)
+		}
 		add("filter", conditions(n.Conds))
 	case *Values:
 		title = "Values"
@@ -31,6 +34,10 @@ func Describe(node Node) (title string, details []string) {
 		if n.Strategy == Index {
 			scan := n.Right.(*Scan)
 			add("index", scan.Table.Indexes[n.Index].Name+" of "+scan.name())
+		}
+		if n.Strategy == SeekJoin {
+			add("table", n.Right.(*Scan).name())
+			n.Right.(*Scan).Seek.describe(add)
 		}
 		if n.Linked != nil {
 			add("keys", list(n.Linked, JoinKey.String)+", by their slots")
@@ -51,6 +58,11 @@ func Describe(node Node) (title string, details []string) {
 	case *Sort:
 		if title = "Sort " + list(n.Keys, SortKey.String); n.Top > 0 {
 			add("top", fmt.Sprint(n.Top))
+		}
+		if n.Paced {
+			add("input", "in order, a chunk at a time")
+		} else if n.KeyOffset {
+			add("key offset", "does not seek; found by filter and top-N")
 		}
 	case *Limit:
 		if title = "Limit all"; n.Count >= 0 {

@@ -44,11 +44,12 @@ const (
 	Symmetric // read both sides in turn, and build on the one that ends first
 	Index     // probe a join index of Right, which is a Scan with no Conds
 	Link      // build Right, or find it cached, on one key of dense integers
+	SeekJoin  // for each row of Left, a paced Sort, walk a key of Right, a Scan with no Conds
 	Hash      // any but Index and Link
 )
 
 func (s Strategy) String() string {
-	return [...]string{"auto", "build_left", "build_right", "symmetric", "index", "link", "hash"}[s]
+	return [...]string{"auto", "build_left", "build_right", "symmetric", "index", "link", "seek", "hash"}[s]
 }
 
 // Join pairs rows for which all Conds are true. They may hold subqueries. Right
@@ -80,6 +81,10 @@ type Join struct {
 	HeadStart float64
 	// Index is the place among the right table's indexes of the one that Keys match.
 	Index int
+	// Paced says that Left must be streamed: see Seek.
+	Paced bool
+	// Resume, unless nil, holds for the left row to which a SeekJoin's start key applies.
+	Resume *expr.Expr
 }
 
 // A JoinKey is an equality between the two sides of a join.
@@ -87,6 +92,9 @@ type JoinKey struct {
 	Left, Right *expr.Expr
 	NullsMatch  bool
 }
+
+// ProbesRight reports whether the right table is searched, and so never scanned.
+func (n *Join) ProbesRight() bool { return n.Strategy == Index || n.Strategy == SeekJoin }
 
 // Inputs implements Node.
 func (n *Join) Inputs() []*Node { return []*Node{&n.Left, &n.Right} }

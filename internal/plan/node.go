@@ -55,6 +55,8 @@ type Scan struct {
 	Conds []*expr.Expr
 	// Slots, set by the optimiser, says what each column with SlotField is.
 	Slots []Slots
+	// Seek, unless nil, is how the optimiser has the rows found.
+	Seek *Seek
 }
 
 // SlotField stands in Scan.Fields for a column that a link gives.
@@ -123,6 +125,8 @@ type Sort struct {
 	Keys  []SortKey
 	// Top, set by the optimiser, is how many first rows are needed; 0 is all.
 	Top int64
+	// KeyOffset says that the query pages. For Paced, see Seek.
+	KeyOffset, Paced bool
 }
 
 // Limit skips Offset rows and then passes Count; a negative Count is all.

@@ -80,6 +80,9 @@ func (p Parts) join(n *Join) {
 	if n.Test != nil {
 		one(p.Expr, &n.Test)
 	}
+	if n.Resume != nil {
+		one(p.Expr, &n.Resume)
+	}
 	optional(p.Defined, &n.Mark)
 }
 

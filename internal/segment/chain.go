@@ -91,6 +91,11 @@ type gatherSpace struct {
 var gatherSpaces = sync.Pool{New: func() any { return new(gatherSpace) }}
 
 func (c *chainedColumn) Gather(dst *vector.Vector, rows []int32) {
+	if len(rows) == 1 {
+		segment, at := c.Locate(int(rows[0]))
+		c.Segments[segment].columns[c.field].Read(dst, at, 1)
+		return
+	}
 	g := gatherSpaces.Get().(*gatherSpace)
 	defer gatherSpaces.Put(g)
 	g.segments, g.rows, g.places = vector.Sized(g.segments, len(rows)), vector.Sized(g.rows, len(rows)), vector.Sized(g.places, len(rows))

@@ -105,12 +105,15 @@ func Decode(path string, data []byte, shape Shape) (*Run, error) {
 	count, indexes, sketches, samples := d.word(), d.word(), d.word(), d.word()
 	d.require(count > 0 && indexes == uint64(shape.Indexes) && (sketches == 0 || sketches == uint64(len(shape.Columns))))
 	var segments []*Segment
+	rows := 0
 	for uint64(len(segments)) < count && !d.bad {
-		segments = append(segments, d.segment(shape.Columns, shape.Bitmaps))
+		if s := d.segment(shape.Columns, shape.Bitmaps); s != nil {
+			segments, rows = append(segments, s), rows+s.rows
+		}
 	}
 	run := &Run{encoded: data, pages: d.pages}
 	for range shape.Indexes {
-		run.indexes = append(run.indexes, d.index())
+		run.indexes = append(run.indexes, d.index(rows))
 	}
 	for uint64(len(run.sketches)) < sketches && !d.bad {
 		if sketch := d.array(); d.require(len(sketch) == len(stats.Sketch{})) {
@@ -127,7 +130,7 @@ func Decode(path string, data []byte, shape Shape) (*Run, error) {
 	return run, nil
 }
 
-func (d *decoder) index() JoinIndex {
+func (d *decoder) index(rows int) JoinIndex {
 	var stored hashtable.Stored
 	for i := range stored.Header {
 		stored.Header[i] = d.word()
@@ -136,10 +139,16 @@ func (d *decoder) index() JoinIndex {
 	for i := range stored.Arrays {
 		stored.Arrays[i] = d.array()
 	}
-	if first, counted := stored.Counted(); counted {
-		return JoinIndex{First: first}
+	var x JoinIndex
+	var counted bool
+	if x.First, counted = stored.Counted(); !counted {
+		x = JoinIndex{Table: stored.Load(), extent: d.cover(new(extent), start)}
 	}
-	return JoinIndex{Table: stored.Load(), extent: d.cover(new(extent), start)}
+	start = d.offset
+	if order := d.array(); order != nil && d.require(len(order) == 4*rows) {
+		x.Order = Order{rows: memory.Cast[int32](order), extent: d.cover(new(extent), start)}
+	}
+	return x
 }
 
 func (d *decoder) segment(columnTypes []types.Type, bitmaps int) *Segment {

@@ -118,6 +118,7 @@ func (x JoinIndex) encode(e *encoder) {
 	for _, array := range stored.Arrays {
 		e.array(array)
 	}
+	e.array(memory.Cast[byte](x.Order.rows))
 }
 
 func (c *Ints) encode(e *encoder) {

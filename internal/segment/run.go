@@ -14,6 +14,7 @@ type Run struct {
 	File string
 
 	indexes []JoinIndex
+	byID    lazyOrder
 	summary
 	// These are nil unless the run was decoded.
 	encoded []byte
@@ -26,6 +27,8 @@ type JoinIndex struct {
 	Table  *hashtable.Table
 	First  int64
 	extent *extent
+	// Order is set for a primary key or an ordered index.
+	Order Order
 }
 
 // NewRun returns a run on the heap.
@@ -57,9 +60,9 @@ func (x JoinIndex) VerifyKeys(keys []int64, threads parallel.Threads) error {
 // Bytes returns the size of the index.
 func (x JoinIndex) Bytes() int {
 	if x.Table == nil {
-		return 0
+		return 4 * len(x.Order.rows)
 	}
-	return x.Table.Store().Bytes()
+	return x.Table.Store().Bytes() + 4*len(x.Order.rows)
 }
 
 // Bytes returns the size of the columns and indexes.

@@ -28,6 +28,8 @@ func TestOwnCases(t *testing.T) { playFolder(t, "testdata", allStrategies) }
 
 func TestJoinCases(t *testing.T) { playFolder(t, sharedCases+"joins", allStrategies) }
 
+func TestPagingCases(t *testing.T) { playFolder(t, sharedCases+"paging", allStrategies) }
+
 func TestSQLLogicCases(t *testing.T) { playFolder(t, sharedCases+"sqllogictest", []string{"auto"}) }
 
 // playFolder makes a subtest for each file, and in it one such as "4-symmetric"

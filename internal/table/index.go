@@ -3,8 +3,8 @@ package table
 import (
 	"slices"
 
+	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/hashtable"
-	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/segment"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
@@ -86,7 +86,8 @@ func (k *indexKeys) encode(keys *vector.Batch, hashed bool) (words []int64, skip
 }
 
 // newRun indexes segments on the heap.
-func (l *layout) newRun(segments []*segment.Segment, threads parallel.Threads) *segment.Run {
+func (l *layout) newRun(segments []*segment.Segment, w Work) (_ *segment.Run, err error) {
+	threads := w.Threads
 	chain, tables := segment.NewChain(segments), make([]segment.JoinIndex, len(l.indexes))
 	for i, index := range l.indexes {
 		if !l.isHashed(i) {
@@ -114,7 +115,12 @@ func (l *layout) newRun(segments []*segment.Segment, threads parallel.Threads) *
 		}
 		tables[i] = segment.JoinIndex{Table: hashtable.Build(in)}
 	}
-	return segment.NewRun(chain, tables)
+	for _, key := range l.keys {
+		if key.Index != catalog.ByRowID && err == nil {
+			tables[key.Index].Order, err = l.orderBy(chain, key, w)
+		}
+	}
+	return segment.NewRun(chain, tables), err
 }
 
 // A DuplicateKey is two live rows with the same key in a unique index.

@@ -9,10 +9,8 @@ import (
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/memory"
-	"github.com/tenondb/tenon/internal/order"
 	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/segment"
-	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -65,7 +63,7 @@ func (l *layout) merge(parts []Part, newIDs func(int) int64, w Work) (*segment.R
 	if err := cmp.Or(failures...); err != nil {
 		return nil, err
 	}
-	return l.newRun(slices.Concat(built...), w.Threads), nil
+	return l.newRun(slices.Concat(built...), w)
 }
 
 // arrange puts the live rows in order. If they are in order already, it keeps the
@@ -116,36 +114,14 @@ func (m *merger) cut(rows []int32) {
 
 // sort orders rows by partition, and then by the table's order.
 func (m *merger) sort(rows []int32) ([]int32, error) {
-	sortKeys := m.order
+	var parts []catalog.KeyPart
 	if m.partitioning != nil {
-		sortKeys = slices.Concat([]catalog.SortKey{{Field: m.partitioning.Field}}, sortKeys)
+		parts = append(parts, catalog.KeyPart{Field: m.partitioning.Field})
 	}
-	keys, fields, keyTypes := make([]order.Key, len(sortKeys)), make([]int, len(sortKeys)), make([]types.Type, len(sortKeys))
-	for i, key := range sortKeys {
-		keys[i] = order.Key{Column: i, Descending: key.Descending, NullsFirst: key.Descending}
-		fields[i], keyTypes[i] = key.Field, keyTypeOf(m.types[key.Field])
+	for _, key := range m.order {
+		parts = append(parts, catalog.KeyPart{Field: key.Field, Descending: key.Descending, NullsFirst: key.Descending})
 	}
-	r, err := m.newReader(m.chain, fields)
-	if err != nil {
-		return nil, err
-	}
-	account := memory.Temporary(m.Memory)
-	defer account.Close()
-	held, form, starts := vector.NewRows(keyTypes, account), new(keyForm), new(vector.Vector)
-	for batch := range slices.Chunk(rows, vector.BatchSize) {
-		columns := form.of(r.read(batch))
-		if m.partitioning != nil {
-			out := starts.ResetInts(keyTypes[0], len(batch))
-			for i, at := range columns[0].Ints() {
-				out[i] = m.partitioning.Start(at)
-			}
-			columns[0] = starts
-		}
-		held.Append(&vector.Batch{Len: len(batch), Columns: columns})
-	}
-	sorted := make([]int32, len(rows))
-	vector.Gather(sorted, rows, order.Sort(held, keys, m.Threads, account))
-	return sorted, m.Context.Err()
+	return m.sortRows(m.chain, rows, parts, m.partitioning != nil, m.Work)
 }
 
 // copyRows makes a segment of each partition among the rows.

@@ -33,10 +33,12 @@ type Version struct {
 
 // A layout is what all versions of a table share.
 type layout struct {
-	types   []types.Type // the columns, then the id
-	indexes []catalog.Index
-	bitmaps []int // the field of each bitmap index
-	order   []catalog.SortKey
+	types            []types.Type // the columns, then the id
+	indexes          []catalog.Index
+	bitmaps          []int // the field of each bitmap index
+	order            []catalog.SortKey
+	keys             []catalog.Key
+	storedInKeyOrder bool // that of the primary key
 	// partitioning may be nil. Its retention is not kept up to date.
 	partitioning *catalog.Partitioning
 	sizes        Sizes
@@ -54,6 +56,7 @@ func Empty(def *catalog.Table, sizes Sizes) *Version {
 		types: append(def.Types(), idType), indexes: def.Indexes, order: def.Order(), partitioning: def.Partitioning, sizes: sizes.withDefaults(),
 		indexHits: make([]atomic.Int64, len(def.Indexes)), bitmapHits: make([]atomic.Int64, len(def.Bitmaps)),
 	}
+	l.keys, l.storedInKeyOrder = def.Keys(), def.StoresInOrderOf(def.RowKey())
 	for _, index := range def.Bitmaps {
 		l.bitmaps = append(l.bitmaps, index.Field)
 	}

@@ -76,3 +76,19 @@ func appendArrayKey(dst []byte, elem Type, array Value) []byte {
 	}
 	return append(dst, end)
 }
+
+// CompareSorted orders two values, which may be NULL, as ORDER BY does.
+func CompareSorted(t Type, a, b Value, descending, nullsFirst bool) int {
+	switch {
+	case a.Null && b.Null:
+		return 0
+	case a.Null || b.Null:
+		if a.Null == nullsFirst {
+			return -1
+		}
+		return 1
+	case descending:
+		return Compare(t, b, a)
+	}
+	return Compare(t, a, b)
+}
