@@ -59,7 +59,7 @@ func TestErrorsPointAndSuggest(t *testing.T) {
 		"INSERT INTO emp (id, ^dpet) VALUES (1, 2)":                        "dept",
 		"INSERT INTO emp VALUES (1, 'a', ^'x')":                            "",
 		"CREATE TABLE t (a int ^CHECK (a > 0))":                            "",
-		"CREATE INDEX ON ^emp (id)":                                        "USING hash",
+		"CREATE INDEX ON ^emp USING gin (id)":                              "USING hash",
 		"UPDATE emp SET ^dpet = 1":                                         "dept",
 		"CREATE OR REPLACE TABLE t (a int, PRIMARY KEY (a DESC), b ^intt)": "",
 	} {

@@ -115,9 +115,10 @@ func (f *keyFit) isJoinedOn(table provenance, field int) bool {
 	return false
 }
 
+// uncast returns what an operand of a comparison was before it was made comparable.
 func uncast(e *expr.Expr) *expr.Expr {
-	if e.Op == expr.OpCast {
-		return e.Args[0]
+	if e.Op == expr.OpCast || len(e.Args) == 1 && e.Args[0].Type.NeedsKey() && e.Equal(expr.SortKey(e.Args[0])) {
+		return uncast(e.Args[0])
 	}
 	return e
 }

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -35,7 +36,7 @@ type inference struct{ types []*types.Type }
 // TakesParameters reports whether a statement may hold $1, $2 and so on.
 func TakesParameters(tree *ast.Node) bool {
 	switch n := tree.GetNode().(type) {
-	case *ast.Node_SelectStmt, *ast.Node_InsertStmt, *ast.Node_UpdateStmt, *ast.Node_DeleteStmt, *ast.Node_CreateTableAsStmt:
+	case *ast.Node_SelectStmt, *ast.Node_InsertStmt, *ast.Node_UpdateStmt, *ast.Node_DeleteStmt, *ast.Node_CreateTableAsStmt, *ast.Node_DeclareCursorStmt:
 		return true
 	case *ast.Node_ExplainStmt:
 		return TakesParameters(n.ExplainStmt.Query)
@@ -72,8 +73,8 @@ func describeOnce(tree *ast.Node, inferred *inference, options Options) (Descrip
 		_, err := describeOnce(n.Query, inferred, options)
 		return Description{HasRows: true, Fields: []format.Field{{Name: PlanColumn, Type: textType}}}, err
 	}
-	if n := tree.GetCreateTableAsStmt(); n != nil {
-		_, err := describeOnce(n.Query, inferred, options)
+	if query := cmp.Or(tree.GetCreateTableAsStmt().GetQuery(), tree.GetDeclareCursorStmt().GetQuery()); query != nil {
+		_, err := describeOnce(query, inferred, options)
 		return Description{}, err
 	}
 	if !TakesParameters(tree) {

@@ -49,7 +49,7 @@ func Bind(tree *ast.Node, options Options) (Statement, error) {
 func Writes(tree *ast.Node) bool {
 	switch n := tree.Node.(type) {
 	case *ast.Node_SelectStmt, *ast.Node_VariableSetStmt, *ast.Node_VariableShowStmt, *ast.Node_DiscardStmt,
-		*ast.Node_PrepareStmt, *ast.Node_ExecuteStmt, *ast.Node_DeallocateStmt:
+		*ast.Node_PrepareStmt, *ast.Node_ExecuteStmt, *ast.Node_DeallocateStmt, *ast.Node_DeclareCursorStmt, *ast.Node_FetchStmt, *ast.Node_ClosePortalStmt:
 		return false
 	case *ast.Node_CopyStmt:
 		return n.CopyStmt.IsFrom

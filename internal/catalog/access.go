@@ -108,3 +108,13 @@ func (c Catalog) Owner(name Name) string {
 	}
 	return Superuser
 }
+
+// Secret returns the text from which the database derives its keys; empty until it has one.
+func (c Catalog) Secret() string { return c.secret }
+
+// WithSecret returns the catalog that has the given secret.
+func (c Catalog) WithSecret(secret string) Catalog {
+	next := c.next()
+	next.secret = secret
+	return next
+}

@@ -61,6 +61,7 @@ type Catalog struct {
 	schemas   []string // those that users made
 	users     []User
 	grants    []Grant
+	secret    string
 	serial    int64
 }
 

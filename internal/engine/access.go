@@ -216,7 +216,7 @@ func init() {
 			add(textValue(u.Name), types.BoolValue(u.Superuser), types.BoolValue(!u.NoLogin), hasPassword)
 		}
 	})
-	defineSystemTable("sys.grants", "grantee text, table_schema text, table_name text, privilege text", func(a *attempt, add addRow) {
+	defineSystemTable("sys.grants", "grantee text, schema_name text, table_name text, privilege text", func(a *attempt, add addRow) {
 		for _, g := range a.snapshot.Catalog.Grants() {
 			add(textValue(g.User), textValue(g.On.Schema), textOrNull(g.On.Name), textValue([...]string{"", "SELECT", "ALL", "OWNER"}[g.Right]))
 		}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,25 +89,37 @@ func (s *Session) attempt(ctx context.Context, u *unit, st *statement, out Recei
 
 func (a *attempt) bindAndRun(st *statement, out Receiver) (tag string, err error) {
 	defer runtime.KeepAlive(a.snapshot) // and with it the mappings
-	if kept := a.keptPlan(st.prepared); kept != nil && !slices.ContainsFunc(st.arguments, func(x Argument) bool { return x.Value.Null }) {
+	if pager, ok := out.(Pager); ok && pager.Page().Size > 0 {
+		return counted("SELECT")(a.page(st, pager, out))
+	}
+	if kept := a.keptPlan(st); kept != nil {
 		return a.runKept(kept, st.arguments, out)
 	}
-	if err := a.checkKind(st.tree); err != nil {
-		return "", err
-	}
-	options := a.bindOptions()
-	options.Arguments, options.Druid = st.arguments, st.druid
-	statement, err := bind.Bind(st.tree, options)
-	if err == nil {
-		err = cmp.Or(a.authorize(statement, st.tree), st.prepared.check(statement))
-	}
-	if err != nil && a.guessed && slices.Contains(typeErrors, sqlerr.From(err).Code) {
-		return "", errors.Join(err, format.ErrGuessFailed)
-	}
+	statement, err := a.bind(st, nil)
 	if err != nil {
 		return "", err
 	}
 	return a.run(statement, out)
+}
+
+// bind returns a statement that the session may run. The page may be nil.
+func (a *attempt) bind(st *statement, page *bind.Page) (bind.Statement, error) {
+	if err := a.checkKind(st.tree); err != nil {
+		return nil, err
+	}
+	options := a.bindOptions()
+	options.Arguments, options.Druid, options.Page = st.arguments, st.druid, page
+	statement, err := bind.Bind(st.tree, options)
+	if err == nil {
+		err = a.authorize(statement, st.tree)
+	}
+	if err == nil && page == nil {
+		err = st.prepared.check(statement)
+	}
+	if err != nil && a.guessed && slices.Contains(typeErrors, sqlerr.From(err).Code) {
+		return nil, errors.Join(err, format.ErrGuessFailed)
+	}
+	return statement, err
 }
 
 // typeErrors are those that a statement may owe to a wrongly guessed type.
@@ -168,7 +179,7 @@ func (a *attempt) plan(q *bind.Query) (err error) {
 		a.root, a.demand = q.Root, a.kept.demand
 		return nil
 	}
-	options := optimize.Options{Env: a.env, Strategy: joinStrategies[a.settings.joinStrategy]}
+	options := optimize.Options{Env: a.env, MemoryBytes: a.db.budget.Limit(), Strategy: joinStrategies[a.settings.joinStrategy]}
 	if a.settings.joinCache {
 		options.CacheBytes = a.db.joins.Capacity()
 	}

@@ -131,6 +131,11 @@ func (s *Session) commit() (err error) {
 	}
 	if err == nil {
 		s.block.before = s.block.after
+		for _, d := range s.cursors {
+			if d.hold {
+				d.depth = 0
+			}
+		}
 	}
 	return err
 }
@@ -140,6 +145,7 @@ func (s *Session) end() {
 	if s.block == nil {
 		return
 	}
+	s.closeCursors(func(_ string, d *declared) bool { return d.depth > 0 })
 	if s.block.transaction != nil {
 		s.block.transaction.Rollback()
 	}
@@ -192,6 +198,9 @@ func (s *Session) release(name string) error {
 	at, err := s.findSavepoint(name)
 	if err == nil {
 		s.block.savepoints = slices.Delete(s.block.savepoints, at, len(s.block.savepoints))
+		for _, d := range s.cursors {
+			d.depth = min(d.depth, at+1)
+		}
 	}
 	return err
 }
@@ -202,6 +211,7 @@ func (s *Session) rollBackTo(name string) error {
 		return err
 	}
 	b, p := s.block, s.block.savepoints[at]
+	s.closeCursors(func(_ string, d *declared) bool { return d.depth > at+1 })
 	b.transaction.Restore(p.view)
 	s.settings, b.after, b.failed = p.settings, p.after, false
 	b.savepoints = slices.Delete(b.savepoints, at+1, len(b.savepoints))

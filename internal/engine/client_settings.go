@@ -24,7 +24,8 @@ func init() {
 				return ""
 			},
 		},
-		"statement_timeout":             {get: getTimeout, set: setTimeout},
+		"statement_timeout":             durationParameter(func(s *settings) *time.Duration { return &s.timeout }),
+		"cursor_idle_timeout":           durationParameter(func(s *settings) *time.Duration { return &s.cursorIdle }),
 		"extra_float_digits":            integerParameter(1, 3, func(s *settings) *int { return &s.floatDigits }),
 		"transaction_read_only":         flagParameter(func(s *settings) *bool { return &s.readOnly }),
 		"default_transaction_read_only": flagParameter(func(s *settings) *bool { return &s.defaultReadOnly }),
@@ -92,21 +93,28 @@ var timeUnits = [...]struct {
 	length time.Duration
 }{{"d", 24 * time.Hour}, {"h", time.Hour}, {"min", time.Minute}, {"s", time.Second}, {"ms", time.Millisecond}, {"", time.Millisecond}}
 
-func getTimeout(s *settings) string {
+func durationParameter(field func(*settings) *time.Duration) parameter {
+	return parameter{
+		get: func(s *settings) string { return durationText(*field(s)) },
+		set: func(s *settings, value string) string { return setDuration(field(s), value) },
+	}
+}
+
+func durationText(d time.Duration) string {
 	for _, unit := range timeUnits {
-		if s.timeout > 0 && s.timeout%unit.length == 0 {
-			return strconv.Itoa(int(s.timeout/unit.length)) + unit.name
+		if d > 0 && d%unit.length == 0 {
+			return strconv.Itoa(int(d/unit.length)) + unit.name
 		}
 	}
 	return "0"
 }
 
-func setTimeout(s *settings, value string) string {
+func setDuration(d *time.Duration, value string) string {
 	for _, unit := range timeUnits {
 		number, ok := strings.CutSuffix(strings.TrimSpace(value), unit.name)
 		n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 		if ms := math.Ceil(n * float64(unit.length/time.Millisecond)); ok && err == nil && ms >= 0 && ms <= math.MaxInt32 {
-			s.timeout = time.Duration(ms) * time.Millisecond
+			*d = time.Duration(ms) * time.Millisecond
 			return ""
 		}
 	}

@@ -48,6 +48,18 @@ func (s *Session) open(ctx context.Context, run func(context.Context, Receiver) 
 
 // Next returns a batch that is valid until the next call, or nil at the end.
 func (c *Cursor) Next() (*vector.Batch, error) {
+	failedBefore := c.ended
+	b, err := c.next()
+	if err != nil && !failedBefore {
+		c.err = c.session.settle(err)
+	}
+	if b == nil {
+		return nil, c.err
+	}
+	return b, nil
+}
+
+func (c *Cursor) next() (*vector.Batch, error) {
 	switch {
 	case c.ended:
 		return nil, c.err
@@ -64,7 +76,7 @@ func (c *Cursor) Next() (*vector.Batch, error) {
 		return b, nil
 	}
 	c.cancel()
-	c.ended, c.err = true, c.session.settle(c.err)
+	c.ended = true
 	return nil, c.err
 }
 

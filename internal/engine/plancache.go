@@ -60,10 +60,11 @@ func (s *assumption) holdsFor(v *table.Version) bool {
 	return true
 }
 
-// keptPlan returns the plan that serves any arguments, or nil. It is made on a
+// keptPlan returns the plan that serves any arguments but NULL, or nil. It is made on a
 // statement's second run, as many are run only once.
-func (a *attempt) keptPlan(p *Prepared) *keptPlan {
-	if p == nil || p.tree.GetSelectStmt() == nil {
+func (a *attempt) keptPlan(st *statement) *keptPlan {
+	p := st.prepared
+	if p == nil || p.tree.GetSelectStmt() == nil || slices.ContainsFunc(st.arguments, func(x Argument) bool { return x.Value.Null }) {
 		return nil
 	}
 	if p.runs++; p.runs == 1 {

@@ -78,6 +78,8 @@ func (s *Session) prepare(ctx context.Context, sql string, tree *ast.Node, decla
 	}
 	if n := tree.GetVariableShowStmt(); n != nil {
 		p.HasRows, p.Fields = true, textFields(shownColumns(n.Name))
+	} else if n := tree.GetFetchStmt(); n != nil && !n.Ismove {
+		p.Fields, p.HasRows = s.CursorFields(n.Portalname)
 	} else if n := tree.GetExecuteStmt(); n != nil {
 		named, err := s.Named(n.Name)
 		if err != nil {

@@ -121,6 +121,12 @@ func (s *Session) dispatch(ctx context.Context, st *statement, out Receiver) (ta
 		return s.discard(n.DiscardStmt.Target)
 	case *ast.Node_PrepareStmt:
 		return "PREPARE", s.prepareNamed(ctx, n.PrepareStmt, st.sql)
+	case *ast.Node_DeclareCursorStmt:
+		return "DECLARE CURSOR", s.declare(ctx, st, n.DeclareCursorStmt)
+	case *ast.Node_FetchStmt:
+		return s.fetch(ctx, n.FetchStmt, st.prepared, out)
+	case *ast.Node_ClosePortalStmt:
+		return s.closeCursor(n.ClosePortalStmt.Portalname)
 	case *ast.Node_DeallocateStmt:
 		return s.deallocate(n.DeallocateStmt)
 	case *ast.Node_ExecuteStmt:

@@ -38,6 +38,7 @@ type Session struct {
 	closed             bool
 	settings, defaults settings
 	prepared           map[string]*Prepared
+	cursors            map[string]*declared
 	block              *block // nil outside BEGIN … COMMIT
 	progress           atomic.Pointer[exec.Progress]
 }
@@ -50,13 +51,14 @@ func (db *Database) NewSessionFor(user string) *Session {
 	db.sessions.Add(1)
 	return &Session{
 		db: db, user: user, tempSchema: fmt.Sprint(catalog.TempPrefix, db.lastSession.Add(1)),
-		settings: db.defaultSettings(user), defaults: db.defaultSettings(user), prepared: map[string]*Prepared{},
+		settings: db.defaultSettings(user), defaults: db.defaultSettings(user), prepared: map[string]*Prepared{}, cursors: map[string]*declared{},
 	}
 }
 
 // Close rolls back an open transaction, and drops the temporary tables and views.
 func (s *Session) Close() {
 	s.end()
+	s.closeAllCursors()
 	if s.dropTemporary(); !s.closed {
 		s.closed = true
 		s.db.sessions.Add(-1)
@@ -110,6 +112,7 @@ func (s *Session) discard(what ast.DiscardMode) (tag string, err error) {
 	}
 	if s.dropTemporary(); what == ast.DiscardMode_DISCARD_ALL {
 		s.resetAll()
+		s.closeAllCursors()
 		clear(s.prepared)
 	}
 	return tag, nil

@@ -24,6 +24,7 @@ type settings struct {
 	zone         *time.Location
 	limits       bind.Limits
 	timeout      time.Duration // of a statement; 0 is none
+	cursorIdle   time.Duration // likewise
 
 	user, applicationName string
 	floatDigits           int // each value that is allowed prints the shortest exact text
@@ -32,7 +33,7 @@ type settings struct {
 }
 
 func (db *Database) defaultSettings(user string) settings {
-	return settings{user: user, joinStrategy: "auto", joinCache: true, threads: db.options.Threads, zone: time.UTC, limits: bind.DefaultLimits(), floatDigits: 1}
+	return settings{user: user, joinStrategy: "auto", joinCache: true, threads: db.options.Threads, zone: time.UTC, limits: bind.DefaultLimits(), floatDigits: 1, cursorIdle: 10 * time.Minute}
 }
 
 // joinStrategies holds the values of join_strategy. A forced strategy applies to

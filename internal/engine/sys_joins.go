@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	defineSystemTable("sys.links", "table_schema text, table_name text, columns text, parent_schema text, parent_name text, parent_columns text, "+
+	defineSystemTable("sys.links", "schema_name text, table_name text, columns text, parent_schema text, parent_name text, parent_columns text, "+
 		"segments bigint, slots bigint, bytes bigint, hits bigint", listLinks)
 	defineSystemTable("sys.cached_tables", "tables text, layout text, rows bigint, bytes bigint, hits bigint", listCachedTables)
 }

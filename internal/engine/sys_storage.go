@@ -64,7 +64,7 @@ func listIndexes(a *attempt, add addRow) {
 				types.BoolValue(index.Unique), types.BoolValue(index.Primary), intValue(bytes), intValue(hits))
 		}
 		for i, index := range t.Indexes {
-			addIndex(index, "hash", v.IndexBytes(i), v.IndexHits(i).Load())
+			addIndex(index, map[bool]string{true: "btree", false: "hash"}[index.Ordered], v.IndexBytes(i), v.IndexHits(i).Load())
 		}
 		for i, index := range t.Bitmaps {
 			addIndex(catalog.Index{Name: index.Name, Fields: []int{index.Field}}, "bitmap", v.BitmapBytes(i), v.BitmapHits(i).Load())

@@ -75,7 +75,8 @@ func (o *optimizer) useIndex(n *plan.Join) bool {
 		fetched *= max(n.EstimatedRows/probes, 1) * rows / scan.EstimatedRows
 	}
 	small, large := min(probes, scan.EstimatedRows), max(probes, scan.EstimatedRows)
-	if o.Strategy == plan.Auto && (!n.Paced || probes > minWalk) && lookUpCost*(probes*float64(runs)+fetched) > scanCost*rows+buildCost*small+probeCost*large {
+	mustProbe := n.Paced && probes <= minWalk || o.MemoryBytes > 0 && min(keptBytes(n.Left), keptBytes(n.Right)) > float64(o.MemoryBytes)/3
+	if o.Strategy == plan.Auto && !mustProbe && lookUpCost*(probes*float64(runs)+fetched) > scanCost*rows+buildCost*small+probeCost*large {
 		return false
 	}
 	// The table's own conditions are now tested on the matches.

@@ -13,8 +13,9 @@ import (
 type Options struct {
 	Env      *expr.Env
 	Strategy plan.Strategy
-	// CacheBytes is how much joins may keep between queries.
-	CacheBytes int64
+	// MemoryBytes is the budget, or 0 for none. CacheBytes is how much of it joins may
+	// keep between queries.
+	MemoryBytes, CacheBytes int64
 }
 
 type optimizer struct {

@@ -129,6 +129,10 @@ func (c *conn) describe(body []byte) error {
 		c.describeResult(p, nil)
 	case 'P':
 		p, err := c.portal(m.Name)
+		if fields, declared := c.session.CursorFields(m.Name); err != nil && declared {
+			c.send(rowDescription(fields, nil))
+			return nil
+		}
 		if err != nil {
 			return err
 		}

@@ -157,3 +157,10 @@ func TestALongDimensionIsArrangedWhole(t *testing.T) {
 		expectPlan(t, session, query, "cached right, .* rows in slot order")
 	}
 }
+
+func TestAnIndexIsProbedWhenATableWouldNotFit(t *testing.T) {
+	_, session := openDir(t, new(vfstest.Dir), engine.Options{Memory: 14 << 20, Threads: 1})
+	mustRun(t, session, `CREATE TABLE d (k text PRIMARY KEY, v int); INSERT INTO d SELECT md5(i::text), 1 FROM generate_series(1, 200000) i;
+		CREATE TABLE f AS SELECT md5((i % 200000 + 1)::text) AS k FROM generate_series(1, 400000) i`)
+	expectRows(t, session, "SELECT sum(v) FROM f JOIN d USING (k)", "400000")
+}

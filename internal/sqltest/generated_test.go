@@ -34,10 +34,7 @@ func setting(t *testing.T, name string, fallback int) int {
 	return n
 }
 
-// TestGeneratedQueries holds every join strategy to PostgreSQL's answers, among
-// writes, rival transactions, compactions, restarts and crashes, mostly on tiny segments.
-// TENON_TEST_QUERIES says how many queries to run, and TENON_TEST_SEED where to start.
-func TestGeneratedQueries(t *testing.T) {
+func oracleDSN(t *testing.T) string {
 	dsn := os.Getenv(oracle.Variable)
 	if dsn == "" && os.Getenv("TENON_TEST_SERVICES") == "required" {
 		t.Fatalf("%s is not set", oracle.Variable)
@@ -45,6 +42,14 @@ func TestGeneratedQueries(t *testing.T) {
 	if dsn == "" {
 		t.Skipf("set %s to a PostgreSQL connection string", oracle.Variable)
 	}
+	return dsn
+}
+
+// TestGeneratedQueries holds every join strategy to PostgreSQL's answers, among
+// writes, rival transactions, compactions, restarts and crashes, mostly on tiny segments.
+// TENON_TEST_QUERIES says how many queries to run, and TENON_TEST_SEED where to start.
+func TestGeneratedQueries(t *testing.T) {
+	dsn := oracleDSN(t)
 	first, seeds := setting(t, "TENON_TEST_SEED", 1), setting(t, "TENON_TEST_QUERIES", 4000)/queriesPerSeed
 	var count tally
 	t.Cleanup(func() { count.judge(t) })

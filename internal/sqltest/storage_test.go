@@ -255,6 +255,8 @@ func TestFormat1Opens(t *testing.T) {
 		"SELECT a.id, b.id FROM shop.everything a JOIN shop.everything b ON a.u = b.u AND a.f8 = b.f8 ORDER BY 1, 2",
 		"INSERT INTO shop.everything (t) VALUES ('later') RETURNING *",
 		"SELECT * FROM named ORDER BY 1",
+		"SELECT n FROM events LIMIT 9 OFFSET (n) = (205)",
+		"SELECT * FROM sys.users JOIN sys.grants ON grantee = name",
 		"SELECT * FROM clicks WHERE url = '/page/1' AND n IN (4, 700) ORDER BY at",
 		"SELECT count(*), max(note) FROM clicks WHERE n IS NULL AND at < '2024-02-01 00:00Z'",
 		"SELECT k, ranked FROM sampled JOIN spread ON direct = k WHERE k < 1000 ORDER BY 1",

@@ -29,5 +29,8 @@ CREATE TABLE spread (direct int UNIQUE, ranked int UNIQUE);
 INSERT INTO spread VALUES (3, 0), (1, 50), (4, 100);
 CREATE TABLE lookup.names AS SELECT t AS k, upper(t) AS v FROM shop.everything;
 CREATE VIEW named (id, name) AS SELECT id, lookup(t, 'names', 'none') FROM shop.everything;
+CREATE INDEX latest ON events (n DESC NULLS LAST) INCLUDE (tag);
+CREATE USER reader PASSWORD 'not a secret';
+GRANT SELECT ON named TO reader;
 DELETE FROM events WHERE n % 100 = 0;
 DELETE FROM shop.everything WHERE t = 'gone';
