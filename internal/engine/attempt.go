@@ -199,14 +199,19 @@ func (a *attempt) execute(q *bind.Query, sink exec.Sink) (int64, error) {
 		return 0, err
 	}
 	defer a.ticket.Leave()
-	account, progress := a.db.budget.Child(), new(exec.Progress)
-	defer account.Close()
-	kept := a.db.joins.NewLease(a.settings.joinCache)
-	defer kept.Release()
-	a.progress.Store(progress)
-	defer a.progress.Store(nil)
-	err := exec.Run(a.ctx, a.root, exec.Options{
-		Threads: a.settings.threads, Env: a.env, Memory: account, Tables: a.table, Kept: kept, Profile: a.profile, Progress: progress,
-	}, sink)
+	options := exec.Options{
+		Threads: a.settings.threads, Env: a.env, Tables: a.table, Profile: a.profile,
+		Memory: a.db.budget.Child(), Kept: a.db.joins.NewLease(a.settings.joinCache),
+	}
+	defer options.Memory.Close()
+	defer options.Kept.Release()
+	if a.kept != nil {
+		options.Reuse = a.kept.reuse
+	} else {
+		options.Progress = new(exec.Progress)
+		a.progress.Store(options.Progress)
+		defer a.progress.Store(nil)
+	}
+	err := exec.Run(a.ctx, a.root, options, sink)
 	return sink.Rows(), err
 }

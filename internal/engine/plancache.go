@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/bind"
 	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/exec"
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/optimize"
 	"github.com/tenondb/tenon/internal/plan"
@@ -25,6 +26,7 @@ type keptPlan struct {
 	query  *bind.Query // nil if the query is better planned for each run
 	demand optimize.Demand
 	reads  []read
+	reuse  *exec.Reuse
 
 	catalog  int64
 	settings settings
@@ -100,6 +102,7 @@ func (a *attempt) planForAnyArguments(p *Prepared) *keptPlan {
 	statement, err := bind.Bind(p.tree, options)
 	if q, ok := statement.(*bind.Query); ok && err == nil && p.check(q) == nil && a.plan(q) == nil && !a.env.ReadClock() && a.demand.Scanned <= maxScannedRows {
 		kept.query, kept.demand, kept.reads = &bind.Query{Root: a.root, Fields: q.Fields}, a.demand, a.reads
+		kept.reuse = exec.NewReuse(a.root)
 		plan.Walk(a.root, func(n plan.Node) {
 			if scan, ok := n.(*plan.Scan); ok {
 				scan.Stats = stats.RowCount(scan.Stats.Rows())

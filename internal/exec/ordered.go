@@ -70,7 +70,7 @@ const maxHeldRows = 64 * vector.BatchSize
 func inOrder(columns []types.Type, account *memory.Account, hold int, emit push) target {
 	t := newTurns()
 	return target{turns: t, newConsumer: func() consumer {
-		held := vector.NewRows(columns, account)
+		held := new(vector.Rows) // most workers never hold a row, and need no buffers
 		release := func() error {
 			if held.Len == 0 {
 				return nil
@@ -81,6 +81,9 @@ func inOrder(columns []types.Type, account *memory.Account, hold int, emit push)
 		return consumer{
 			consume: func(morsel int, b *vector.Batch) error {
 				if !t.has(morsel) && held.Len < hold {
+					if held.Columns == nil {
+						held = vector.NewRows(columns, account)
+					}
 					held.Append(b)
 					return nil
 				}

@@ -1,6 +1,9 @@
 package exec
 
 import (
+	"cmp"
+	"math"
+
 	"github.com/tenondb/tenon/internal/exec/aggregate"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/order"
@@ -42,12 +45,13 @@ type chunkSorter struct {
 	shown  vector.Rows
 	sorted []int32
 	sent   int
+	wanted int64 // the rows still to give
 	batch  *vector.Batch
 }
 
 func (e *executor) newChunkSorter(n *plan.Sort, at site) (*chunkSorter, error) {
 	w := &widening{input: n.Columns()}
-	s := &chunkSorter{keys: w.orderKeys(n.Keys), account: at.memory, batch: vector.NewBatch(len(w.input))}
+	s := &chunkSorter{keys: w.orderKeys(n.Keys), account: at.memory, wanted: cmp.Or(n.Top, math.MaxInt64), batch: vector.NewBatch(len(w.input))}
 	s.rows = vector.NewRows(w.types(), at.memory)
 	s.shown.Columns = s.rows.Columns[:len(w.input)]
 	input, err := e.openWidened(n.Input, w, at)
@@ -60,11 +64,15 @@ func (s *chunkSorter) NewReader() vector.Reader { return s }
 func (s *chunkSorter) Claim() (int, error) {
 	memory.Free(s.account, s.sorted)
 	s.rows.Clear()
-	s.sorted, s.sent = nil, 0
+	if s.sorted, s.sent = nil, 0; s.wanted == 0 {
+		return -1, nil
+	}
 	if got, err := s.pull(); !got {
 		return -1, err
 	}
 	s.sorted = order.Sort(s.rows, s.keys, s.executor.threads, s.account)
+	s.sorted = s.sorted[:min(int64(len(s.sorted)), s.wanted)]
+	s.wanted -= int64(len(s.sorted))
 	return s.claimed(), nil
 }
 

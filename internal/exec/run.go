@@ -33,6 +33,8 @@ type Options struct {
 	Tables func(catalog.TableID) *table.Version
 	// Kept gives cached tables and links. The caller releases it.
 	Kept *joincache.Lease
+	// Reuse, unless nil, is that of the plan. It cannot go with a Profile.
+	Reuse *Reuse
 	// Profile and Progress are filled in, unless they are nil.
 	Profile  *Profile
 	Progress *Progress
@@ -44,9 +46,10 @@ type executor struct {
 	ctx     context.Context
 	threads parallel.Threads
 
-	filters map[*plan.Scan]*scan.Filters
-	shared  map[*plan.Shared]*vector.Rows
-	files   []format.Scan
+	filters      map[*plan.Scan]*scan.Filters
+	shared       map[*plan.Shared]*vector.Rows
+	files        []format.Scan
+	afterSuccess []func()
 
 	// Of a round: the executor of the Recursive, and what lasts between rounds.
 	outer  *executor
@@ -66,17 +69,14 @@ func Run(ctx context.Context, root plan.Node, options Options, sink Sink) error 
 	if closeErr := e.closeFiles(); err == nil {
 		err = closeErr
 	}
+	for i := 0; i < len(e.afterSuccess) && err == nil; i++ {
+		e.afterSuccess[i]()
+	}
 	return err
 }
 
 func newExecutor(ctx context.Context, options Options) *executor {
-	return &executor{
-		Options: options,
-		ctx:     ctx,
-		threads: parallel.Threads(options.Threads),
-		filters: map[*plan.Scan]*scan.Filters{},
-		shared:  map[*plan.Shared]*vector.Rows{},
-	}
+	return &executor{Options: options, ctx: ctx, threads: parallel.Threads(options.Threads)}
 }
 
 func (e *executor) closeFiles() (err error) {
@@ -106,6 +106,9 @@ func (e *executor) siteOf(node plan.Node) site {
 }
 
 func (e *executor) open(node plan.Node) (stream, error) {
+	if e.Reuse != nil && e.Reuse.idle[node] != nil {
+		return e.openLookUp(node, e.Reuse.idle[node])
+	}
 	at := e.siteOf(node)
 	s, err := e.openNode(node, at)
 	if at.stats != nil {

@@ -11,6 +11,9 @@ import (
 )
 
 func (e *executor) filtersOf(n *plan.Scan) *scan.Filters {
+	if e.filters == nil {
+		e.filters = map[*plan.Scan]*scan.Filters{}
+	}
 	if e.filters[n] == nil {
 		e.filters[n] = new(scan.Filters)
 	}

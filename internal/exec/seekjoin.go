@@ -37,10 +37,7 @@ type seekJoin struct {
 
 func (e *executor) openSeekJoin(n *plan.Join, at site) (_ stream, err error) {
 	j := &seekJoin{join: n, stats: at.stats, batch: vector.NewBatch(len(n.Columns()))}
-	sort := n.Left
-	for p, ok := sort.(*plan.Project); ok; p, ok = sort.(*plan.Project) {
-		sort = p.Input // it only picks columns, which the views below do as well
-	}
+	sort := plan.BelowProjects(n.Left) // they only pick columns, as the views below do
 	if j.parents, err = e.newChunkSorter(sort.(*plan.Sort), e.siteOf(sort)); err != nil {
 		return nil, err
 	}

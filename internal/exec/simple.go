@@ -40,7 +40,7 @@ func (e *executor) openLimit(n *plan.Limit, at site) (stream, error) {
 		return nil, nil
 	}
 	input, err := e.open(n.Input)
-	if err != nil || n.Count < 0 && n.Offset == 0 {
+	if sort := n.SortBelow(); err != nil || n.Offset == 0 && (n.Count < 0 || sort != nil && sort.Top == n.Count) {
 		return input, err
 	}
 	skip, wanted := n.Offset, n.Count
@@ -87,6 +87,9 @@ func (e *executor) materialise(shared *plan.Shared, stats *nodeStats) (*vector.R
 	s, err := e.open(shared.Plan)
 	if err != nil {
 		return nil, err
+	}
+	if e.shared == nil {
+		e.shared = map[*plan.Shared]*vector.Rows{}
 	}
 	e.shared[shared], err = e.collectInOrder(s, plan.Types(shared.Plan.Columns()), site{memory: e.Memory.Child(), stats: stats})
 	return e.shared[shared], err

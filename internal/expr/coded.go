@@ -14,7 +14,7 @@ func (c compiler) codedInput(e *Expr) (column ColumnID, ok bool) {
 	found, slow := false, e.Contains(runsByRow)
 	unfit := e.Contains(func(part *Expr) bool {
 		if part.Op != OpColumn {
-			return part.isVolatileCall()
+			return part.isVolatileCall() || part.IsParameter() // an evaluator may outlive its value
 		}
 		other := found && part.Column != column
 		column, found = part.Column, true

@@ -28,14 +28,8 @@ type wish struct {
 
 // boundSort tells a Sort how many of its rows the Limit above it needs.
 func boundSort(node plan.Node) plan.Node {
-	if n, ok := node.(*plan.Limit); ok && n.Count > 0 {
-		input := n.Input
-		for p, ok := input.(*plan.Project); ok; p, ok = input.(*plan.Project) {
-			input = p.Input
-		}
-		if sort, ok := input.(*plan.Sort); ok {
-			sort.Top = max(n.Count+n.Offset, 0)
-		}
+	if n, ok := node.(*plan.Limit); ok && n.Count > 0 && n.SortBelow() != nil {
+		n.SortBelow().Top = max(n.Count+n.Offset, 0)
 	}
 	return node
 }

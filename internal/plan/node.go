@@ -136,6 +136,20 @@ type Limit struct {
 	Count, Offset int64
 }
 
+// SortBelow returns the Sort whose rows n takes, all and in order, or nil.
+func (n *Limit) SortBelow() *Sort {
+	sort, _ := BelowProjects(n.Input).(*Sort)
+	return sort
+}
+
+// BelowProjects returns the first node from n down that is not a Project.
+func BelowProjects(n Node) Node {
+	for p, ok := n.(*Project); ok; p, ok = n.(*Project) {
+		n = p.Input
+	}
+	return n
+}
+
 // Union is UNION ALL. Column i of each input has the type of Cols[i], and
 // becomes it.
 type Union struct {

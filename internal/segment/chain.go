@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/vector"
 )
@@ -90,10 +91,30 @@ type gatherSpace struct {
 
 var gatherSpaces = sync.Pool{New: func() any { return new(gatherSpace) }}
 
+func (c *Chain) holdsAll(segment int, rows []int32) bool {
+	start, n := int32(c.starts[segment]), uint32(c.Segments[segment].rows)
+	for _, row := range rows {
+		if uint32(row-start) >= n {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *chainedColumn) gatherWithin(dst *vector.Vector, segment int, rows []int32) {
+	g := gatherSpaces.Get().(*gatherSpace)
+	defer gatherSpaces.Put(g)
+	g.rows = vector.Sized(g.rows, len(rows))
+	kernel.UnpackCodes(g.rows, memory.Cast[uint32](rows), -int32(c.starts[segment]))
+	c.Segments[segment].columns[c.field].Gather(dst, g.rows)
+}
+
 func (c *chainedColumn) Gather(dst *vector.Vector, rows []int32) {
-	if len(rows) == 1 {
-		segment, at := c.Locate(int(rows[0]))
+	if segment, at := c.Locate(int(rows[0])); len(rows) == 1 {
 		c.Segments[segment].columns[c.field].Read(dst, at, 1)
+		return
+	} else if c.holdsAll(segment, rows) {
+		c.gatherWithin(dst, segment, rows)
 		return
 	}
 	g := gatherSpaces.Get().(*gatherSpace)

@@ -76,6 +76,7 @@ func TestAKeptPlanFollowsItsTables(t *testing.T) {
 	session := starSchema(t, engine.Options{})
 	mustRun(t, session, `CREATE TABLE s (k int); INSERT INTO s VALUES (1);
 		PREPARE point (int) AS SELECT a.name, b.name FROM keyed a JOIN keyed b ON b.id = a.id + 1 WHERE a.id = $1;
+		PREPARE named (int, text) AS SELECT count(*) FROM keyed WHERE id = $1 AND upper(name) || id % 2 = $2;
 		PREPARE missing (int) AS SELECT $1 NOT IN (TABLE s);
 		PREPARE first (int) AS SELECT count(*) FROM (TABLE dim LIMIT $1) d;
 		PREPARE clock AS SELECT now()`)
@@ -84,6 +85,7 @@ func TestAKeptPlanFollowsItsTables(t *testing.T) {
 		expectRows(t, session, fmt.Sprintf("EXECUTE point (%d)", n), fmt.Sprintf("name %d\tname %d", n, n+1))
 		expectRows(t, session, fmt.Sprintf("EXECUTE missing (%d)", n+2), "t")
 		expectRows(t, session, fmt.Sprintf("EXECUTE first (%d)", n), fmt.Sprint(n))
+		expectRows(t, session, fmt.Sprintf("EXECUTE named (2, 'NAME %d0')", n), map[bool]string{true: "1", false: "0"}[n == 2])
 		time.Sleep(time.Millisecond)
 		times[mustRun(t, session, "EXECUTE clock")[0]] = true
 	}
