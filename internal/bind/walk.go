@@ -22,24 +22,8 @@ func isConstant(e *expr.Expr) bool {
 }
 
 // expressions returns the places where a node holds expressions.
-func expressions(node plan.Node) []**expr.Expr {
-	var list []*expr.Expr
-	var places []**expr.Expr
-	switch n := node.(type) {
-	case *plan.Filter:
-		list = n.Conds
-	case *plan.Project:
-		list = n.Exprs
-	case *plan.Join:
-		list = n.Conds
-	case *plan.Expand:
-		for i := range n.Calls {
-			places = append(places, &n.Calls[i].Call)
-		}
-	}
-	for i := range list {
-		places = append(places, &list[i])
-	}
+func expressions(node plan.Node) (places []**expr.Expr) {
+	plan.Parts{Expr: func(place **expr.Expr) { places = append(places, place) }}.Visit(node)
 	return places
 }
 

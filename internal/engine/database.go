@@ -15,6 +15,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/admission"
 	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/joincache"
 	"github.com/tenondb/tenon/internal/memory"
@@ -63,6 +64,7 @@ func newDatabase(options Options) *Database {
 	if options.Threads <= 0 {
 		options.Threads = runtime.GOMAXPROCS(0)
 	}
+	go expr.Preload()
 	db := &Database{options: options, budget: memory.NewBudget(options.Memory)}
 	db.queue, db.activity.running = admission.NewQueue(max(options.Threads/2, 2), options.Memory), map[int64]*running{}
 	db.joins = joincache.New(db.budget, func(id catalog.TableID) *table.Version { return db.store.Current().Tables[id] })

@@ -12,9 +12,6 @@ import (
 	"github.com/tenondb/tenon/internal/vector"
 )
 
-// julianEpoch is the Julian day of 1970-01-01.
-const julianEpoch = 2440588
-
 // A moment is a finite timestamp as the clocks of some zone show it.
 type moment struct{ date, year, month, day, clock, offset int64 }
 
@@ -184,7 +181,7 @@ func dateField(unit string, m moment) (types.Int128, bool) {
 	case "millennium":
 		n = skipZero(floorDiv(m.year+999, 1000))
 	case "julian":
-		n = m.date + julianEpoch
+		n = m.date + types.JulianEpoch
 	case "epoch":
 		n = m.date * (types.Day / types.Second)
 	default:
@@ -198,7 +195,7 @@ func timestampField(unit string, m moment, zoned bool) (types.Int128, bool) {
 	case "epoch":
 		return types.Widen(m.date*types.Day + m.clock - m.offset), true
 	case "julian":
-		micros, _ := types.Span{Days: m.date + julianEpoch, Micros: m.clock}.Length().Shift(fieldScale(unit, timestampType) - 8)
+		micros, _ := types.Span{Days: m.date + types.JulianEpoch, Micros: m.clock}.Length().Shift(fieldScale(unit, timestampType) - 8)
 		return micros.DivRound(types.Widen(types.Day / 1e8)), true
 	case "timezone":
 		return types.Widen(m.offset / types.Second), zoned

@@ -100,6 +100,9 @@ var (
 	registryOnce sync.Once
 )
 
+// Preload fills the registry, which takes a millisecond, ahead of its first use.
+func Preload() { functions() }
+
 // functions returns the registry, which is filled on first use.
 func functions() *registry {
 	registryOnce.Do(func() {

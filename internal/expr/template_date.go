@@ -118,7 +118,7 @@ func (m moment) number(keyword string) (n int64, width int) {
 	case "CC":
 		return skipZero(floorDiv(m.year+99, 100)), 2
 	case "J":
-		return m.date + julianEpoch, 1
+		return m.date + types.JulianEpoch, 1
 	case "Q":
 		return (m.month + 2) / 3, 1
 	case "TZM":
@@ -303,7 +303,7 @@ func scanMoment(c *call, a []value) (value, error) {
 		date = fourth.date - fourth.weekday() + 7*(max(f["IW"], 1)-1) + max(f["ID"], 1) - 1
 	}
 	if day, given := f["J"]; given {
-		date = day - julianEpoch
+		date = day - types.JulianEpoch
 	}
 	_, hasWeek := f["IW"]
 	if _, isISO := f["IYYY"]; isISO && f["YYYY"] >= 0 || hasWeek && !isISO {

@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// JulianEpoch is the Julian day of 1970-01-01.
+const JulianEpoch = 2440588
+
 // Lengths of time in microseconds.
 const (
 	Second int64 = 1e6

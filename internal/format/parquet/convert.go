@@ -117,9 +117,6 @@ func (l *leaf) checkText(stored []string) (err error) {
 	return err
 }
 
-// julianEpoch is the Julian day of 1970-01-01.
-const julianEpoch = 2440588
-
 func (l *leaf) valueOf(b []byte) (types.Value, error) {
 	le := binary.LittleEndian
 	switch l.typ.ID {
@@ -133,7 +130,7 @@ func (l *leaf) valueOf(b []byte) (types.Value, error) {
 	case types.Timestamp:
 		// Spark's far dates overflow as it writes them, and wrapping undoes that.
 		micros, _ := types.FloorDiv(int64(le.Uint64(b)), 1000)
-		ints := []int64{(int64(int32(le.Uint32(b[8:])))-julianEpoch)*types.Day + micros}
+		ints := []int64{(int64(int32(le.Uint32(b[8:])))-types.JulianEpoch)*types.Day + micros}
 		err := l.adjust(ints)
 		return types.Value{Int: ints[0]}, err
 	}
