@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,8 @@ import (
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/server"
 )
+
+const spareThreads = 2
 
 type serveCommand struct {
 	engine engineFlags
@@ -66,6 +69,8 @@ func (c *serveCommand) run(ctx context.Context) error {
 	}
 	defer s.Close()
 	return c.engine.use(func(db *engine.Database) error {
+		// Busy workers would keep Go from polling the network for 10 ms at a time.
+		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), c.engine.options.Threads) + spareThreads)
 		s.Serve(ctx, db)
 		return nil
 	})

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/tenondb/tenon/internal/admission"
+	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
@@ -20,6 +21,9 @@ type turn struct {
 // admit waits for the planned query's turn.
 func (a *attempt) admit() (err error) {
 	if a.demand.Work <= smallWork && !a.alone {
+		if a.db.long.Load() > 0 {
+			parallel.NoteShortWork()
+		}
 		return nil
 	}
 	// An estimate may be far too high, so by itself it never shuts all others out.

@@ -198,9 +198,13 @@ func (a *attempt) execute(q *bind.Query, sink exec.Sink) (int64, error) {
 	if err := a.admit(); err != nil {
 		return 0, err
 	}
-	defer a.ticket.Leave()
+	if a.ticket != nil {
+		a.db.long.Add(1)
+		defer a.db.long.Add(-1)
+		defer a.ticket.Leave()
+	}
 	options := exec.Options{
-		Threads: a.settings.threads, Env: a.env, Tables: a.table, Profile: a.profile,
+		Threads: a.settings.threads, Env: a.env, Tables: a.table, Profile: a.profile, Long: a.ticket != nil,
 		Memory: a.db.budget.Child(), Kept: a.db.joins.NewLease(a.settings.joinCache),
 	}
 	defer options.Memory.Close()

@@ -54,6 +54,7 @@ type Database struct {
 	joins                 *joincache.Cache
 	queue                 *admission.Queue
 	activity              activity
+	long                  atomic.Int64 // running queries that have passed the queue
 	lastSession, sessions atomic.Int64
 	// commits is shared by all that commit. A lone statement that has lost a race
 	// takes it whole, so that it cannot lose again.

@@ -4,6 +4,7 @@ import (
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/join"
 	"github.com/tenondb/tenon/internal/kernel"
+	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/vector"
 )
@@ -16,6 +17,7 @@ type prober struct {
 	residual expr.Matcher   // nil if there is none
 	test     expr.Evaluator // of a mark join; nil if there is none
 	next     push
+	courtesy parallel.Courtesy
 
 	keys     vector.Batch
 	pairs    vector.Batch
@@ -92,7 +94,7 @@ func (p *prober) nextPairs(b *vector.Batch, settled []bool) (left, right []int32
 		}
 		if !p.joinable.Unique() {
 			// One batch may have so many pairs that it must be possible to stop within it.
-			if err := p.check(); err != nil {
+			if err := p.pause(&p.courtesy); err != nil {
 				return nil, nil, err
 			}
 		}

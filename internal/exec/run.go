@@ -33,6 +33,8 @@ type Options struct {
 	Tables func(catalog.TableID) *table.Version
 	// Kept gives cached tables and links. The caller releases it.
 	Kept *joincache.Lease
+	// Long makes the workers give way to short queries.
+	Long bool
 	// Reuse, unless nil, is that of the plan. It cannot go with a Profile.
 	Reuse *Reuse
 	// Profile and Progress are filled in, unless they are nil.
@@ -84,6 +86,14 @@ func (e *executor) closeFiles() (err error) {
 		err = errors.Join(err, file.Close())
 	}
 	return err
+}
+
+// pause is check for a worker, which may first let others run.
+func (e *executor) pause(courtesy *parallel.Courtesy) error {
+	if e.Long {
+		courtesy.Offer()
+	}
+	return e.check()
 }
 
 // check is called between batches.

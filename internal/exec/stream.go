@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -159,6 +160,7 @@ type worker struct {
 	clock    clock
 	source   *nodeStats
 	morsel   int
+	courtesy parallel.Courtesy
 }
 
 func newWorker(r *run, l *leg, reader vector.Reader, c consumer) *worker {
@@ -185,7 +187,7 @@ func (w *worker) check() error {
 	if failure := w.run.failure.Load(); failure != nil {
 		return *failure
 	}
-	return w.run.executor.check()
+	return w.run.executor.pause(&w.courtesy)
 }
 
 func (w *worker) runMorsel(first int) (took bool, err error) {

@@ -130,7 +130,7 @@ func (c *conn) describe(body []byte) error {
 	case 'P':
 		p, err := c.portal(m.Name)
 		if fields, declared := c.session.CursorFields(m.Name); err != nil && declared {
-			c.send(rowDescription(fields, nil))
+			c.describeRows(fields, nil)
 			return nil
 		}
 		if err != nil {
