@@ -25,6 +25,9 @@ type Query struct {
 	ContentType string
 	// HasHeader says that a SQL result starts with the names of its columns.
 	HasHeader bool
+	// NextPage, which the caller sets, is given the token of a paged SQL result that
+	// has more to come, before anything is written.
+	NextPage func(token string)
 	// Run writes the reply, and stops at once if out fails. It writes nothing before
 	// it has either ended or made a good deal.
 	Run func(ctx context.Context, out io.Writer) error

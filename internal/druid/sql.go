@@ -50,15 +50,15 @@ func SQL(s *engine.Session, request spec.Value) (*Query, error) {
 		request.Fail("has %d parameters, and its query needs %d", len(run.Arguments), st.Parameters)
 	}
 	shape(st.Tree.GetSelectStmt(), settings)
+	paged := page{result, pageOf(request, run), q}
 	q.Run = func(ctx context.Context, out io.Writer) error {
 		result.Out = out
-		return st.placed(s.RunTree(ctx, run, result))
+		return st.placed(s.RunTree(ctx, run, paged))
 	}
 	return q, request.Err()
 }
 
-// shape applies the options that choose among a query's rows. It is the place for
-// any that rewrites the query as a whole, as paging would.
+// shape applies the options that choose among a query's rows.
 func shape(query *ast.SelectStmt, settings spec.Value) {
 	settings.Refuse("sqlCurrentTimestamp")
 	if limit := settings.Get("sqlOuterLimit"); limit.Exists() && query != nil {

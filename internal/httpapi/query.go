@@ -27,6 +27,7 @@ func (s *server) sql(x *exchange) error {
 	if x.Header().Set("X-Druid-SQL-Query-Id", headerText(q.ID)); q.HasHeader {
 		x.Header().Set(headerIncluded, "yes")
 	}
+	q.NextPage = func(token string) { x.Header().Set("X-Tenon-Next-Page", token) }
 	return x.stream(q, &s.sqlQueries)
 }
 
