@@ -155,6 +155,8 @@ func respellDruidCall(s *scope, n *ast.FuncCall) *ast.FuncCall {
 		return as(name+"_by", args[0], timeColumnOf(s, n.Location))
 	case (name == "earliest_by" || name == "latest_by") && len(args) == 3:
 		return as(name, args[:2]...)
+	case name == "any_value" && len(args) == 2:
+		return as(name, args[0])
 	case slices.Contains(approximateCounts, name):
 		call := as("count", args[0])
 		call.AggDistinct = true

@@ -156,6 +156,14 @@ func DruidOperator(symbol string, left, right *Expr, env *Env) (e *Expr, err err
 	if right, err = ReadAs(right, left.Type, symbol == "=", env); err != nil {
 		return nil, err
 	}
+	if compares && isMoment(left.Type) && isNumber(right.Type) {
+		right, err = TryCast(right, timestamptzType, env)
+	} else if compares && isNumber(left.Type) && isMoment(right.Type) {
+		left, err = TryCast(left, timestamptzType, env)
+	}
+	if err != nil {
+		return nil, err
+	}
 	if compares || !isNumber(left.Type) || !isNumber(right.Type) {
 		return Operator(symbol, left, right, env)
 	}

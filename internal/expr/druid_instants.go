@@ -82,6 +82,44 @@ func compileBuckets(e *Expr, env *Env) (batchFunc, error) {
 	}, true), err
 }
 
+// timeFields holds the usual units of time_extract, as functions of a day and its clock.
+var timeFields = map[string]func(date, clock int64) int64{
+	"epoch":  func(date, clock int64) int64 { return date*(types.Day/types.Second) + clock/types.Second },
+	"second": func(_, clock int64) int64 { return clock / types.Second % 60 },
+	"minute": func(_, clock int64) int64 { return clock / types.Minute % 60 },
+	"hour":   func(_, clock int64) int64 { return clock / types.Hour },
+	"dow":    func(date, _ int64) int64 { return (date%7+10)%7 + 1 }, // day 0 was a Thursday
+	"day": func(date, _ int64) int64 {
+		_, _, day := types.Civil(date)
+		return day
+	},
+	"month": func(date, _ int64) int64 {
+		_, month, _ := types.Civil(date)
+		return month
+	},
+	"year": func(date, _ int64) int64 {
+		year, _, _ := types.Civil(date)
+		return year
+	},
+}
+
+func compileTimeField(e *Expr, env *Env) (batchFunc, error) {
+	unit := e.Args[1].Value.Str
+	field := timeFields[unit]
+	if field == nil {
+		return nil, undefined(e.Func, e.Args)
+	}
+	zone, err := zoneOption(e, 2, env)
+	if unit == "epoch" {
+		zone = time.UTC
+	}
+	return mapInstants(e, func(dst, instants []int64) {
+		for i, t := range instants {
+			dst[i] = field(types.FloorDiv(t+types.ZoneOffset(t, zone), types.Day))
+		}
+	}), err
+}
+
 func compileToMillis(e *Expr, _ *Env) (batchFunc, error) {
 	return mapInstants(e, func(dst, instants []int64) {
 		for i, t := range instants {
@@ -190,12 +228,13 @@ func compileTimeFormat(e *Expr, env *Env) (batchFunc, error) {
 		print = joda.AppendISO
 	}
 	var text []byte
+	step := pattern.Step(zone)
 	return func(out *vector.Vector, args []*vector.Vector, n int) error {
 		instants, err := within(args[0], firstInstant, lastInstant)
 		out.Reset(textType, n)
 		dst := out.Strings()
 		for i, t := range instants {
-			if i > 0 && t == instants[i-1] {
+			if i > 0 && (t-firstInstant)/step == (instants[i-1]-firstInstant)/step {
 				dst[i] = dst[i-1]
 				continue
 			}

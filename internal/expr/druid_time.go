@@ -22,6 +22,7 @@ func (r *registry) addDruidTime() {
 	r.defineOnInstants("time_format", 0, 2, "text", compileTimeFormat)
 	r.defineOnInstants("timestamp_to_millis", 0, 0, "int8", compileToMillis)
 	r.defineOnInstants("time_shift", 2, 3, "timestamptz", compileShift)
+	r.defineOnInstants("time field", 1, 2, "int8", compileTimeField)
 	r.defineOnInstants("time difference", 2, 2, "int8", compileDifference)
 	r.defineOnInstants("time buckets", 4, 4, "timestamptz[]", compileBuckets)
 	r.defineCompiled("millis_to_timestamp(int8) timestamptz", compileFromMillis)
@@ -160,6 +161,9 @@ func timeExtract(args []*Expr, env *Env) (*Expr, error) {
 		return nil, sqlerr.Unsupported("time_extract, other than of a constant unit and zone,")
 	}
 	t, unit := args[0], strings.ToLower(args[1].Value.Str)
+	if timeFields[unit] != nil && isMoment(t.Type) {
+		return resolve("time field", append([]*Expr{t, textConst(unit)}, args[2:]...), env)
+	}
 	var err error
 	if t.Type.ID == types.Unknown || t.Type.ID == types.Date {
 		t, err = asInstant(t, env)

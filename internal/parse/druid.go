@@ -60,22 +60,28 @@ func (d *DruidStatement) Offset(err *sqlerr.Error) int {
 }
 
 func (d *DruidStatement) respell(sql string) {
-	var previous token
-	var casts []bool // whether each open bracket is that of a CAST
+	var earlier, previous token
+	openers := []token{{}} // what stands before each open bracket
 	copied := 0
-	for t := scanToken(sql, 0); t.kind != endToken; previous, t = t, scanToken(sql, t.end()) {
-		text, inCast := t.text, len(casts) > 0 && casts[len(casts)-1]
+	for t := scanToken(sql, 0); t.kind != endToken; earlier, previous, t = previous, t, scanToken(sql, t.end()) {
+		text, opener := t.text, openers[len(openers)-1]
 		switch {
 		case t.is("("):
-			casts = append(casts, previous.is("cast"))
-		case t.is(")") && len(casts) > 0:
-			casts = casts[:len(casts)-1]
+			openers = append(openers, previous)
+		case t.is(")") && len(openers) > 1:
+			openers = openers[:len(openers)-1]
 		case t.kind == operatorToken:
 			text = d.numberParameters(text)
 		case t.kind == nameToken && len(t.text) > MaxNameBytes:
 			text = d.quote(t.unquoted())
-		case t.kind == wordToken && !isDigit(text[0]):
-			text = d.word(previous, t, scanToken(sql, t.end()), inCast)
+		case t.kind != wordToken || isDigit(text[0]):
+		case previous.is(".") && earlier.kind == wordToken && isDigit(earlier.text[0]): // as in 1.E2
+		case earlier.is("interval") && previous.kind == stringToken && t.is("week"):
+			text = "day * 7"
+		case earlier.is("interval") && previous.kind == stringToken && t.is("quarter"):
+			text = "month * 3"
+		default:
+			text = d.word(previous, t, scanToken(sql, t.end()), opener)
 		}
 		if text != t.text {
 			d.respelled = append(append(d.respelled, sql[copied:t.start]...), text...)
@@ -96,7 +102,8 @@ func (d *DruidStatement) numberParameters(operator string) string {
 }
 
 // word quotes what is surely a name. A keyword that may be one is left to restore.
-func (d *DruidStatement) word(previous, t, next token, inCast bool) string {
+func (d *DruidStatement) word(previous, t, next, opener token) string {
+	inCast := opener.is("cast")
 	isAlias := previous.is("as") && !inCast && !t.isAny("select", "with", "values", "table", "materialized", "not", "identity")
 	switch {
 	case previous.is("explain") && t.is("plan"), previous.is("plan") && t.is("for"):
@@ -107,7 +114,7 @@ func (d *DruidStatement) word(previous, t, next token, inCast bool) string {
 		return t.text // it prefixes a string
 	case strings.ToLower(t.text) == t.text && len(t.text) <= MaxNameBytes:
 		return t.text
-	case isAlias || previous.is(".") || next.is(".") && next.start == t.end() || !isKeyword(t.text):
+	case isAlias || opener.is("using") && next.isAny(",", ")") || previous.is(".") || next.is(".") && next.start == t.end() || !isKeyword(t.text):
 		return d.quote(t.text)
 	}
 	return t.text
@@ -171,6 +178,8 @@ func restoreNode(text string, node protoreflect.ProtoMessage) {
 	case *ast.ResTarget:
 		if n.Val == nil { // a column of INSERT
 			asWritten(&n.Name, n.Location)
+		} else if n.Name != "" && isKeyword(n.Name) {
+			asWritten(&n.Name, lastOfItem(text, n.Location))
 		}
 	case *ast.FuncCall:
 		foldNames(n.Funcname)
@@ -184,6 +193,24 @@ func restoreNode(text string, node protoreflect.ProtoMessage) {
 			n.SortbyNulls = ast.SortByNulls_SORTBY_NULLS_LAST
 		}
 	}
+}
+
+// lastOfItem returns the offset of the last token of a select item.
+func lastOfItem(text string, start int32) int32 {
+	var last token
+	depth := 0
+	for t := scanToken(text, max(int(start), 0)); t.kind != endToken; last, t = t, scanToken(text, t.end()) {
+		ends := t.isAny(",", ";", ")", "where", "union", "order", "limit") || t.is("from") && !last.is("distinct")
+		if depth == 0 && ends {
+			break
+		}
+		if t.isAny("(", "[") {
+			depth++
+		} else if t.isAny(")", "]") {
+			depth--
+		}
+	}
+	return int32(last.start)
 }
 
 func foldNames(names []*ast.Node) {

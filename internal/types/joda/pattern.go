@@ -1,6 +1,7 @@
 package joda
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -68,6 +69,23 @@ func (p Pattern) Append(dst []byte, instant int64, zone *time.Location) []byte {
 		}
 	}
 	return dst
+}
+
+// Step returns a length of time, counted from a midnight in UTC, within which all
+// instants print alike.
+func (p Pattern) Step(zone *time.Location) int64 {
+	has := func(letters string) bool {
+		return slices.ContainsFunc(p, func(f field) bool { return strings.IndexByte(letters, f.letter) >= 0 })
+	}
+	switch {
+	case p == nil || has("S"):
+		return 1
+	case zone != time.UTC || has("s"):
+		return types.Second
+	case has("mHhkKa"):
+		return types.Minute
+	}
+	return types.Day
 }
 
 // layout returns Go's layout for a field that is no plain number.
