@@ -25,22 +25,22 @@ var pagedQueries = []pagedQuery{
 
 const keyOrder = " ORDER BY e.a, e.b DESC LIMIT 100"
 
-func (q pagedQuery) from(events string) string {
-	return "SELECT " + q.columns + " FROM " + events + " e" + q.joins
-}
+func (q pagedQuery) from() string { return "SELECT " + q.columns + " FROM events e" + q.joins }
 
-func (q pagedQuery) first() string { return q.from("events") + keyOrder }
+func (q pagedQuery) first() string { return q.from() + keyOrder }
 
 func (q pagedQuery) byKeyOffset() string {
-	return q.from("events") + " LIMIT 100 OFFSET (e.a, e.b) = ($1, $2)"
+	return q.from() + " LIMIT 100 OFFSET (e.a, e.b) = ($1, $2)"
 }
 
-// byKeyset seeks twice, since no row comparison can follow a key of mixed directions.
-// A condition with OR would read from the start of the first column's value.
+// No row comparison can follow a key of mixed directions. So PostgreSQL either seeks
+// twice, as in byKeyset, or reads from the start of the first column's value, as in byFilter.
 func (q pagedQuery) byKeyset() string {
-	return q.from(`((SELECT * FROM events WHERE a = $1 AND b < $2 ORDER BY a, b DESC LIMIT 100)
-		UNION ALL (SELECT * FROM events WHERE a > $1 ORDER BY a, b DESC LIMIT 100)
-		ORDER BY a, b DESC LIMIT 100)`) + keyOrder
+	return fmt.Sprintf("(%s WHERE e.a = $1 AND e.b < $2%s) UNION ALL (%[1]s WHERE e.a > $1%[2]s) ORDER BY a, b DESC LIMIT 100", q.from(), keyOrder)
+}
+
+func (q pagedQuery) byFilter() string {
+	return q.from() + " WHERE e.a >= $1 AND (e.a > $1 OR e.b < $2)" + keyOrder
 }
 
 func (s *settings) events() int { return int(10_000*s.scale) * groupRows }
@@ -118,22 +118,23 @@ func runPaging(s *settings) error {
 		for _, part := range []struct {
 			name, title string
 			columns     []string
+			runs        int // at most
 			entrants    func(q pagedQuery) []entrant
 		}{
-			{"Last page", "The last page against the first", []string{"Last", "First"}, func(q pagedQuery) []entrant {
+			{"Last page", "The last page against the first", []string{"Last", "First"}, s.runs, func(q pagedQuery) []entrant {
 				return []entrant{
 					checkedBy(postgres, paging(tenon, q.byKeyOffset(), at(last)), q.byKeyset(), keyBefore(last)...),
 					checkedBy(postgres, paging(tenon, q.first(), nil), q.first()),
 				}
 			}},
-			{"Any page", "A key offset against a keyset query", serverNames, func(q pagedQuery) []entrant {
-				return []entrant{paging(tenon, q.byKeyOffset(), anywhere), paging(postgres, q.byKeyset(), anywhere)}
+			{"Any page", "A key offset against the faster keyset query", []string{tenon.name, "PostgreSQL, two seeks", "PostgreSQL, filter"}, s.runs, func(q pagedQuery) []entrant {
+				return []entrant{paging(tenon, q.byKeyOffset(), anywhere), paging(postgres, q.byKeyset(), anywhere), paging(postgres, q.byFilter(), anywhere)}
 			}},
-			{"Middle page", "A numeric OFFSET against a key offset", []string{postgres.name, tenon.name}, func(q pagedQuery) []entrant {
+			{"Middle page", "A numeric OFFSET against a key offset", []string{postgres.name, tenon.name}, 2, func(q pagedQuery) []entrant {
 				return []entrant{counting(postgres, q, middle), withoutDigest(paging(tenon, q.byKeyOffset(), at(middle)))}
 			}},
 		} {
-			table := s.newReport(fmt.Sprintf("%s, %d rows, µs a page", part.title, s.events()), part.columns...)
+			table := s.atMost(part.runs).newReport(fmt.Sprintf("%s, %d rows, µs a page", part.title, s.events()), part.columns...)
 			for _, q := range pagedQueries {
 				if err := table.run(part.name+", "+q.name, part.entrants(q)); err != nil {
 					return err

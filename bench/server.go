@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 const (
@@ -178,7 +179,10 @@ func besideLongJoin(s *server, work answerer) answerer {
 		for { // a request that comes between two queries does nothing
 			err = errors.Join(err, c.conn.PgConn().CancelRequest(context.Background()))
 			select {
-			case <-ended:
+			case cause := <-ended:
+				if failure, ok := errors.AsType[*pgconn.PgError](cause); !ok || failure.Code != "57014" {
+					err = errors.Join(err, cause)
+				}
 				return rows, elapsed, err
 			case <-time.After(headStart):
 			}

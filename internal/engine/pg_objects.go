@@ -99,10 +99,14 @@ func (o *objects) addClass(c *class) *class {
 func (o *objects) addTable(r *catalog.Relation) {
 	t := o.addClass(&class{name: r.Name, kind: "r", relation: r})
 	for _, index := range r.Table.Indexes {
-		c, columns := o.addIndex(t, index, "hash"), " ("+columnList(r, index.Fields)+")"
+		method := "hash"
+		if index.Ordered || index.Primary { // to clients, btree means that an index has an order
+			method = "btree"
+		}
+		c, columns := o.addIndex(t, index, method), " ("+columnList(r, index.Fields)+")"
 		if index.Primary {
 			o.addConstraint(&constraint{name: index.Name, kind: "p", table: t, fields: index.Fields, index: c.oid}, "PRIMARY KEY"+columns)
-		} else if index.Unique {
+		} else if index.Unique && !index.Ordered { // a constraint has no order to tell of
 			o.addConstraint(&constraint{name: index.Name, kind: "u", table: t, fields: index.Fields, index: c.oid}, "UNIQUE"+columns)
 		}
 	}
@@ -118,17 +122,29 @@ func (o *objects) addIndex(t *class, index catalog.Index, method string) *class 
 		create = "CREATE UNIQUE INDEX "
 	}
 	for i := range keys {
-		if keys[i] = columnList(t.relation, index.Fields[i:i+1]); c.descends(i) {
-			keys[i] += " DESC"
-		}
+		keys[i] = columnList(t.relation, index.Fields[i:i+1]) + [...]string{"", " DESC NULLS LAST", " NULLS FIRST", " DESC"}[c.option(i)]
 	}
 	o.definitions[c.oid] = create + expr.QuoteIdentifier(index.Name) + " ON " + qualified(t.name) + " USING " + method + " (" + strings.Join(keys, ", ") + ")"
+	if len(index.Include) > 0 {
+		o.definitions[c.oid] += " INCLUDE (" + columnList(t.relation, index.Include) + ")"
+	}
 	return c
 }
 
-func (c *class) descends(key int) bool {
-	return key < len(c.index.Descending) && c.index.Descending[key]
+// option returns a key column's indoption: 1 if it descends, plus 2 if NULLs come first.
+func (c *class) option(key int) (bits int64) {
+	descends := key < len(c.index.Descending) && c.index.Descending[key]
+	if descends {
+		bits = 1
+	}
+	if c.index.Ordered && c.index.NullsFirst[key] || !c.index.Ordered && descends {
+		bits += 2
+	}
+	return bits
 }
+
+// indexFields returns an index's key, and then what it includes.
+func (c *class) indexFields() []int { return slices.Concat(c.index.Fields, c.index.Include) }
 
 func (o *objects) addForeignKeys(t *class) {
 	for _, key := range t.relation.Table.ForeignKeys {
@@ -248,8 +264,8 @@ func (a *attempt) Definition(oid int64, column int) string {
 	if column == 0 {
 		return a.objects().definitions[oid]
 	}
-	if c := a.objects().byOID[oid]; c != nil && column > 0 && column <= len(c.index.Fields) {
-		return columnList(c.relation, c.index.Fields[column-1:column])
+	if c := a.objects().byOID[oid]; c != nil && column > 0 && column <= len(c.indexFields()) {
+		return columnList(c.relation, c.indexFields()[column-1:column])
 	}
 	return ""
 }

@@ -128,7 +128,7 @@ func (c *class) columns() (columns []catalog.Column) {
 	if c.kind != "i" {
 		return c.relation.Columns
 	}
-	for _, field := range c.index.Fields {
+	for _, field := range c.indexFields() {
 		of := c.relation.Columns[field]
 		columns = append(columns, catalog.Column{Name: of.Name, Type: of.Type, Elastic: of.Elastic})
 	}
@@ -181,17 +181,14 @@ func columnNumbers(fields []int) types.Value {
 }
 
 func listIndexClasses(a *attempt, add addRow) {
-	const descendingNullsFirst = 3
 	for c := range a.classes("i") {
 		width := len(c.index.Fields)
 		options := make([]types.Value, width)
 		for i := range options {
-			if c.descends(i) {
-				options[i].Int = descendingNullsFirst
-			}
+			options[i].Int = c.option(i)
 		}
-		add(intValue(c.oid), intValue(c.table.oid), intValue(width), intValue(width), types.BoolValue(c.index.Unique), types.BoolValue(c.index.Primary),
-			columnNumbers(c.index.Fields), types.MakeArray(types.Of(types.Int2), options), types.MakeArray(types.Of(types.Int8), make([]types.Value, width)),
+		add(intValue(c.oid), intValue(c.table.oid), intValue(len(c.indexFields())), intValue(width), types.BoolValue(c.index.Unique), types.BoolValue(c.index.Primary),
+			columnNumbers(c.indexFields()), types.MakeArray(types.Of(types.Int2), options), types.MakeArray(types.Of(types.Int8), make([]types.Value, width)),
 			yes, yes, yes, no, no, no, no, null, null)
 	}
 }

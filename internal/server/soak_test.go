@@ -125,7 +125,7 @@ func (c *soaker) act() (err error) {
 		}
 	}
 	actions := []func() error{
-		c.lookUp, c.lookUp, c.lookUp, c.lookUp, c.summarise, c.transfer, c.insert, c.copy, c.useTemporaryTable, c.cancel, c.timeOut, c.vanish,
+		c.lookUp, c.lookUp, c.lookUp, c.lookUp, c.summarise, c.transfer, c.insert, c.copy, c.useTemporaryTable, c.page, c.cancel, c.timeOut, c.vanish,
 	}
 	return actions[c.random.IntN(len(actions))]()
 }
@@ -182,6 +182,14 @@ func (c *soaker) copy() error {
 // useTemporaryTable leaves its table for the end of the session to drop.
 func (c *soaker) useTemporaryTable() error {
 	return allowing(c.exec("CREATE TEMP TABLE IF NOT EXISTS mine AS SELECT * FROM accounts"), "40001")
+}
+
+// page leaves its cursor open, for the next call or the end of the session to close.
+func (c *soaker) page() error {
+	after := c.random.IntN(40000)
+	return errors.Join(
+		c.want(fmt.Sprint(after+1), "SELECT f.id::text"+soakJoin+"LIMIT 1 OFFSET (f.id) = ($1)", after),
+		c.exec("CLOSE ALL; DECLARE held CURSOR WITH HOLD FOR SELECT f.id"+soakJoin+"; FETCH 10 FROM held"))
 }
 
 // cancel asks until the query ends, as a request may come before it. It then leaves,

@@ -40,8 +40,9 @@ class Metadata {
         want("getPrimaryKeys", "id 1 orders_pkey; region 2 orders_pkey",
             () -> rows(m.getPrimaryKeys(null, "public", "orders"), "COLUMN_NAME", "KEY_SEQ", "PK_NAME"));
         want("getBestRowIdentifier", "id", () -> rows(m.getBestRowIdentifier(null, "public", "parts", 0, false), "COLUMN_NAME"));
-        want("getIndexInfo", "orders_pkey f 1 id; orders_pkey f 2 region; orders_by_part t 1 part",
-            () -> rows(m.getIndexInfo(null, "public", "orders", false, true), "INDEX_NAME", "NON_UNIQUE", "ORDINAL_POSITION", "COLUMN_NAME"));
+        want("getIndexInfo", "orders_pkey f 1 id A; orders_pkey f 2 region A; orders_by_part t 1 part null; "
+            + "orders_by_time t 1 at D; orders_by_time t 2 region A; orders_by_time t 3 part A",
+            () -> rows(m.getIndexInfo(null, "public", "orders", false, true), "INDEX_NAME", "NON_UNIQUE", "ORDINAL_POSITION", "COLUMN_NAME", "ASC_OR_DESC"));
         String[] link = {"FK_NAME", "FKTABLE_NAME", "FKCOLUMN_NAME", "PKTABLE_NAME", "PKCOLUMN_NAME", "PK_NAME", "KEY_SEQ"};
         String key = "orders_part_fkey orders part parts id parts_pkey 1";
         want("getImportedKeys", key, () -> rows(m.getImportedKeys(null, "public", "orders"), link));

@@ -37,8 +37,10 @@ class SQLAlchemy(unittest.TestCase):
         self.assertEqual([u["column_names"] for u in self.inspector.get_unique_constraints("parts")], [["code"]])
         (key,) = self.inspector.get_foreign_keys("orders")
         self.assertEqual((key["constrained_columns"], key["referred_table"], key["referred_columns"]), (["part"], "parts", ["id"]))
-        (index,) = self.inspector.get_indexes("orders")
+        index, ordered = self.inspector.get_indexes("orders")
         self.assertEqual((index["name"], index["column_names"], index["unique"]), ("orders_by_part", ["part"], False))
+        self.assertEqual((ordered["column_names"], ordered["column_sorting"]), (["at", "region"], {"at": ("desc", "nulls_last")}))
+        self.assertEqual(ordered["dialect_options"]["postgresql_include"], ["part"])
 
     def test_a_join_of_reflected_tables(self):
         metadata = sa.MetaData()
