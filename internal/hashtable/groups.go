@@ -20,6 +20,9 @@ type Groups struct {
 	// For a lone key: the group, plus 1, of each code, plus 1, of the dictionary last seen.
 	dictionary  vector.Column
 	groupOfCode []int32
+	// The same for a lone key that is one of 256 integers from a base.
+	base            int64
+	groupOfDistance *[256]int32
 }
 
 type groupColumn struct {
@@ -61,6 +64,10 @@ func (g *Groups) Insert(groups []int32, keys []*vector.Vector) {
 		g.insert(groups, keys)
 		return
 	}
+	if distances, rows, base := keys[0].Distances(); distances != nil {
+		g.insertNarrow(groups, keys, distances, rows, base)
+		return
+	}
 	dictionary, codes, ok := keys[0].Encoded()
 	if !ok || dictionary.Len() > SmallDictionary {
 		g.insert(groups, keys)
@@ -77,6 +84,19 @@ func (g *Groups) Insert(groups []int32, keys []*vector.Vector) {
 	_, codes, _ = keys[0].Encoded()
 	for i, code := range codes {
 		g.groupOfCode[code+1] = groups[i] + 1
+	}
+}
+
+func (g *Groups) insertNarrow(groups []int32, keys []*vector.Vector, distances []uint8, rows []int32, base int64) {
+	if g.groupOfDistance == nil || base != g.base {
+		g.base, g.groupOfDistance = base, new([256]int32)
+	}
+	if g.index.added = g.index.added[:0]; kernel.TranslateAt(groups, g.groupOfDistance, distances, rows) {
+		return
+	}
+	g.insert(groups, keys)
+	for i, row := range rows {
+		g.groupOfDistance[distances[row]] = groups[i] + 1
 	}
 }
 

@@ -73,3 +73,47 @@ func valueOf(t types.Type, n int64) types.Value {
 		return types.Value{Int: n}
 	}
 }
+
+type narrowColumn struct {
+	*vector.Buffer
+	distances []uint8
+	base      int64
+}
+
+func (c narrowColumn) Distances() ([]uint8, int64) { return c.distances, c.base }
+
+// Columns with different bases give one value different distances.
+func TestGroupsOfNarrowColumns(t *testing.T) {
+	r, typ := rand.New(rand.NewPCG(1, 0)), types.Of(types.Int8)
+	groups, want := NewGroups([]types.Type{typ}, 0, nil), map[int64]int32{}
+	for _, base := range []int64{0, 0, -7, 100, 0} {
+		column, span := narrowColumn{Buffer: vector.NewBuffer(typ, nil), base: base}, 1+r.IntN(256)
+		for range 2 * vector.BatchSize {
+			column.distances = append(column.distances, uint8(r.IntN(span)))
+			column.Append(vector.New(typ, types.Value{Int: base + int64(column.distances[column.Len()])}))
+		}
+		for batch := range 20 {
+			key, got := new(vector.Vector), make([]int32, vector.BatchSize-batch)
+			rows := make([]int32, len(got))
+			for i := range rows {
+				rows[i] = r.Int32N(int32(column.Len()))
+			}
+			if key.SetView(typ, column, rows, false); batch%2 == 0 {
+				key.SetSpan(typ, column, r.IntN(vector.BatchSize), len(got))
+			}
+			before := len(want)
+			groups.Insert(got, []*vector.Vector{key})
+			for row, value := range key.Ints() {
+				if _, ok := want[value]; !ok {
+					want[value] = int32(len(want))
+				}
+				if got[row] != want[value] {
+					t.Fatalf("%d is group %d, want %d", value, got[row], want[value])
+				}
+			}
+			if len(groups.Added()) != len(want)-before {
+				t.Fatalf("%d rows began a group, want %d", len(groups.Added()), len(want)-before)
+			}
+		}
+	}
+}

@@ -106,3 +106,20 @@ func Translate[P int32 | int64](dst, table []int32, places []P, offset P) (compl
 	}
 	return signs >= 0
 }
+
+// TranslateAt is Translate for the given rows of places.
+func TranslateAt(dst []int32, table *[256]int32, places []uint8, rows []int32) (complete bool) {
+	dst = dst[:len(rows)]
+	i, signs := 0, int32(0)
+	for ; i+4 <= len(rows); i += 4 {
+		d, r := (*[4]int32)(dst[i:i+4]), (*[4]int32)(rows[i:i+4])
+		a, b, c, e := table[places[r[0]]]-1, table[places[r[1]]]-1, table[places[r[2]]]-1, table[places[r[3]]]-1
+		d[0], d[1], d[2], d[3] = a, b, c, e
+		signs |= a | b | c | e
+	}
+	for ; i < len(rows); i++ {
+		dst[i] = table[places[rows[i]]] - 1
+		signs |= dst[i]
+	}
+	return signs >= 0
+}

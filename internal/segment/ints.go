@@ -130,6 +130,14 @@ func (c *Ints) Gather(dst *vector.Vector, rows []int32) {
 	c.gather(dst, rows)
 }
 
+// Distances implements vector.NarrowColumn.
+func (c *Ints) Distances() ([]uint8, int64) {
+	if distances, ok := c.packed.(packedAs[uint8]); ok && c.nullFlags == nil {
+		return distances, c.all.lo
+	}
+	return nil, 0
+}
+
 // Bounds returns the least and greatest value; lo > hi if all are NULL.
 func (c *Ints) Bounds() (lo, hi int64) { return c.all.lo, c.all.hi }
 

@@ -30,6 +30,25 @@ type CodedColumn interface {
 	GatherCodes(dst, rows []int32)
 }
 
+// A NarrowColumn may hold integers, none NULL, as one-byte distances from a base.
+type NarrowColumn interface {
+	// Distances returns nil if it does not.
+	Distances() (distances []uint8, base int64)
+}
+
+// Distances returns v's values as base plus the given rows of distances, or nil if
+// it is not such a view.
+func (v *Vector) Distances() (distances []uint8, rows []int32, base int64) {
+	column, ok := v.view.column.(NarrowColumn)
+	if !ok || v.flat || v.view.padded || v.kind != types.IntKind {
+		return nil, nil, 0
+	}
+	if distances, base = column.Distances(); distances == nil || v.view.rows != nil {
+		return distances, v.view.rows, base
+	}
+	return distances[v.view.start:], Identity(v.n), base
+}
+
 type view struct {
 	column Column
 	rows   []int32 // nil for a span
