@@ -3,9 +3,9 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -171,7 +171,7 @@ func (a *attempt) run(statement bind.Statement, out Receiver) (tag string, err e
 
 // counted returns a function that makes the tag of a command from its row count.
 func counted(command string) func(int64, error) (string, error) {
-	return func(rows int64, err error) (string, error) { return fmt.Sprintf("%s %d", command, rows), err }
+	return func(rows int64, err error) (string, error) { return command + " " + strconv.FormatInt(rows, 10), err }
 }
 
 func (a *attempt) plan(q *bind.Query) (err error) {
