@@ -2,6 +2,8 @@ package bind
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
 
@@ -67,6 +69,11 @@ func (b *binder) keyOffset(s *scope, n *ast.A_Expr, item func(*ast.Node) (*expr.
 // planKeyOffset returns the rows after the key, and their whole order. The offset's
 // columns are given as those of the node.
 func (b *binder) planKeyOffset(k *keyOffset, columns []expr.Column, node plan.Node, given []plan.SortKey) (plan.Node, []plan.SortKey, error) {
+	for i, c := range columns {
+		if plan.Position(columns, c.ID) < i {
+			return nil, nil, sqlerr.New(sqlerr.InvalidColumnReference, "OFFSET names a column twice").At(offset(k.columns[i]))
+		}
+	}
 	fit := b.newKeyFit(node, columns, given)
 	byKey := fit.order()
 	if byKey == nil && !slices.EqualFunc(given, columns, func(key plan.SortKey, c expr.Column) bool { return key.Column.ID == c.ID }) {
@@ -89,37 +96,63 @@ func (b *binder) planKeyOffset(k *keyOffset, columns []expr.Column, node plan.No
 }
 
 // offsetValue casts a value as an INSERT would. Where that would have widened the
-// column instead of rounding, side says on which side of the value the result lies.
+// column instead of rounding or failing, side says on which side of the value the result lies.
 func (b *binder) offsetValue(part *expr.AfterPart, value *expr.Expr, from provenance) (side int, err error) {
-	stored := from.column()
+	stored, to := from.column(), part.Column.Type
+	widens := to.ID == types.Numeric && (stored == nil || stored.Elastic)
 	if stored == nil {
-		part.Value, err = b.assigned(part.Column.Name, part.Column.Type, value)
+		part.Value, err = b.assigned(part.Column.Name, to, value)
 	} else {
 		part.Value, err = b.storable(*stored, value)
 	}
-	if err != nil || b.describing() || b.Parameters != nil && part.Value.Contains((*expr.Expr).IsParameter) {
-		return 0, err
+	// The side depends on the value, so a plan that needs it is not kept.
+	if err == nil && (b.describing() || !widens && b.Parameters != nil && part.Value.Contains((*expr.Expr).IsParameter)) {
+		return 0, nil
 	}
-	held, err := b.evaluate(part.Value)
-	if part.Value = expr.Const(part.Column.Type, held); err != nil {
+	var held types.Value
+	if err == nil {
+		held, err = b.evaluate(part.Value)
+	}
+	if widens && hasCode(err, sqlerr.NumericValueOutOfRange) {
+		held, err = b.nearestEnd(to, value)
+	}
+	if part.Value = expr.Const(to, held); err != nil {
 		return 0, err
 	}
 	if held.Null && stored != nil && stored.NotNull && !from.padded {
 		return 0, sqlerr.New(sqlerr.NullValueNotAllowed, `OFFSET gives NULL for column "%s", which is NOT NULL`, stored.Name).
 			WithHint("For the first page, leave OFFSET out and order by the key.")
 	}
-	if held.Null || part.Column.Type.ID != types.Numeric || stored != nil && !stored.Elastic {
+	if held.Null || !widens {
 		return 0, nil
 	}
+	if side, err = b.compareConstants(part.Value, value); part.Descending {
+		side = -side
+	}
+	return side, err
+}
+
+// nearestEnd returns a numeric type's least or greatest value, for one that lies beyond it.
+func (b *binder) nearestEnd(t types.Type, value *expr.Expr) (types.Value, error) {
+	end := strings.Repeat("9", int(t.Precision)) + "e" + strconv.Itoa(-int(t.Scale))
+	side, err := b.compareConstants(expr.Const(t, types.Value{}), value)
+	if err != nil {
+		return types.Null, err
+	}
+	if side > 0 {
+		end = "-" + end
+	}
+	return types.Parse(t, end, b.Env.Zone)
+}
+
+// compareConstants returns the sign of x - y.
+func (b *binder) compareConstants(x, y *expr.Expr) (int, error) {
 	for sign, operator := range map[int]string{-1: "<", 1: ">"} {
-		test, err := expr.Operator(operator, part.Value, value, b.Env)
+		test, err := expr.Operator(operator, x, y, b.Env)
 		if err != nil {
 			return 0, err
 		}
 		if result, err := b.evaluate(test); err != nil || result.Int != 0 {
-			if part.Descending {
-				sign = -sign
-			}
 			return sign, err
 		}
 	}

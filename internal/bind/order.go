@@ -222,6 +222,7 @@ func (b *binder) planTail(t *tail, input plan.Node, up *lifter) (*result, error)
 		return nil, up.err
 	}
 	var err error
+	written := order
 	if t.limit.key != nil {
 		node, order, err = b.planKeyOffset(t.limit.key, offsetColumns, node, order)
 	}
@@ -230,7 +231,11 @@ func (b *binder) planTail(t *tail, input plan.Node, up *lifter) (*result, error)
 	} else if order == nil && err == nil && (t.limit.count.Op != expr.OpConst || !t.limit.count.Value.Null) && isOneKeyedTable(node) {
 		order, _ = b.identify(node) // so that it is the first page of those by key offset
 	}
-	if err == nil {
+	if err == nil && t.limit.ties && len(order) > len(written) {
+		// Rows tie on the ORDER BY, not on the rest of the offset's key.
+		node, err = b.planLimit(t.limit, node, written)
+		node = sortBy(node, order)
+	} else if err == nil {
 		node, err = b.planLimit(t.limit, node, order)
 	}
 	if err != nil {

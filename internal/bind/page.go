@@ -21,6 +21,8 @@ type Page struct {
 	// hidden ids are among them, which a rewrite of the table changes.
 	Keys     int
 	RowIDsOf []int64
+	// Serial is set if the keys are the same for every page only when one thread runs the query.
+	Serial bool
 }
 
 // planPage narrows a node and its limit to the page, and returns its whole order.
@@ -29,6 +31,7 @@ func (b *binder) planPage(l *limit, node plan.Node, order []plan.SortKey) (plan.
 	if l.ties || l.count.Op != expr.OpConst || l.offset.Op != expr.OpConst || isVolatile(node) {
 		return nil, nil, sqlerr.Unsupported("paging a query with WITH TIES, a computed LIMIT or a volatile function")
 	}
+	page.Serial = dependsOnRowOrder(node, len(order) > 0)
 	if len(order) > 0 {
 		order = withKeys(order, b.newKeyFit(node, sortColumns(order), order).order())
 	}
@@ -60,6 +63,23 @@ func (b *binder) planPage(l *limit, node plan.Node, order []plan.SortKey) (plan.
 	}
 	l.count = expr.Bigint(rows)
 	return node, order, nil
+}
+
+// dependsOnRowOrder reports whether the order in which rows arrive may decide which
+// come out, as among ties, or else their sort keys, as in a sum of floats.
+func dependsOnRowOrder(root plan.Node, sorted bool) (depends bool) {
+	w := walker{onNode: func(node plan.Node) {
+		switch n := node.(type) {
+		case *plan.Window, *plan.Limit:
+			depends = true
+		case *plan.Aggregate:
+			depends = depends || sorted && slices.ContainsFunc(n.Calls, func(call plan.AggCall) bool {
+				return !call.Out.Type.IsInteger() && call.Out.Type.ID != types.Numeric && call.Func != "min" && call.Func != "max"
+			})
+		}
+	}}
+	w.plan(root)
+	return depends
 }
 
 // withPageKeys adds the keys of a page to its result.

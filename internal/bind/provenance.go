@@ -68,6 +68,10 @@ func (p provenance) column() *catalog.Column {
 	return &p.scan.Table.Columns[p.field]
 }
 
+func (p provenance) neverNull() bool {
+	return p.scan != nil && !p.padded && (p.column() == nil || p.column().NotNull)
+}
+
 // sibling returns another field of the same rows, as a column of the path's top. It
 // adds one where need be, and fails where a grouping has dropped it.
 func (b *binder) sibling(p provenance, field int) (c expr.Column, ok bool) {
@@ -135,8 +139,12 @@ func (b *binder) identify(node plan.Node) (keys []plan.SortKey, ok bool) {
 	default:
 		return nil, false
 	}
+	// A full join's unmatched rows of both sides tie if all their keys can be NULL.
+	join, isJoin := node.(*plan.Join)
+	apart := !isJoin || !join.Kind.PadsLeft() || !join.Kind.PadsRight()
 	for _, input := range inputs {
 		more, ok := b.identify(input)
+		apart = apart || slices.ContainsFunc(more, func(key plan.SortKey) bool { return provenanceOf(input, key.Column.ID).neverNull() })
 		for i := 0; i < len(more) && ok; i++ {
 			more[i].Column, ok = b.carry(node, more[i].Column)
 		}
@@ -144,7 +152,7 @@ func (b *binder) identify(node plan.Node) (keys []plan.SortKey, ok bool) {
 			return nil, false
 		}
 	}
-	return keys, true
+	return keys, apart
 }
 
 func partKey(c expr.Column, part catalog.KeyPart) plan.SortKey {

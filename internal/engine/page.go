@@ -39,11 +39,12 @@ type PageRequest struct {
 type bookmark struct {
 	Version  int       `json:"v"`
 	Sent     int64     `json:"sent"`
+	Now      int64     `json:"now"` // of the first page, in microseconds
 	Keys     []*string `json:"keys"`
 	RowIDsOf []int64   `json:"ids,omitempty"`
 }
 
-const bookmarkVersion = 1
+const bookmarkVersion = 2
 
 func badToken(cause string) error {
 	return sqlerr.New(sqlerr.InvalidParameterValue, "the page token %s", cause).WithHint("Send the same query as the same user, or start again from the first page.")
@@ -115,13 +116,13 @@ func (a *attempt) page(st *statement, pager Pager, out Receiver) (rows int64, er
 	if err != nil {
 		return 0, err
 	}
-	request, mark := pager.Page(), bookmark{Version: bookmarkVersion}
+	request, mark := pager.Page(), bookmark{Version: bookmarkVersion, Now: a.env.Now.UnixMicro()}
 	page := &bind.Page{Rows: min(request.Size, vector.MaxRows) + 1}
 	if request.Token != "" {
 		if mark, err = openToken(sealer, request.Token, a.tokenScope(request)); err != nil {
 			return 0, err
 		}
-		page.Sent, page.Last = mark.Sent, mark.values
+		page.Sent, page.Last, a.env.Now = mark.Sent, mark.values, time.UnixMicro(mark.Now)
 	}
 	bound, err := a.bind(st, page)
 	if err != nil {
@@ -129,6 +130,9 @@ func (a *attempt) page(st *statement, pager Pager, out Receiver) (rows int64, er
 	}
 	if request.Token != "" && !slices.Equal(mark.RowIDsOf, page.RowIDsOf) {
 		return 0, badToken("is of a table that has since been rewritten")
+	}
+	if page.Serial {
+		a.settings.threads = 1
 	}
 
 	q, account := bound.(*bind.Query), a.db.budget.Child()

@@ -42,6 +42,8 @@ func TestPagesMakeTheWholeResult(t *testing.T) {
 	for fields, want := range map[string]string{
 		queryField(`SELECT id FROM orders`):                                                            "5 4 3 2 1",
 		queryField(`SELECT id FROM orders ORDER BY Mixed DESC`):                                        "4 2 1 5 3", // to Druid, NULL is least
+		queryField(`SELECT id FROM orders ORDER BY CURRENT_TIMESTAMP DESC`):                            "5 4 3 2 1",
+		queryField(`SELECT o.id FROM orders o FULL JOIN (SELECT 9 AS x) s ON x = id ORDER BY 1`):       `"" 1 2 3 4 5`,
 		queryField(`SELECT id FROM orders LIMIT 3 OFFSET 1`):                                           "4 3 2",
 		queryField(`SELECT id FROM orders LIMIT 9 OFFSET (id) = (4)`):                                  "3 2 1",
 		queryField(`SELECT o.id, n FROM orders o JOIN lines l ON l.id = o.id`):                         "4,1 4,2 1,1 1,2 1,3",
@@ -64,6 +66,21 @@ func TestPagesMakeTheWholeResult(t *testing.T) {
 				t.Errorf("%s in pages of %d\n got %s\nwant %s", fields, size, got, want)
 			}
 		}
+	}
+}
+
+// Threads would add the floats in another order for each page, and so move the last key.
+func TestPagesInTheOrderOfAFloatSum(t *testing.T) {
+	s := start(t, "")
+	s.exec(`CREATE TABLE big AS SELECT i % 20 AS g, sqrt(i::float8) AS f FROM generate_series(1, 400000) i`)
+	seen, token := map[string]bool{}, ""
+	for range 20 {
+		var rows []string
+		rows, token = s.page(queryField(`SELECT g FROM big GROUP BY g ORDER BY SUM(f)`), 1, token)
+		seen[strings.Join(rows, " ")] = true
+	}
+	if len(seen) != 20 || token != "" {
+		t.Errorf("20 pages gave %v and the token %q", seen, token)
 	}
 }
 
@@ -99,7 +116,8 @@ func TestPageRequestsThatAreRefused(t *testing.T) {
 		request(1, `,"pageToken":"`+token+`"`):                  "pageToken needs a pageSize",
 		request(1, `,"pageSize":0`):                             "pageSize must be at least 1",
 		request(1, `,"pageSize":-1`):                            "pageSize must be a whole number",
-		queryField("DELETE FROM lines") + `,"pageSize":1`:       "paging anything but a SELECT",
+		queryField("SELECT * FROM (SELECT 1 AS a) l FULL JOIN (SELECT 2 AS b) r ON a = b") + `,"pageSize":1`: "rows that have no key",
+		queryField("DELETE FROM lines") + `,"pageSize":1`:                                                    "paging anything but a SELECT",
 	} {
 		if _, text := s.call(postSQL, "{"+fields+"}"); !strings.Contains(text, cause) {
 			t.Errorf("%s\n got %s\nwant %s", fields, text, cause)
