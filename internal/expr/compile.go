@@ -28,6 +28,9 @@ func Eval(e *Expr, env *Env) (types.Value, error) {
 	if e.Op == OpConst {
 		return e.Value, nil
 	}
+	if e.IsParameter() && env != nil && env.Arguments != nil {
+		return env.Arguments[e.Args[0].Value.Int-1], nil
+	}
 	v, err := Compile(e, nil, env).Eval(&vector.Batch{Len: 1})
 	if err != nil {
 		return types.Null, err

@@ -124,7 +124,30 @@ func (w *Walker) search(r *runWalk, end int, p Point) int {
 		}
 		start += step
 	}
-	return start + sort.Search(end-start, func(i int) bool { return w.isPast(r, start+i, p) })
+	return start + sort.Search(end-start, func(i int) bool {
+		if c := w.compareSegment(r, start+i, p.Values[0]); c != 0 {
+			return c > 0
+		}
+		return w.isPast(r, start+i, p)
+	})
+}
+
+// compareSegment orders the first part at a place against a value, if the bounds of
+// its segment tell that with no row being read, and else returns 0.
+func (w *Walker) compareSegment(r *runWalk, place int, want types.Value) int {
+	field := w.parts[0].Field
+	if w.row = w.appendRows(w.row[:0], r, place, place+1); w.err != nil || want.Null || w.version.types[field].Kind() != types.IntKind {
+		return 0
+	}
+	number, _ := r.Run.Locate(int(w.row[0]))
+	ints, ok := r.Run.Segments[number].Column(field).(*segment.Ints)
+	if !ok || ints.HasNulls() {
+		return 0
+	}
+	if lo, hi := ints.Bounds(); want.Int < lo || want.Int > hi {
+		return w.Compare(0, types.Value{Int: lo}, want)
+	}
+	return 0
 }
 
 func (w *Walker) isPast(r *runWalk, place int, p Point) bool {
