@@ -70,6 +70,36 @@ func TestTasksRollUpAndReplaceOnlyWhatTheyWrite(t *testing.T) {
 	s.want("GET /druid/indexer/v1/task/none/status", "", 404, "")
 }
 
+func TestTasksLoseNoRowOfAChunk(t *testing.T) {
+	s := start(t, "")
+	const (
+		monthly = `"dataSource":"m","granularitySpec":{"segmentGranularity":"month",`
+		all     = "SELECT TIME_FORMAT(__time, 'M-d'), a FROM m ORDER BY __time"
+	)
+	s.ingest(monthly+`"intervals":["2031-04-02/P1D"]}`, inline(`{"t":"2031-03-31"}`, `{"t":"2031-04-01","a":1}`, `{"t":"2031-04-30","a":2}`, `{"t":"2031-05-01"}`), "")
+	s.wantRows(all, `[["4-1","1"],["4-30","2"]]`)
+	// The week of 1 May starts in April.
+	s.ingest(monthly+`"queryGranularity":"week"}`, inline(`{"t":"2031-05-02","a":3}`, `{"t":"2031-05-06","a":4}`), "")
+	s.wantRows(all, `[["4-1","1"],["4-30","2"],["5-1","3"],["5-5","4"]]`)
+}
+
+func TestTasksKeepNumbers(t *testing.T) {
+	s := start(t, "")
+	var transforms []string
+	for name, expression := range map[string]string{"s": "a + b", "g": "a > b", "d": "a / 2", "f": "c * 2", "j": "x + x"} {
+		transforms = append(transforms, fmt.Sprintf(`{"type":"expression","name":%q,"expression":%q}`, name, expression))
+	}
+	s.ingest(`"dataSource":"n","dimensionsSpec":{"dimensions":["s","g","d","f","j"]},"transformSpec":{"transforms":[`+strings.Join(transforms, ",")+"]}",
+		inline(`{"t":1,"a":9,"b":10,"c":1.5,"x":"7"}`), "")
+	s.wantRows("SELECT s, g, d, f, j FROM n", `[["19","0","4","3.0","77"]]`)
+
+	// What a filtered metric reads is no dimension, so the rows roll up.
+	s.ingest(`"dataSource":"r","metricsSpec":[{"type":"filtered","filter":{"type":"true"},"aggregator":{"type":"longSum","name":"s","fieldName":"v"}}]`,
+		inline(`{"t":0,"v":1}`, `{"t":0,"v":2}`), "")
+	s.wantEnd(s.submit(task(`"dataSource":"r","dimensionsSpec":{"dimensions":[{"type":"double","name":"s"}]}`, inline(`{"t":0,"s":1.5}`), "")), "would round")
+	s.wantRows("SELECT * FROM r", `[["1970-01-01T00:00:00.000Z",3]]`)
+}
+
 func TestTasksMakeJoinIndexes(t *testing.T) {
 	s := start(t, "")
 	const schema = `"dataSource":"zones","timestampSpec":{"missingValue":"2030-01-01"},"dimensionsSpec":{"dimensions":["name",{"type":"long","name":"id"}]}`

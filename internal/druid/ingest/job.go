@@ -192,8 +192,10 @@ func (j *job) definitions(name *ast.RangeVar) (statements []tree.Node, timeColum
 	}
 	var columns []tree.Node
 	for i, column := range j.names {
-		if field(column) < 0 {
-			columns = append(columns, tree.ColumnDef(column, j.kinds[i]))
+		if at, kind := field(column), j.kinds[i]; at < 0 {
+			columns = append(columns, tree.ColumnDef(column, kind))
+		} else if held := r.Columns[at].Type; held.IsInteger() && (kind == tree.Double || kind == tree.Float) {
+			return nil, "", sqlerr.New(sqlerr.DatatypeMismatch, "column %q is of type %s, which would round the task's %s values", column, held.Name(), kind)
 		}
 	}
 	if timeColumn = catalog.TimeColumn; r == nil {

@@ -46,7 +46,11 @@ func shapeOf(schema spec.Value, fields []format.Field) *shape {
 	schema.Refuse("parser", "projections")
 	scope := native.NewScope()
 	for _, field := range fields {
-		scope.Define(field.Name, func() tree.Node { return tree.Ref("input", field.Name) })
+		meant := discovered[field.Type.ID]
+		if field.Type.ID == types.Bool { // "true" casts to no number, but is truthy as it is
+			meant = ""
+		}
+		scope.DefineField(field.Name, tree.Ref("input", field.Name), meant)
 	}
 	stamp, grains := schema.Get("timestampSpec").Need(), schema.Get("granularitySpec")
 	timeField := stamp.Get("column").Or("timestamp").Text()
@@ -63,13 +67,19 @@ func shapeOf(schema spec.Value, fields []format.Field) *shape {
 		grains.Check(sqlerr.Unsupported(`queryGranularity "all"`))
 	}
 	if s.kept = tree.And(tree.Not(tree.IsNull(t)), filter); s.intervals != nil {
-		s.kept = tree.And(s.kept, native.Within(t, s.intervals))
+		s.kept = tree.And(s.kept, native.Within(t, s.wholeChunks()))
 	}
-	s.add(schema, catalog.TimeColumn, tree.Instant, grain.Floor(t))
+	stored := grain.Floor(t)
+	if s.chunks.Period != "" { // a week's start must not take a row into the month before, and replace that
+		stored = tree.Call("greatest", stored, s.chunks.Floor(t))
+	}
+	s.add(schema, catalog.TimeColumn, tree.Instant, stored)
 
 	metrics, taken := schema.Get("metricsSpec").List(), []string{timeField, catalog.TimeColumn}
 	for _, metric := range metrics {
-		taken = append(taken, metric.Get("name").Text(), metric.Get("fieldName").Text())
+		for ; metric.Exists(); metric = metric.Get("aggregator") {
+			taken = append(taken, metric.Get("name").Text(), metric.Get("fieldName").Text())
+		}
 	}
 	s.addDimensions(scope, schema.Get("dimensionsSpec"), fields, taken)
 	if grains.Get("rollup").Or("true").Bool() {
@@ -86,6 +96,21 @@ func shapeOf(schema spec.Value, fields []format.Field) *shape {
 	}
 	schema.Check(scope.Err())
 	return s
+}
+
+// wholeChunks widens the intervals to the chunks that they touch. A chunk is replaced
+// whole, so all its rows must be read.
+func (s *shape) wholeChunks() []joda.Interval {
+	if s.chunks.Period == "" {
+		return s.intervals
+	}
+	widened := slices.Clone(s.intervals)
+	for i, interval := range widened {
+		if interval.Start < interval.End {
+			widened[i] = s.chunks.Cover(interval)
+		}
+	}
+	return widened
 }
 
 func (s *shape) add(from spec.Value, name string, kind tree.Kind, value tree.Node) {

@@ -61,11 +61,15 @@ func extracted(x tree.Node, f spec.Value) tree.Node {
 		}
 		return tree.Coalesce(found, text)
 	case kind == "timeFormat":
+		asMillis := f.Get("asMillis").Bool()
+		if asMillis {
+			x = tree.Cast(x, tree.Long)
+		}
 		t := tree.Time(x)
 		if g := GranularityOf(f.Get("granularity").Or("none")); g.Period != finest {
 			t = g.Floor(t)
 		}
-		if f.Get("asMillis").Bool() {
+		if asMillis && !f.Get("format").Exists() {
 			return tree.Millis(t)
 		}
 		return tree.Call("time_format", t, textOrNull(f.Get("format")), textOrNull(f.Get("timeZone")))

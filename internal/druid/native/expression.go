@@ -152,7 +152,7 @@ func (p *parser) unary() term {
 	case token[0] == '\'' && len(token) > 1:
 		return term{node: tree.Text(p.unquote(p.advance()))}
 	case token[0] == '"' && len(token) > 1:
-		return term{node: p.scope.Column(p.unquote(p.advance()))}
+		return term{node: p.scope.operand(p.unquote(p.advance()))}
 	case token == "null":
 		p.advance()
 		return term{node: tree.Null()}
@@ -160,7 +160,7 @@ func (p *parser) unary() term {
 		if p.advance(); p.token == "(" {
 			return p.call(strings.ToLower(token))
 		}
-		return term{node: p.scope.Column(token)}
+		return term{node: p.scope.operand(token)}
 	default:
 		if n, ok := tree.Number(token); ok {
 			p.advance()

@@ -65,14 +65,7 @@ func (c *compiler) query(v spec.Value) *Query {
 		intervals = append([]joda.Interval{}, IntervalsOf(given.Need())...)
 	}
 	s := c.source(v.Get("dataSource"), intervals)
-	for _, virtual := range v.Get("virtualColumns").List() {
-		if virtual.Type() != "expression" {
-			virtual.Unsupported()
-		}
-		s.Define(virtual.Get("name").Need().Text(), func() tree.Node {
-			return tree.Cast(s.Expression(virtual.Get("expression")), KindOf(virtual.Get("outputType")))
-		})
-	}
+	s.defineVirtual(v.Get("virtualColumns").List())
 	s.where = tree.And(s.where, s.Filter(v.Get("filter")))
 	switch q.kind {
 	case scan:

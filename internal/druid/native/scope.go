@@ -16,6 +16,8 @@ type column struct {
 	value tree.Node
 	kind  tree.Kind
 	size  int // how many references to columns the value holds
+	// meant, if it is set, is the kind as which expressions read a value that is text.
+	meant tree.Kind
 }
 
 // A Scope holds the columns that filters, expressions and aggregators may name.
@@ -24,6 +26,8 @@ type Scope struct {
 	// size counts the references of a whole request. Columns that are defined by
 	// others are written out at each use, so a short request could make it vast.
 	size *int
+	// awaited defines each virtual column that nothing has needed yet.
+	awaited map[string]func()
 }
 
 const maxSize = 1_000_000
@@ -48,6 +52,9 @@ func (s *Scope) Has(name string) bool { return s.index(name) >= 0 }
 
 // Column returns the value of a column. As in Druid, one that is absent is NULL.
 func (s *Scope) Column(name string) tree.Node {
+	if define := s.awaited[name]; define != nil {
+		define()
+	}
 	i := s.index(name)
 	switch {
 	case i < 0 && name == catalog.TimeColumn:
@@ -67,6 +74,53 @@ func (s *Scope) Define(name string, build func() tree.Node) {
 		s.columns[s.index(name)] = c
 	} else {
 		s.columns = append(s.columns, c)
+	}
+}
+
+// DefineField adds a field of a task's input, which is held as text and may stand for a number.
+func (s *Scope) DefineField(name string, text tree.Node, meant tree.Kind) {
+	s.Define(name, func() tree.Node { return text })
+	s.columns[s.index(name)].meant = meant
+}
+
+// operand is Column for an expression, whose operators go by their operands' kinds.
+func (s *Scope) operand(name string) tree.Node {
+	value := s.Column(name)
+	if i := s.index(name); i >= 0 {
+		return tree.Cast(value, s.columns[i].meant)
+	}
+	return value
+}
+
+// defineVirtual adds virtual columns, which may use each other in any order.
+func (s *Scope) defineVirtual(list []spec.Value) {
+	s.awaited = map[string]func(){}
+	depth := 0
+	for _, v := range list {
+		name, begun := v.Get("name").Need().Text(), false
+		if v.Type() != "expression" {
+			v.Unsupported()
+		} else if s.awaited[name] != nil {
+			v.Fail("has more than one named %q", name)
+		}
+		s.awaited[name] = func() {
+			switch {
+			case depth > spec.MaxNesting:
+				v.Fail("use each other more than %d deep", spec.MaxNesting)
+			case !begun:
+				begun, depth = true, depth+1
+				s.Define(name, func() tree.Node { return tree.Cast(s.Expression(v.Get("expression")), KindOf(v.Get("outputType"))) })
+				depth--
+				delete(s.awaited, name)
+			case !s.Has(name): // else it means the column that it hides
+				v.Fail("define %q by itself", name)
+			}
+		}
+	}
+	for _, v := range list {
+		if define := s.awaited[v.Get("name").Text()]; define != nil {
+			define()
+		}
 	}
 }
 

@@ -83,6 +83,17 @@ func (g Granularity) call(name string, t tree.Node, more ...tree.Node) tree.Node
 // Floor returns the start of the bucket that holds a time.
 func (g Granularity) Floor(t tree.Node) tree.Node { return g.call("time_floor", t) }
 
+// Cover returns the buckets that an interval touches, as one interval.
+func (g Granularity) Cover(i joda.Interval) joda.Interval {
+	if i.Start > earliest && i.Start < latest {
+		i.Start = g.Grain.Bucket(i.Start).Start
+	}
+	if i.End > earliest && i.End < latest {
+		i.End = g.Grain.Bucket(i.End - 1).End
+	}
+	return i
+}
+
 // The bounds beyond which an interval is open.
 const (
 	earliest = types.MinDate * types.Day
