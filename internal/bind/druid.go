@@ -25,6 +25,15 @@ func (b *binder) operator(symbol string, left, right *expr.Expr) (*expr.Expr, er
 	return expr.Operator(symbol, left, right, b.Env)
 }
 
+// rightOperand returns n.Rexpr. To Druid, a LIKE has no escape character unless it names one.
+func (b *binder) rightOperand(n *ast.A_Expr) *ast.Node {
+	if call := n.Rexpr.GetFuncCall(); n.Kind != ast.A_Expr_Kind_AEXPR_LIKE || !b.druid() || call != nil && lastText(call.Funcname) == "like_escape" {
+		return n.Rexpr
+	}
+	call := &ast.FuncCall{Funcname: []*ast.Node{stringNode("like_escape")}, Args: []*ast.Node{n.Rexpr, textLiteral("")}, Location: n.Location}
+	return &ast.Node{Node: &ast.Node_FuncCall{FuncCall: call}}
+}
+
 // druidInList reads text as numbers, on whichever side of IN it stands.
 func (b *binder) druidInList(x *expr.Expr, list []*expr.Expr) (_ *expr.Expr, err error) {
 	for i := 0; i < len(list) && err == nil; i++ {
@@ -113,10 +122,14 @@ func stringNode(s string) *ast.Node {
 	return &ast.Node{Node: &ast.Node_String_{String_: &ast.String{Sval: s}}}
 }
 
+func textLiteral(s string) *ast.Node {
+	return &ast.Node{Node: &ast.Node_AConst{AConst: &ast.A_Const{Val: &ast.A_Const_Sval{Sval: &ast.String{Sval: s}}, Location: -1}}}
+}
+
 // unitOf returns a bare word such as DAY as a literal, or else the node itself.
 func unitOf(node *ast.Node, spell func(unit string) string) *ast.Node {
 	if name, bare := bareName(node); bare && spell(name) != "" {
-		return &ast.Node{Node: &ast.Node_AConst{AConst: &ast.A_Const{Val: &ast.A_Const_Sval{Sval: &ast.String{Sval: spell(name)}}, Location: -1}}}
+		return textLiteral(spell(name))
 	}
 	return node
 }

@@ -41,7 +41,7 @@ func (b *binder) operation(s *scope, n *ast.A_Expr) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	right, err := b.counterpart(s, n.Lexpr, n.Rexpr, len(left))
+	right, err := b.counterpart(s, n.Lexpr, b.rightOperand(n), len(left))
 	if err != nil {
 		return nil, err
 	}

@@ -100,6 +100,12 @@ func TestTasksKeepNumbers(t *testing.T) {
 	s.wantRows("SELECT * FROM r", `[["1970-01-01T00:00:00.000Z",3]]`)
 }
 
+func TestTabSeparatedInputHasNoQuotes(t *testing.T) {
+	s := start(t, "")
+	s.ingest(`"dataSource":"q"`, `"inputFormat":{"type":"tsv","columns":["t","a"]},"inputSource":{"type":"inline","data":"1\t\"x\n2\ty\""}`, "")
+	s.wantRows("SELECT a FROM q ORDER BY __time", `[["\"x"],["y\""]]`)
+}
+
 func TestTasksMakeJoinIndexes(t *testing.T) {
 	s := start(t, "")
 	const schema = `"dataSource":"zones","timestampSpec":{"missingValue":"2030-01-01"},"dimensionsSpec":{"dimensions":["name",{"type":"long","name":"id"}]}`

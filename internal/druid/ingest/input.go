@@ -121,6 +121,7 @@ func (in *input) readFormat(v spec.Value) {
 		option("delim", ",")
 	case "tsv":
 		option("delim", v.Get("delimiter").Or("\t").Text())
+		option("quote", "") // to Druid, it is a character like any other
 	default:
 		v.Unsupported()
 	}

@@ -2,6 +2,8 @@ package native
 
 import (
 	"cmp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tenondb/tenon/internal/druid/spec"
@@ -45,11 +47,18 @@ func (s *Scope) columnFilter(f spec.Value) tree.Node {
 	defer name.Need() // after the type, which is the likelier fault
 	x := extracted(s.Column(name.Text()), f.Get("extractionFn"))
 	text := tree.Cast(x, tree.String)
+	amongTexts := func(values ...spec.Value) tree.Node {
+		if s.holdsNumbers(name.Text()) && !f.Get("extractionFn").Exists() && slices.ContainsFunc(values, isWord) {
+			// No number equals a word, which SQL would read as NULL, and so fail a "not" too.
+			return tree.Or(among(x, slices.DeleteFunc(values, isWord), tree.String), tree.Op(x, "<>", x))
+		}
+		return among(x, values, tree.String)
+	}
 	switch f.Type() {
 	case "selector", "dimSelector":
-		return among(x, []spec.Value{f.Get("value")}, tree.String)
+		return amongTexts(f.Get("value"))
 	case "in":
-		return among(x, f.Get("values").Need().List(), tree.String)
+		return amongTexts(f.Get("values").Need().List()...)
 	case "inType":
 		return among(x, f.Get("sortedValues", "values").Need().List(), KindOf(f.Get("matchValueType")))
 	case "equals":
@@ -75,6 +84,11 @@ func (s *Scope) columnFilter(f spec.Value) tree.Node {
 	}
 	f.Unsupported()
 	return nil
+}
+
+func isWord(v spec.Value) bool {
+	_, err := strconv.ParseFloat(strings.TrimSpace(v.Text()), 64)
+	return v.Exists() && err != nil
 }
 
 // match reads what a column is compared with. Text takes the column's type.

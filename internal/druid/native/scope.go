@@ -50,6 +50,11 @@ func (s *Scope) index(name string) int {
 // Has reports whether there is a column of a name.
 func (s *Scope) Has(name string) bool { return s.index(name) >= 0 }
 
+func (s *Scope) holdsNumbers(name string) bool {
+	i := s.index(name)
+	return i >= 0 && s.columns[i].kind != "" && s.columns[i].kind != tree.String
+}
+
 // Column returns the value of a column. As in Druid, one that is absent is NULL.
 func (s *Scope) Column(name string) tree.Node {
 	if define := s.awaited[name]; define != nil {
