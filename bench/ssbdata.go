@@ -68,15 +68,18 @@ func (s *settings) ssbCommit(number int) string {
 		lines = append(lines, fmt.Sprintf("(%d, %d, %d, %d, %d, 199%d0214, '2-HIGH', 0, %d, 2000, 9000, %[2]d, 1900, 600, 2, 19980301, 'AIR')",
 			1<<30+number, line, customer, part, supplier, 2+number%7, 8*line))
 	}
+	upsert, args := s.ssbUpsert(number)
+	upsert = strings.Replace(upsert, "$1, $2", fmt.Sprintf("%d, '%s'", args...), 1)
 	return fmt.Sprintf("INSERT INTO lineorder VALUES %s; DELETE FROM lineorder WHERE lo_orderkey = %d; %s",
-		strings.Join(lines, ", "), 1+32*(number*181%int(180_000*s.scale)), s.ssbUpsert(number))
+		strings.Join(lines, ", "), 1+32*(number*181%int(180_000*s.scale)), upsert)
 }
 
 // ssbUpsert rewrites one row of a dimension, in a column that no query reads.
-func (s *settings) ssbUpsert(number int) string {
+func (s *settings) ssbUpsert(number int) (sql string, args []any) {
 	d := []struct {
 		table, key, column string
 		rows               int
 	}{{"customer", "c_custkey", "c_phone", s.customers()}, {"part", "p_partkey", "p_container", s.parts()}, {"supplier", "s_suppkey", "s_phone", s.suppliers()}}[number%3]
-	return fmt.Sprintf("INSERT INTO %s (%s, %s) VALUES (%d, 'new %d') ON CONFLICT (%[2]s) DO UPDATE SET %[3]s = excluded.%[3]s", d.table, d.key, d.column, number*7919%d.rows+1, number)
+	return fmt.Sprintf("INSERT INTO %s (%s, %s) VALUES ($1, $2) ON CONFLICT (%[2]s) DO UPDATE SET %[3]s = excluded.%[3]s", d.table, d.key, d.column),
+		[]any{number*7919%d.rows + 1, fmt.Sprint("new ", number)}
 }

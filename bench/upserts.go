@@ -60,9 +60,23 @@ func runUpserts(s *settings) error {
 
 type upserter struct {
 	*settings
-	db      *sql.DB
-	done    atomic.Int64
-	elapsed time.Duration
+	db       *sql.DB
+	done     atomic.Int64
+	elapsed  time.Duration
+	prepared sync.Map // by SQL
+}
+
+func (u *upserter) upsert(number int) (err error) {
+	text, args := u.ssbUpsert(number)
+	statement, ok := u.prepared.Load(text)
+	if !ok {
+		if statement, err = u.db.Prepare(text); err != nil { // closed with db
+			return err
+		}
+		u.prepared.Store(text, statement)
+	}
+	_, err = statement.(*sql.Stmt).Exec(args...)
+	return err
 }
 
 func (u *upserter) during(work answerer) answerer {
@@ -78,7 +92,7 @@ func (u *upserter) during(work answerer) answerer {
 					case <-ctx.Done():
 						return
 					case <-time.After(time.Until(start.Add(time.Duration(due.Add(1)) * time.Second / upsertsPerSecond))):
-						_, failures[i] = u.db.Exec(u.ssbUpsert(int(u.done.Add(1))))
+						failures[i] = u.upsert(int(u.done.Add(1)))
 					}
 				}
 			})

@@ -93,7 +93,7 @@ func (a *attempt) bindAndRun(st *statement, out Receiver) (tag string, err error
 		return counted("SELECT")(a.page(st, pager, out))
 	}
 	if kept := a.keptPlan(st); kept != nil {
-		return a.runKept(kept, st.arguments, out)
+		return a.runKept(kept, st, out)
 	}
 	statement, err := a.bind(st, nil)
 	if err != nil {

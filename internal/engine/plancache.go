@@ -20,13 +20,13 @@ import (
 // the arguments makes its plan better.
 const maxScannedRows = 10_000
 
-// A keptPlan is a prepared query's plan for all arguments, and what that rests on.
+// A keptPlan is a prepared statement's plan for all arguments, and what that rests on.
 // It holds no version of any table.
 type keptPlan struct {
-	query  *bind.Query // nil if the query is better planned for each run
-	demand optimize.Demand
-	reads  []read
-	reuse  *exec.Reuse
+	statement bind.Statement // nil if it is better planned for each run
+	demand    optimize.Demand
+	reads     []read
+	reuse     *exec.Reuse
 
 	catalog  int64
 	settings settings
@@ -66,7 +66,7 @@ func (s *assumption) holdsFor(v *table.Version) bool {
 // statement's second run, as many are run only once.
 func (a *attempt) keptPlan(st *statement) *keptPlan {
 	p := st.prepared
-	if p == nil || p.tree.GetSelectStmt() == nil || slices.ContainsFunc(st.arguments, func(x Argument) bool { return x.Value.Null }) {
+	if p == nil || !bind.TakesParameters(p.tree) || slices.ContainsFunc(st.arguments, func(x Argument) bool { return x.Value.Null }) {
 		return nil
 	}
 	if p.runs++; p.runs == 1 {
@@ -78,7 +78,7 @@ func (a *attempt) keptPlan(st *statement) *keptPlan {
 		kept = a.newAttempt(a.ctx, a.snapshot, a.env.Now, true).planForAnyArguments(p)
 		p.kept = kept
 	}
-	if kept.query == nil {
+	if kept.statement == nil {
 		return nil
 	}
 	return kept
@@ -100,8 +100,9 @@ func (a *attempt) planForAnyArguments(p *Prepared) *keptPlan {
 	}
 	// Where a value is needed to bind or plan, as in LIMIT $1, that fails.
 	statement, err := bind.Bind(p.tree, options)
-	if q, ok := statement.(*bind.Query); ok && err == nil && p.check(q) == nil && a.plan(q) == nil && !a.env.ReadClock() && a.demand.Scanned <= maxScannedRows {
-		kept.query, kept.demand, kept.reads = &bind.Query{Root: a.root, Fields: q.Fields}, a.demand, a.reads
+	if q := onlyQuery(statement); q != nil && err == nil && p.check(statement) == nil && a.plan(q) == nil && !a.env.ReadClock() && a.demand.Scanned <= maxScannedRows {
+		*q = bind.Query{Root: a.root, Fields: q.Fields}
+		kept.statement, kept.demand, kept.reads = statement, a.demand, a.reads
 		kept.reuse = exec.NewReuse(a.root)
 		plan.Walk(a.root, func(n plan.Node) {
 			if scan, ok := n.(*plan.Scan); ok {
@@ -115,14 +116,29 @@ func (a *attempt) planForAnyArguments(p *Prepared) *keptPlan {
 	return kept
 }
 
-func (a *attempt) runKept(kept *keptPlan, arguments []Argument, out Receiver) (tag string, err error) {
-	if err := a.checkReads(kept.reads); err != nil {
+// onlyQuery returns the query of a statement whose binding no later run could change.
+func onlyQuery(statement bind.Statement) *bind.Query {
+	switch s := statement.(type) {
+	case *bind.Query:
+		return s
+	case *bind.Change:
+		// A value may widen an elastic column.
+		if s != nil && s.Catalog == nil && s.Write != nil && !slices.ContainsFunc(s.Write.Table.Columns, func(c catalog.Column) bool { return c.Elastic }) {
+			return s.Write.Query
+		}
+	}
+	return nil
+}
+
+func (a *attempt) runKept(kept *keptPlan, st *statement, out Receiver) (tag string, err error) {
+	a.reads = slices.Clip(kept.reads)
+	if err := a.authorize(kept.statement, st.tree); err != nil {
 		return "", err
 	}
-	a.env.Arguments = make([]types.Value, len(arguments))
-	for i, argument := range arguments {
+	a.env.Arguments = make([]types.Value, len(st.arguments))
+	for i, argument := range st.arguments {
 		a.env.Arguments[i] = argument.Value
 	}
 	a.kept = kept
-	return a.run(kept.query, out)
+	return a.run(kept.statement, out)
 }

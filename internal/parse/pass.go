@@ -58,8 +58,8 @@ func (p *tokenPass) run() error {
 			if t.is("asof") && !atTable && p.startsJoin(t) {
 				return sqlerr.Unsupported("ASOF JOIN").At(t.start)
 			}
-			// After a dot or AS a word is a name, but for the query of CREATE … AS SELECT.
-			isName := p.previous.is(".") || p.previous.is("as") && !t.is("select")
+			// After a dot or AS a word is a name, but for the statement of CREATE or PREPARE.
+			isName := p.previous.is(".") || p.previous.is("as") && !t.is("select") && (!t.is("upsert") || !p.next(t).is("into"))
 			if !isDigit(t.text[0]) && !isName {
 				p.keyword(t)
 			}

@@ -19,7 +19,7 @@ const upsertLocation = -2
 func IsUpsert(n *ast.InsertStmt) bool { return n.OnConflictClause.GetLocation() == upsertLocation }
 
 func (p *tokenPass) hideUpsert(t token) {
-	if len(p.brackets) == 1 && p.next(t).is("into") && (p.previous.kind == endToken || p.previous.isAny(")", "explain", "analyze")) {
+	if len(p.brackets) == 1 && p.next(t).is("into") && (p.previous.kind == endToken || p.previous.isAny(")", "explain", "analyze", "as")) {
 		p.respell(t.start, "INSERT")
 		p.upserts = true
 	}
@@ -48,6 +48,8 @@ func (p *tokenPass) addMissingComma(constraint token) {
 func (p *tokenPass) restorePhoenix(root *ast.Node) error {
 	if explained := root.GetExplainStmt(); explained != nil {
 		root = explained.Query
+	} else if prepared := root.GetPrepareStmt(); prepared != nil {
+		root = prepared.Query
 	}
 	if n := root.GetInsertStmt(); p.upserts && n != nil {
 		if c := n.OnConflictClause; c != nil {
