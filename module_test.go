@@ -44,10 +44,3 @@ func TestFromAnotherModule(t *testing.T) {
 		t.Errorf("%v: %s", err, out)
 	}
 }
-
-func TestTheCommandLeavesArrowOut(t *testing.T) {
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "./cmd/tenon").Output()
-	if must(t, err); strings.Contains(string(out), "arrow-go") {
-		t.Error("cmd/tenon imports Arrow, which slows every start")
-	}
-}

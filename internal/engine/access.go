@@ -176,6 +176,9 @@ func (a *attempt) authorizeDefinitions(after *catalog.Catalog, replacesView bool
 	grants := after.Grants()
 	for _, r := range after.All() {
 		old := before.Find(r.Name)
+		if err := a.authorizeReferences(old, r); err != nil {
+			return err
+		}
 		if old == nil {
 			added = append(added, r.Name)
 			if err := a.need(a.user, catalog.AllRights, catalog.Name{Schema: r.Name.Schema}); err != nil {
@@ -240,4 +243,21 @@ func (a *attempt) UserName(oid int64) string {
 		}
 	}
 	return ""
+}
+
+// authorizeReferences guards the parents of new foreign keys, which these keep from
+// being dropped. The old relation is nil if there was none.
+func (a *attempt) authorizeReferences(old, now *catalog.Relation) error {
+	if old == now || now.Table == nil {
+		return nil
+	}
+	for _, key := range now.Table.ForeignKeys {
+		had := old != nil && old.Table != nil && slices.ContainsFunc(old.Table.ForeignKeys, func(k catalog.ForeignKey) bool { return k.Parent == key.Parent })
+		if !had && a.snapshot.Catalog.Find(key.Parent) != nil {
+			if err := a.need(a.user, catalog.SelectRight, key.Parent); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

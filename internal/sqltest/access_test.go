@@ -2,6 +2,8 @@ package sqltest
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -45,6 +47,7 @@ func TestRights(t *testing.T) {
 		"CREATE OR REPLACE TABLE open AS SELECT 1", "CREATE TABLE fresh (k int)", "CREATE SCHEMA own", "DROP SCHEMA team",
 		"CREATE USER eve", "DROP USER bob", "ALTER USER bob PASSWORD 'y'", "ALTER USER ann SUPERUSER", "GRANT ALL ON secret TO ann",
 		"SELECT * FROM read_csv('access_test.go')", "COPY mine FROM 'access_test.go'", "COPY open TO 'never.csv'", "SELECT backup('never')",
+		"ALTER TABLE mine ADD FOREIGN KEY (k) REFERENCES secret NOT ENFORCED", "CREATE TABLE team.child (k int REFERENCES secret NOT ENFORCED)",
 	} {
 		expectCode(t, ann, script, denied)
 	}
@@ -60,6 +63,12 @@ func TestRights(t *testing.T) {
 	expectCode(t, ann, "EXECUTE p", denied)
 	expectCode(t, bob, "TABLE team.v", denied)
 	expectCode(t, root, "DROP USER ann", sqlerr.DependentObjectsStillExist)
+
+	expectCode(t, ann, "ROLLBACK; PREPARE w AS INSERT INTO mine VALUES ($1); EXECUTE w (1); EXECUTE w (2)", "")
+	expectCode(t, ann, "BEGIN; EXECUTE w (3)", "")
+	mustRun(t, root, "REVOKE ALL ON mine FROM ann")
+	expectCode(t, ann, "EXECUTE w (4)", denied)
+	mustRun(t, root, "GRANT ALL ON mine TO ann")
 
 	// Grants follow a rename, and do not pass to a namesake.
 	mustRun(t, root, "ALTER TABLE mine RENAME TO ours; CREATE TABLE mine (k int)")
@@ -97,6 +106,44 @@ func TestAKeptPlanFollowsItsTables(t *testing.T) {
 	expectRows(t, session, "UPDATE keyed SET name = 'new' WHERE id = 8; EXECUTE point (7)", "name 7\tnew")
 	expectRows(t, session, "BEGIN; TRUNCATE keyed; EXECUTE point (7)")
 	expectRows(t, session, "ROLLBACK; EXECUTE point (7)", "name 7\tnew")
+}
+
+// Each statement runs prepared on one table, and with its values in the text on a twin.
+func TestAKeptWriteDoesWhatAFreshOneDoes(t *testing.T) {
+	_, session := openDir(t, new(vfstest.Dir), engine.Options{})
+	writes := []string{
+		"INSERT INTO # (k, s) VALUES ($1, $2) RETURNING k, s, n, d",
+		"INSERT INTO # (k, s) VALUES ($1, $2), ($1 + 1, $2) ON CONFLICT DO NOTHING RETURNING k",
+		"INSERT INTO # AS t (k, s) VALUES ($1, $2) ON CONFLICT (k) DO UPDATE SET s = excluded.s, d = t.d + 1 WHERE t.s <> excluded.s RETURNING d",
+		"UPSERT INTO # (k, s) VALUES ($1, $2)",
+		"UPDATE # SET s = $2, d = nullif(d, 8), k = k + 1 WHERE k = $1 RETURNING k",
+		"UPDATE # SET d = 1 WHERE d IS NULL AND k < $1 AND s <> $2",
+		"DELETE FROM # WHERE k = $1 OR s = $2 AND k > 20 RETURNING k",
+		"INSERT INTO # (k, s, d) SELECT $1, $2, count(*) FROM # WHERE $1 NOT IN (SELECT d FROM #)",
+	}
+	for _, name := range []string{"kept", "fresh"} {
+		mustRun(t, session, "CREATE TABLE "+name+" (k int PRIMARY KEY, s varchar(2), n int GENERATED ALWAYS AS IDENTITY, d int DEFAULT 7)")
+	}
+	for i, write := range writes {
+		mustRun(t, session, fmt.Sprintf("PREPARE w%d (int, text) AS %s", i, strings.ReplaceAll(write, "#", "kept")))
+	}
+	outcome := func(sql string) string {
+		rows, err := Query(t.Context(), session, sql)
+		if slices.Sort(rows); err != nil {
+			return string(sqlerr.From(err).Code)
+		}
+		return fmt.Sprint(rows)
+	}
+	r := rand.New(rand.NewPCG(1, 0))
+	for range 1000 {
+		i, k, s := r.IntN(len(writes)), fmt.Sprint(r.IntN(40)), fmt.Sprintf("'%d'", r.IntN(10))
+		fresh := strings.NewReplacer("#", "fresh", "$1", k, "$2", s).Replace(writes[i])
+		if got, want := outcome(fmt.Sprintf("EXECUTE w%d (%s, %s)", i, k, s)), outcome(fresh); got != want {
+			t.Fatalf("%s\n got %s\nwant %s", fresh, got, want)
+		}
+		expectRows(t, session, "TABLE kept ORDER BY k", mustRun(t, session, "TABLE fresh ORDER BY k")...)
+	}
+	expectCode(t, session, "EXECUTE w0 (99, 'too long')", sqlerr.StringDataRightTruncation)
 }
 
 func TestAQueryIsListedAndCancelled(t *testing.T) {
