@@ -59,7 +59,9 @@ func (b *binder) planValues(rows [][]*expr.Expr) (*result, error) {
 	var run *plan.Values
 	for _, row := range rows {
 		// Many rows of parameters run faster as constants, so their plan is not kept.
-		if slices.ContainsFunc(row, func(e *expr.Expr) bool { return !isConstant(e) || len(rows) == 1 && e.Contains((*expr.Expr).IsParameter) }) {
+		if slices.ContainsFunc(row, func(e *expr.Expr) bool {
+			return !isConstant(e) || len(rows) == 1 && e.Contains((*expr.Expr).IsParameter)
+		}) {
 			branches, run = append(branches, &plan.Project{Input: plan.OneRow(), Cols: b.freshColumns(columns), Exprs: row}), nil
 			continue
 		}

@@ -109,3 +109,15 @@ func TestGrantsHold(t *testing.T) {
 	s.exec("GRANT ALL ON SCHEMA public TO ann")
 	ann.want(postTask, task(`"dataSource":"new"`, `"inputFormat":{"type":"json"},"inputSource":{"type":"local","files":["x"]}`, ""), 403, "superuser")
 }
+
+func TestAPostAggregatorUsesOnlyEarlierOnes(t *testing.T) {
+	s := start(t, "")
+	s.exec("CREATE TABLE t AS SELECT timestamptz '2026-01-01Z' AS __time")
+	query := func(posts ...string) string {
+		return `{"queryType":"timeseries","dataSource":"t","granularity":"all","intervals":"2026/2027",
+			"aggregations":[{"type":"count","name":"n"}],"postAggregations":[` + strings.Join(posts, ",") + "]}"
+	}
+	a, b := `{"type":"expression","name":"a","expression":"n + 1"}`, `{"type":"expression","name":"b","expression":"a * 2"}`
+	s.want(postNative, query(a, b), 200, `"b":4`)
+	s.want(postNative, query(b, a), 400, `postAggregations use \"a\" before it is defined`)
+}

@@ -49,8 +49,13 @@ func (c *compiler) aggregate(q *Query, v spec.Value, s *source, intervals []joda
 	}
 	a.group(s, q.kind, q.names[:len(q.names)-len(posts)])
 	a.groups.Define(catalog.TimeColumn, func() tree.Node { return tree.Millis(a.bucket) })
+	a.groups.awaited = map[string]func(){}
+	for _, post := range posts {
+		a.groups.awaited[post.Get("name").Text()] = func() { post.Fail("use %q before it is defined", post.Get("name").Text()) }
+	}
 	for _, post := range posts {
 		a.groups.Define(post.Get("name").Text(), func() tree.Node { return a.groups.postAggregator(post) })
+		delete(a.groups.awaited, post.Get("name").Text())
 	}
 	q.statement = tree.Select(append([]tree.Node{a.bucket}, a.groups.values(q.names)...), a.groups.from, a.groups.where)
 	switch q.kind {
