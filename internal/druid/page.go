@@ -29,11 +29,12 @@ func pageOf(request spec.Value, run engine.Tree) engine.PageRequest {
 	case token.Exists() && !size.Exists():
 		token.Fail("needs a pageSize")
 	case size.Exists():
-		page.Query = fmt.Sprintf("%q %q", run.Text, request.Get("context").Get("sqlOuterLimit").Text())
+		query := fmt.Appendf(nil, "%q %q", run.Text, request.Get("context").Get("sqlOuterLimit").Text())
 		for _, parameter := range request.Get("parameters").List() {
 			value := parameter.Get("value")
-			page.Query += fmt.Sprintf(" %q %t %t %q", parameter.Type(), value.Exists(), value.IsNumber(), value.Text())
+			query = fmt.Appendf(query, " %q %t %t %q", parameter.Type(), value.Exists(), value.IsNumber(), value.Text())
 		}
+		page.Query = string(query)
 	}
 	return page
 }

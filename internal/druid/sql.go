@@ -115,17 +115,10 @@ func readScript(script string, settings spec.Value, limits parse.Limits) (st sta
 		case len(set.GetArgs()) != 1 && !isLast:
 			return st, sqlerr.New(sqlerr.SyntaxError, "only SET key = literal may come before a request's one statement")
 		case !isLast:
-			settings.Set(set.Name, literalText(set.Args[0].GetAConst()))
+			settings.Set(set.Name, parse.ConstantText(set.Args[0].GetAConst()))
 		}
 	}
 	return st, sqlerr.New(sqlerr.SyntaxError, "the request has no query")
-}
-
-func literalText(c *ast.A_Const) string {
-	if c.GetIval() != nil {
-		return strconv.Itoa(int(c.GetIval().Ival))
-	}
-	return c.GetSval().GetSval() + c.GetFval().GetFval()
 }
 
 // placed marks an error as one in SQL, and gives its place as a line and a column.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sqlc-dev/oliphant/ast"
 
+	"github.com/tenondb/tenon/internal/parse"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 )
@@ -55,18 +56,11 @@ func (s *Session) set(n *ast.VariableSetStmt) (tag string, err error) {
 			if arg.GetAConst() == nil || len(n.Args) > 1 && !takesList {
 				return "", sqlerr.New(sqlerr.InvalidParameterValue, "SET %s takes one plain value", n.Name)
 			}
-			values = append(values, constantText(arg.GetAConst()))
+			values = append(values, parse.ConstantText(arg.GetAConst()))
 		}
 		value = strings.Join(values, ", ")
 	}
 	return tag, s.assign(n.Name, value, n.IsLocal)
-}
-
-func constantText(c *ast.A_Const) string {
-	if c.GetIval() != nil {
-		return strconv.Itoa(int(c.GetIval().Ival))
-	}
-	return c.GetSval().GetSval() + c.GetFval().GetFval()
 }
 
 // setModes sets the modes of the transaction or, with the prefix, of later ones.
@@ -76,7 +70,7 @@ func (s *Session) setModes(prefix string, modes []*ast.Node) error {
 		if mode.Defname == "transaction_deferrable" { // it matters only under SERIALIZABLE
 			continue
 		}
-		if err := s.assign(prefix+mode.Defname, constantText(mode.Arg.GetAConst()), false); err != nil {
+		if err := s.assign(prefix+mode.Defname, parse.ConstantText(mode.Arg.GetAConst()), false); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ package parse
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -134,4 +135,12 @@ func restorePaths(root *ast.Node, paths map[int32]string, limits Limits) error {
 		}
 		return nil
 	})
+}
+
+// ConstantText returns a number or a string, as SET reads it.
+func ConstantText(c *ast.A_Const) string {
+	if c.GetIval() != nil {
+		return strconv.Itoa(int(c.GetIval().Ival))
+	}
+	return c.GetSval().GetSval() + c.GetFval().GetFval()
 }

@@ -62,12 +62,7 @@ func TestHTTPNeedsPasswordsAndSpeaksTLS(t *testing.T) {
 }
 
 func TestPydruid(t *testing.T) {
-	python := os.Getenv("TENON_TEST_PYTHON")
-	if python == "" && os.Getenv("TENON_TEST_SERVICES") == "required" {
-		t.Fatal("TENON_TEST_PYTHON is not set")
-	} else if python == "" {
-		t.Skip("TENON_TEST_PYTHON does not name a Python that has pydruid and SQLAlchemy")
-	}
+	python := fromEnvironment(t, "TENON_TEST_PYTHON")
 	_, port, err := net.SplitHostPort(startHTTP(t, nil, `
 		CREATE TABLE trips (at timestamptz, id int, zone text, "Fare" float8) WITH (time_column = 'at');
 		INSERT INTO trips VALUES ('2031-05-05 01:00Z', 1, 'N', 10), ('2031-05-05 02:00Z', 2, 'S', 20), ('2031-05-07', 3, 'N', 5);
