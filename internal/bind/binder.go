@@ -70,6 +70,7 @@ type binder struct {
 	lookups       []*catalog.Relation // see lookup
 	watch         *watch
 	paged         *ast.SelectStmt // the query that Page applies to
+	message       *currentMessage // nil except in a subscription's query
 	inferred      *inference      // nil except in Describe
 	inDefault     bool            // a column's stored default is being bound
 	depth         int

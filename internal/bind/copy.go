@@ -8,7 +8,6 @@ import (
 
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/sqlerr"
-	"github.com/tenondb/tenon/internal/types"
 )
 
 // CopyTo writes a query's rows to a file, or with no Path to the client.
@@ -64,11 +63,7 @@ func (b *binder) copyFrom(n *ast.CopyStmt, request format.Request) (Statement, e
 	}
 	request.Target = fields(t.chosen(storedColumns(t.relation)))
 	for i, field := range t.fields {
-		if c := t.relation.Columns[field]; c.Elastic && c.Type.ID == types.Array {
-			request.Target[i].Type = types.ArrayOf(types.AnyNumeric())
-		} else if c.Elastic {
-			request.Target[i].Type = types.AnyNumeric()
-		}
+		request.Target[i].Type = inputType(t.relation.Columns[field])
 	}
 	r, err := b.readFiles(request, cmp.Or(fileStem(n.Filename), "input"))
 	if err != nil {

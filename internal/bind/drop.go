@@ -62,6 +62,9 @@ func (b *binder) dropRelations(dropped []*catalog.Relation, behavior ast.DropBeh
 				return err
 			}
 		}
+		if err := b.dropSubscriptionsThat(func(s *catalog.Subscription) bool { return s.Uses(r.Name) }, name, behavior); err != nil {
+			return err
+		}
 		if err := b.dropOrphans(r, name, behavior); err != nil {
 			return err
 		}

@@ -33,6 +33,9 @@ func (b *binder) renameTable(r *catalog.Relation, to catalog.Name) error {
 	if views := b.Catalog.Readers(r.Name); views != nil {
 		return brokenView("rename table "+r.Name.Name, views[0])
 	}
+	if err := b.keepSubscribedName(r.Name); err != nil {
+		return err
+	}
 	d := draftOf(r)
 	d.Name = to.Name
 	b.Catalog = b.Catalog.Without([]*catalog.Relation{r})

@@ -29,7 +29,7 @@ func isReservedSchema(name string) bool {
 // searchPath returns the schemas in which a name is sought.
 func (b *binder) searchPath(n *ast.RangeVar) []string {
 	switch {
-	case n.Catalogname != "" || strings.HasPrefix(n.Schemaname, catalog.TempPrefix):
+	case n.Catalogname != "" || n.Schemaname == catalog.HiddenSchema || strings.HasPrefix(n.Schemaname, catalog.TempPrefix):
 		return nil
 	case n.Schemaname == "":
 		return []string{b.TempSchema, catalog.Public}
@@ -86,6 +86,9 @@ func (b *binder) dropSchemas(n *ast.DropStmt) (Statement, error) {
 			return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop schema %s because it is required by the database system", name)
 		case !b.Catalog.HasSchema(name) && !n.MissingOk:
 			return nil, unknownSchema(name).Suggest(name, b.Catalog.Schemas())
+		}
+		if err := b.dropSubscriptionsThat(func(s *catalog.Subscription) bool { return s.Schema == name }, "schema "+name, n.Behavior); err != nil {
+			return nil, err
 		}
 	}
 	held := b.Catalog.In(names...)

@@ -102,6 +102,12 @@ func (b *binder) statement(tree *ast.Node) (Statement, error) {
 		return b.alterUser(n.AlterRoleStmt)
 	case *ast.Node_DropRoleStmt:
 		return b.dropUsers(n.DropRoleStmt)
+	case *ast.Node_CreateSubscriptionStmt:
+		return b.createSubscription(n.CreateSubscriptionStmt)
+	case *ast.Node_AlterSubscriptionStmt:
+		return b.alterSubscription(n.AlterSubscriptionStmt)
+	case *ast.Node_DropSubscriptionStmt:
+		return b.dropSubscription(n.DropSubscriptionStmt)
 	case *ast.Node_GrantStmt:
 		return b.grant(n.GrantStmt)
 	case *ast.Node_CopyStmt:

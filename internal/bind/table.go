@@ -22,6 +22,8 @@ func (b *binder) fromName(s *scope, n *ast.RangeVar) (source, error) {
 	var err error
 	if c := s.findCTE(n.Relname); c != nil && n.Schemaname == "" {
 		r, err = b.readCTE(c, alias)
+	} else if b.namesMessage(n) {
+		r = b.readMessage()
 	} else if found := b.findRelation(n); found != nil {
 		as.schema = found.Name.Schema
 		r, err = b.readRelation(found, alias)

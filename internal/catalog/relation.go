@@ -63,6 +63,8 @@ type Catalog struct {
 	grants    []Grant
 	secret    string
 	serial    int64
+
+	subscriptions []*Subscription
 }
 
 var lastSerial atomic.Int64

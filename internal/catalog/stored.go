@@ -18,6 +18,8 @@ type (
 		Users     []storedUser     `json:"users,omitempty"`
 		Grants    []storedGrant    `json:"grants,omitempty"`
 		Secret    string           `json:"secret,omitempty"`
+
+		Subscriptions []*Subscription `json:"subscriptions,omitempty"`
 	}
 	storedUser struct {
 		Name      string `json:"name"`
@@ -115,7 +117,7 @@ func nameOf(stored [2]string) Name { return Name{Schema: stored[0], Name: stored
 
 // Encode returns all that is not temporary as JSON, the same for the same catalog.
 func (c Catalog) Encode() ([]byte, error) {
-	out := storedCatalog{Schemas: c.schemas, Secret: c.secret}
+	out := storedCatalog{Schemas: c.schemas, Secret: c.secret, Subscriptions: c.subscriptions}
 	for _, r := range c.matching(func(r *Relation) bool { return !r.Temporary() }) {
 		s := storedRelation{Name: r.Name.stored()}
 		for i, column := range r.Columns {
@@ -181,7 +183,7 @@ func Decode(data []byte) (Catalog, error) {
 	if err := json.Unmarshal(data, &in); err != nil {
 		return Catalog{}, err
 	}
-	c := Catalog{relations: map[Name]*Relation{}, schemas: in.Schemas, secret: in.Secret}
+	c := Catalog{relations: map[Name]*Relation{}, schemas: in.Schemas, secret: in.Secret, subscriptions: in.Subscriptions}
 	for _, s := range in.Relations {
 		r, err := s.relation()
 		if err != nil {

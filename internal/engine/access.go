@@ -101,6 +101,8 @@ func (s *Session) checkKind(tree *ast.Node) error {
 		}
 	case *ast.Node_CreateRoleStmt, *ast.Node_DropRoleStmt:
 		return s.NeedSuperuser("create and drop roles")
+	case *ast.Node_CreateSubscriptionStmt, *ast.Node_AlterSubscriptionStmt, *ast.Node_DropSubscriptionStmt:
+		return s.NeedSuperuser("create, alter and drop subscriptions")
 	case *ast.Node_GrantStmt:
 		return s.NeedSuperuser("grant and revoke")
 	}
@@ -161,6 +163,11 @@ func (a *attempt) authorizeDefinitions(after *catalog.Catalog, replacesView bool
 			return err
 		}
 	}
+	if !slices.Equal(before.Subscriptions(), after.Subscriptions()) {
+		if err := a.NeedSuperuser("drop a subscription"); err != nil {
+			return err
+		}
+	}
 	var gone, added []catalog.Name
 	for _, r := range before.All() {
 		now := after.Find(r.Name)
@@ -203,7 +210,7 @@ func (a *attempt) authorizeDefinitions(after *catalog.Catalog, replacesView bool
 		return g.On.Name == "" && !after.HasSchema(g.On.Schema) || g.On.Name != "" && (after.Find(g.On) == nil || after.Find(g.On).Temporary())
 	})
 	for _, name := range added {
-		if a.user != catalog.Superuser && !after.Find(name).Temporary() {
+		if a.user != catalog.Superuser && !after.Find(name).Temporary() && !after.Find(name).Hidden() {
 			grants = append(grants, catalog.Grant{User: a.user, On: name, Right: catalog.OwnerRight})
 		}
 	}

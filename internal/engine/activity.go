@@ -44,6 +44,7 @@ type running struct {
 	Query
 	cancel context.CancelFunc
 	queued atomic.Bool
+	writes bool // whether it holds Database.commits
 }
 
 // list enters a statement in the activity, and gives it a context that cancel_query and the timeout end.
@@ -98,6 +99,10 @@ func (st *statement) shownText() string {
 		return "CREATE ROLE …" // the rest may hold a password
 	case *ast.Node_AlterRoleStmt:
 		return "ALTER ROLE …"
+	case *ast.Node_CreateSubscriptionStmt:
+		return "CREATE SUBSCRIPTION …"
+	case *ast.Node_AlterSubscriptionStmt:
+		return "ALTER SUBSCRIPTION …"
 	}
 	if st.prepared != nil {
 		return shortened(st.prepared.SQL)

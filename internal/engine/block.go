@@ -125,6 +125,7 @@ func (s *Session) commit() (err error) {
 	}
 	defer s.end()
 	if t := s.block.transaction; t != nil && t.Changed() {
+		defer s.db.followSubscriptions(context.Background())
 		s.db.commits.RLock()
 		defer s.db.commits.RUnlock()
 		err = t.Commit()

@@ -54,6 +54,7 @@ type Database struct {
 	joins                 *joincache.Cache
 	queue                 *admission.Queue
 	activity              activity
+	subscribed            subscribed
 	long                  atomic.Int64 // running queries that have passed the queue
 	lastSession, sessions atomic.Int64
 	// commits is shared by all that commit. A lone statement that has lost a race
@@ -89,7 +90,12 @@ func Open(dir vfs.Dir, options Options) (_ *Database, err error) {
 }
 
 // Close is called after all sessions have closed.
-func (db *Database) Close() error { return db.store.Close() }
+func (db *Database) Close() error {
+	if streams := db.subscribed.streams; streams != nil {
+		streams.Close()
+	}
+	return db.store.Close()
+}
 
 // Verify checks every checksum, and returns a failure for each damaged run.
 func (db *Database) Verify() (runs int, failures []error) { return db.store.Verify() }

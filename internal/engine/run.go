@@ -151,6 +151,8 @@ func (s *Session) transact(ctx context.Context, st *statement, out Receiver) (ta
 	if !bind.Writes(st.tree) {
 		return s.runAlone(ctx, st, out, func() {})
 	}
+	st.running.writes = true
+	defer s.db.followSubscriptions(ctx)
 	locked := func(lock sync.Locker) (string, error) {
 		lock.Lock()
 		unlock := sync.OnceFunc(lock.Unlock)

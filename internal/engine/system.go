@@ -93,5 +93,5 @@ func (a *attempt) SystemTable(name catalog.Name) format.Table {
 func (a *attempt) relations() []*catalog.Relation { return a.visible(a.snapshot.Catalog) }
 
 func (s *Session) visible(c catalog.Catalog) []*catalog.Relation {
-	return slices.DeleteFunc(c.All(), func(r *catalog.Relation) bool { return r.Temporary() && r.Name.Schema != s.tempSchema })
+	return slices.DeleteFunc(c.All(), func(r *catalog.Relation) bool { return r.Hidden() || r.Temporary() && r.Name.Schema != s.tempSchema })
 }

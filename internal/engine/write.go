@@ -98,10 +98,15 @@ func (a *attempt) write(spec *bind.Write, account *memory.Account) (w *writer, e
 func checkNotNull(t *catalog.Table, b *vector.Batch) error {
 	for field, c := range t.Columns {
 		if c.NotNull && vector.AnyNull(b.Columns[field].Nulls()) {
-			return sqlerr.New(sqlerr.NotNullViolation, `null value in column "%s" of relation "%s" violates not-null constraint`, c.Name, t.Name)
+			return NotNullViolation(t, field)
 		}
 	}
 	return nil
+}
+
+// NotNullViolation returns the error for a NULL in a column that takes none.
+func NotNullViolation(t *catalog.Table, field int) error {
+	return sqlerr.New(sqlerr.NotNullViolation, `null value in column "%s" of relation "%s" violates not-null constraint`, t.Columns[field].Name, t.Name)
 }
 
 func (w *writer) take(b *vector.Batch) error {

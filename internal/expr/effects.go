@@ -19,6 +19,11 @@ func (e *Expr) Counts() bool {
 func (r *registry) addEffects() {
 	r.define("next count(int8) int8", nil).vectorized(compileNextCount).volatile = true
 	r.define("backup(text) text", func(c *call, a []value) (value, error) { return a[0], c.env.Actions.Backup(a[0].Str) }).volatile = true
+	for _, offsets := range []string{"text", "json", "jsonb"} {
+		r.define("wait_for_offsets(text,"+offsets+") bool", func(c *call, a []value) (value, error) {
+			return types.BoolValue(true), c.env.Actions.WaitForOffsets(a[0].Str, a[1].Str)
+		}).volatile = true
+	}
 	r.define("cancel_query(int8) bool", func(c *call, a []value) (value, error) {
 		cancelled, err := c.env.Actions.CancelQuery(a[0].Int)
 		return types.BoolValue(cancelled), err

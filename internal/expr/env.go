@@ -31,6 +31,8 @@ type Actions interface {
 	Backup(dir string) error
 	// CancelQuery reports whether the query was running.
 	CancelQuery(id int64) (bool, error)
+	// WaitForOffsets returns once a subscription has committed all before the offsets, which are JSON.
+	WaitForOffsets(subscription, offsets string) error
 }
 
 // now returns the time as a constant.
