@@ -28,6 +28,10 @@ const (
 	compressedTextEncoding
 )
 
+// hugePageBytes is the size of each write. Linux can cache such a write, if it is
+// aligned, as one page, which a reader then maps with one fault and one TLB entry.
+const hugePageBytes = 2 << 20
+
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // Checksum returns the CRC-32C that all stored data uses.
@@ -48,12 +52,12 @@ var padding [7]byte
 // write adds to the body.
 func (e *encoder) write(b []byte) {
 	for _, b := range [][]byte{b, padding[:-len(b)&7]} {
-		_, _ = e.out.Write(b)
 		for len(b) > 0 {
 			if e.offset%pageBytes == 0 {
 				e.sums = append(e.sums, 0)
 			}
 			n, sum := min(len(b), pageBytes-e.offset%pageBytes), &e.sums[len(e.sums)-1]
+			_, _ = e.out.Write(b[:n]) // a longer piece would pass the buffer by, and misalign later writes
 			*sum, b, e.offset = crc32.Update(*sum, castagnoli, b[:n]), b[n:], e.offset+n
 		}
 	}
@@ -74,7 +78,7 @@ func (r *Run) Encode(w io.Writer) error {
 		}
 		return err
 	}
-	e := &encoder{out: bufio.NewWriterSize(w, min(r.Bytes()+4096, 1<<20)), footer: []uint64{0}}
+	e := &encoder{out: bufio.NewWriterSize(w, min(r.Bytes()+4096, hugePageBytes)), footer: []uint64{0}}
 	e.write(binary.LittleEndian.AppendUint64([]byte(magic), formatVersion))
 	e.words(uint64(len(r.Segments)), uint64(len(r.indexes)), uint64(len(r.sketches)), uint64(kernel.Bit(r.sample != nil)))
 	for _, s := range r.Segments {
