@@ -33,6 +33,9 @@ func maskRange8AVX2(mask []uint64, xs *byte, lo uint64, span uint64)
 func maskBitmap8AVX2(mask []uint64, xs *byte, offset uint32, last uint32, bitmap *uint64)
 
 //go:noescape
+func maskSmallBitmap8AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64)
+
+//go:noescape
 func unpackCodes8AVX2(dst []int32, xs *byte, base int64)
 
 //go:noescape
@@ -43,6 +46,9 @@ func maskRange16AVX2(mask []uint64, xs *byte, lo uint64, span uint64)
 
 //go:noescape
 func maskBitmap16AVX2(mask []uint64, xs *byte, offset uint32, last uint32, bitmap *uint64)
+
+//go:noescape
+func maskSmallBitmap16AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64)
 
 //go:noescape
 func unpackCodes16AVX2(dst []int32, xs *byte, base int64)
@@ -57,6 +63,9 @@ func maskRange32AVX2(mask []uint64, xs *byte, lo uint64, span uint64)
 func maskBitmap32AVX2(mask []uint64, xs *byte, offset uint32, last uint32, bitmap *uint64)
 
 //go:noescape
+func maskSmallBitmap32AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64)
+
+//go:noescape
 func unpackCodes32AVX2(dst []int32, xs *byte, base int64)
 
 //go:noescape
@@ -69,7 +78,13 @@ func maskRange64AVX2(mask []uint64, xs *byte, lo uint64, span uint64)
 func pack32AVX2(dst *byte, xs []int64, base int64)
 
 //go:noescape
+func countMaskAVX2(mask []uint64) int
+
+//go:noescape
 func maskRowsAVX2(rows *int32, mask []uint64, base int32, table *uint64) int
+
+//go:noescape
+func sparseRowsAVX2(rows *int32, mask []uint64, base int32) int
 
 //go:noescape
 func keepMaskedAVX2(xs *int32, mask []uint64, table *uint64) int

@@ -361,7 +361,7 @@ loop:
 	RET
 
 // func maskRange8AVX2(mask []uint64, xs *byte, lo uint64, span uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·maskRange8AVX2(SB), NOSPLIT, $0-48
 	MOVQ         $0x0000000000000080, AX
 	VMOVQ        AX, X0
@@ -380,29 +380,30 @@ TEXT ·maskRange8AVX2(SB), NOSPLIT, $0-48
 	XORQ         BX, BX
 
 loop:
-	XORQ      SI, SI
-	VMOVDQU   (CX), Y0
-	VPSUBB    Y1, Y0, Y0
-	VPCMPGTB  Y2, Y0, Y0
-	VPMOVMSKB Y0, DI
-	ORQ       DI, SI
-	VMOVDQU   32(CX), Y0
-	VPSUBB    Y1, Y0, Y0
-	VPCMPGTB  Y2, Y0, Y0
-	VPMOVMSKB Y0, DI
-	SHLQ      $0x20, DI
-	ORQ       DI, SI
-	NOTQ      SI
-	ANDQ      SI, (AX)(BX*8)
-	ADDQ      $0x00000040, CX
-	ADDQ      $0x01, BX
-	CMPQ      BX, DX
-	JB        loop
+	PREFETCHT0 2048(CX)
+	XORQ       SI, SI
+	VMOVDQU    (CX), Y0
+	VPSUBB     Y1, Y0, Y0
+	VPCMPGTB   Y2, Y0, Y0
+	VPMOVMSKB  Y0, DI
+	ORQ        DI, SI
+	VMOVDQU    32(CX), Y0
+	VPSUBB     Y1, Y0, Y0
+	VPCMPGTB   Y2, Y0, Y0
+	VPMOVMSKB  Y0, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	NOTQ       SI
+	ANDQ       SI, (AX)(BX*8)
+	ADDQ       $0x00000040, CX
+	ADDQ       $0x01, BX
+	CMPQ       BX, DX
+	JB         loop
 	VZEROUPPER
 	RET
 
 // func maskBitmap8AVX2(mask []uint64, xs *byte, offset uint32, last uint32, bitmap *uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·maskBitmap8AVX2(SB), NOSPLIT, $0-48
 	MOVL         offset+32(FP), AX
 	VMOVQ        AX, X0
@@ -420,6 +421,7 @@ TEXT ·maskBitmap8AVX2(SB), NOSPLIT, $0-48
 	XORQ         SI, SI
 
 loop:
+	PREFETCHT0 2048(DX)
 	XORQ       DI, DI
 	VPMOVZXBD  (DX), Y3
 	VPXOR      Y6, Y6, Y6
@@ -524,6 +526,215 @@ loop:
 	VZEROUPPER
 	RET
 
+// func maskSmallBitmap8AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·maskSmallBitmap8AVX2(SB), NOSPLIT, $0-64
+	MOVQ         mask_base+0(FP), AX
+	MOVQ         xs+24(FP), CX
+	MOVQ         tables+56(FP), DX
+	MOVQ         last+48(FP), BX
+	MOVQ         up+32(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTW X0, Y0
+	VMOVQ        BX, X1
+	VPBROADCASTW X1, Y1
+	MOVQ         down+40(FP), SI
+	VMOVQ        SI, X2
+	VPBROADCASTW X2, Y2
+	MOVQ         $0x0000000000000007, SI
+	VMOVQ        SI, X3
+	VPBROADCASTW X3, Y3
+	MOVQ         $0x0000000000000010, SI
+	VMOVQ        SI, X4
+	VPBROADCASTB X4, Y4
+	MOVQ         $0x8040201008040201, SI
+	VMOVQ        SI, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         mask_len+8(FP), SI
+	XORQ         DI, DI
+
+loop:
+	PREFETCHT0     2048(CX)
+	VPMOVZXBW      (CX), Y6
+	VPADDUSW       Y0, Y6, Y6
+	VPSUBW         Y2, Y6, Y6
+	VPMINUW        Y1, Y6, Y6
+	VPMOVZXBW      16(CX), Y7
+	VPADDUSW       Y0, Y7, Y7
+	VPSUBW         Y2, Y7, Y7
+	VPMINUW        Y1, Y7, Y7
+	VPXOR          Y10, Y10, Y10
+	VPAND          Y3, Y6, Y9
+	VPAND          Y3, Y7, Y8
+	VPACKUSWB      Y8, Y9, Y9
+	VPSHUFB        Y9, Y5, Y9
+	VPSRLW         $0x03, Y6, Y6
+	VPSRLW         $0x03, Y7, Y7
+	VPACKUSWB      Y7, Y6, Y6
+	VPMOVZXBW      32(CX), Y7
+	VPADDUSW       Y0, Y7, Y7
+	VPSUBW         Y2, Y7, Y7
+	VPMINUW        Y1, Y7, Y7
+	VPMOVZXBW      48(CX), Y8
+	VPADDUSW       Y0, Y8, Y8
+	VPSUBW         Y2, Y8, Y8
+	VPMINUW        Y1, Y8, Y8
+	VPXOR          Y13, Y13, Y13
+	VPAND          Y3, Y7, Y12
+	VPAND          Y3, Y8, Y11
+	VPACKUSWB      Y11, Y12, Y12
+	VPSHUFB        Y12, Y5, Y12
+	VPSRLW         $0x03, Y7, Y7
+	VPSRLW         $0x03, Y8, Y8
+	VPACKUSWB      Y8, Y7, Y7
+	VBROADCASTI128 (DX), Y14
+	VMOVDQA        Y6, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VMOVDQA        Y7, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	VBROADCASTI128 16(DX), Y14
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	CMPQ           BX, $0x00000100
+	JB             found
+	VBROADCASTI128 32(DX), Y14
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	VBROADCASTI128 48(DX), Y14
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	CMPQ           BX, $0x00000200
+	JB             found
+	VBROADCASTI128 64(DX), Y14
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	VBROADCASTI128 80(DX), Y14
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	CMPQ           BX, $0x00000300
+	JB             found
+	VBROADCASTI128 96(DX), Y14
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	VBROADCASTI128 112(DX), Y14
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y14, Y8
+	VPXOR          Y8, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y14, Y8
+	VPXOR          Y8, Y13, Y13
+	CMPQ           BX, $0x00000400
+	JB             found
+	VBROADCASTI128 128(DX), Y14
+	VPSLLW         $0x03, Y4, Y15
+	VPXOR          Y15, Y6, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VPSLLW         $0x03, Y4, Y15
+	VPXOR          Y15, Y7, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	VBROADCASTI128 144(DX), Y6
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y6, Y7
+	VPXOR          Y7, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y6, Y7
+	VPXOR          Y7, Y13, Y13
+	CMPQ           BX, $0x00000500
+	JB             found
+	VBROADCASTI128 160(DX), Y6
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y6, Y7
+	VPXOR          Y7, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y6, Y7
+	VPXOR          Y7, Y13, Y13
+	VBROADCASTI128 176(DX), Y6
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y6, Y7
+	VPXOR          Y7, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y6, Y7
+	VPXOR          Y7, Y13, Y13
+	CMPQ           BX, $0x00000600
+	JB             found
+	VBROADCASTI128 192(DX), Y6
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y6, Y7
+	VPXOR          Y7, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y6, Y7
+	VPXOR          Y7, Y13, Y13
+	VBROADCASTI128 208(DX), Y6
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y6, Y7
+	VPXOR          Y7, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y6, Y7
+	VPXOR          Y7, Y13, Y13
+	CMPQ           BX, $0x00000700
+	JB             found
+	VBROADCASTI128 224(DX), Y6
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y6, Y7
+	VPXOR          Y7, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y6, Y7
+	VPXOR          Y7, Y13, Y13
+	VBROADCASTI128 240(DX), Y6
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y6, Y7
+	VPXOR          Y7, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y6, Y7
+	VPXOR          Y7, Y13, Y13
+
+found:
+	VPAND     Y9, Y10, Y10
+	VPCMPEQB  Y9, Y10, Y10
+	VPERMQ    $0xd8, Y10, Y10
+	VPMOVMSKB Y10, R8
+	VPAND     Y12, Y13, Y13
+	VPCMPEQB  Y12, Y13, Y13
+	VPERMQ    $0xd8, Y13, Y13
+	VPMOVMSKB Y13, R9
+	SHLQ      $0x20, R9
+	ORQ       R9, R8
+	ANDQ      R8, (AX)(DI*8)
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x01, DI
+	CMPQ      DI, SI
+	JB        loop
+	VZEROUPPER
+	RET
+
 // func unpackCodes8AVX2(dst []int32, xs *byte, base int64)
 // Requires: AVX, AVX2
 TEXT ·unpackCodes8AVX2(SB), NOSPLIT, $0-40
@@ -579,7 +790,7 @@ loop:
 	RET
 
 // func maskRange16AVX2(mask []uint64, xs *byte, lo uint64, span uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·maskRange16AVX2(SB), NOSPLIT, $0-48
 	MOVQ         $0x0000000000008000, AX
 	VMOVQ        AX, X0
@@ -598,39 +809,41 @@ TEXT ·maskRange16AVX2(SB), NOSPLIT, $0-48
 	XORQ         BX, BX
 
 loop:
-	XORQ      SI, SI
-	VMOVDQU   (CX), Y0
-	VPSUBW    Y1, Y0, Y0
-	VPCMPGTW  Y2, Y0, Y0
-	VMOVDQU   32(CX), Y3
-	VPSUBW    Y1, Y3, Y3
-	VPCMPGTW  Y2, Y3, Y3
-	VPACKSSWB Y3, Y0, Y0
-	VPERMQ    $0xd8, Y0, Y0
-	VPMOVMSKB Y0, DI
-	ORQ       DI, SI
-	VMOVDQU   64(CX), Y0
-	VPSUBW    Y1, Y0, Y0
-	VPCMPGTW  Y2, Y0, Y0
-	VMOVDQU   96(CX), Y3
-	VPSUBW    Y1, Y3, Y3
-	VPCMPGTW  Y2, Y3, Y3
-	VPACKSSWB Y3, Y0, Y0
-	VPERMQ    $0xd8, Y0, Y0
-	VPMOVMSKB Y0, DI
-	SHLQ      $0x20, DI
-	ORQ       DI, SI
-	NOTQ      SI
-	ANDQ      SI, (AX)(BX*8)
-	ADDQ      $0x00000080, CX
-	ADDQ      $0x01, BX
-	CMPQ      BX, DX
-	JB        loop
+	PREFETCHT0 2048(CX)
+	PREFETCHT0 2112(CX)
+	XORQ       SI, SI
+	VMOVDQU    (CX), Y0
+	VPSUBW     Y1, Y0, Y0
+	VPCMPGTW   Y2, Y0, Y0
+	VMOVDQU    32(CX), Y3
+	VPSUBW     Y1, Y3, Y3
+	VPCMPGTW   Y2, Y3, Y3
+	VPACKSSWB  Y3, Y0, Y0
+	VPERMQ     $0xd8, Y0, Y0
+	VPMOVMSKB  Y0, DI
+	ORQ        DI, SI
+	VMOVDQU    64(CX), Y0
+	VPSUBW     Y1, Y0, Y0
+	VPCMPGTW   Y2, Y0, Y0
+	VMOVDQU    96(CX), Y3
+	VPSUBW     Y1, Y3, Y3
+	VPCMPGTW   Y2, Y3, Y3
+	VPACKSSWB  Y3, Y0, Y0
+	VPERMQ     $0xd8, Y0, Y0
+	VPMOVMSKB  Y0, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	NOTQ       SI
+	ANDQ       SI, (AX)(BX*8)
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x01, BX
+	CMPQ       BX, DX
+	JB         loop
 	VZEROUPPER
 	RET
 
 // func maskBitmap16AVX2(mask []uint64, xs *byte, offset uint32, last uint32, bitmap *uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·maskBitmap16AVX2(SB), NOSPLIT, $0-48
 	MOVL         offset+32(FP), AX
 	VMOVQ        AX, X0
@@ -648,6 +861,8 @@ TEXT ·maskBitmap16AVX2(SB), NOSPLIT, $0-48
 	XORQ         SI, SI
 
 loop:
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
 	XORQ       DI, DI
 	VPMOVZXWD  (DX), Y3
 	VPXOR      Y6, Y6, Y6
@@ -752,6 +967,216 @@ loop:
 	VZEROUPPER
 	RET
 
+// func maskSmallBitmap16AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·maskSmallBitmap16AVX2(SB), NOSPLIT, $0-64
+	MOVQ         mask_base+0(FP), AX
+	MOVQ         xs+24(FP), CX
+	MOVQ         tables+56(FP), DX
+	MOVQ         last+48(FP), BX
+	MOVQ         up+32(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTW X0, Y0
+	VMOVQ        BX, X1
+	VPBROADCASTW X1, Y1
+	MOVQ         down+40(FP), SI
+	VMOVQ        SI, X2
+	VPBROADCASTW X2, Y2
+	MOVQ         $0x0000000000000007, SI
+	VMOVQ        SI, X3
+	VPBROADCASTW X3, Y3
+	MOVQ         $0x0000000000000010, SI
+	VMOVQ        SI, X4
+	VPBROADCASTB X4, Y4
+	MOVQ         $0x8040201008040201, SI
+	VMOVQ        SI, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         mask_len+8(FP), SI
+	XORQ         DI, DI
+
+loop:
+	PREFETCHT0     2048(CX)
+	PREFETCHT0     2112(CX)
+	VMOVDQU        (CX), Y6
+	VPADDUSW       Y0, Y6, Y6
+	VPSUBW         Y2, Y6, Y6
+	VPMINUW        Y1, Y6, Y6
+	VMOVDQU        32(CX), Y7
+	VPADDUSW       Y0, Y7, Y7
+	VPSUBW         Y2, Y7, Y7
+	VPMINUW        Y1, Y7, Y7
+	VPXOR          Y10, Y10, Y10
+	VPAND          Y3, Y6, Y9
+	VPAND          Y3, Y7, Y8
+	VPACKUSWB      Y8, Y9, Y9
+	VPSHUFB        Y9, Y5, Y9
+	VPSRLW         $0x03, Y6, Y6
+	VPSRLW         $0x03, Y7, Y7
+	VPACKUSWB      Y7, Y6, Y6
+	VMOVDQU        64(CX), Y7
+	VPADDUSW       Y0, Y7, Y7
+	VPSUBW         Y2, Y7, Y7
+	VPMINUW        Y1, Y7, Y7
+	VMOVDQU        96(CX), Y8
+	VPADDUSW       Y0, Y8, Y8
+	VPSUBW         Y2, Y8, Y8
+	VPMINUW        Y1, Y8, Y8
+	VPXOR          Y13, Y13, Y13
+	VPAND          Y3, Y7, Y12
+	VPAND          Y3, Y8, Y11
+	VPACKUSWB      Y11, Y12, Y12
+	VPSHUFB        Y12, Y5, Y12
+	VPSRLW         $0x03, Y7, Y7
+	VPSRLW         $0x03, Y8, Y8
+	VPACKUSWB      Y8, Y7, Y7
+	VBROADCASTI128 (DX), Y14
+	VMOVDQA        Y6, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VMOVDQA        Y7, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	VBROADCASTI128 16(DX), Y14
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	CMPQ           BX, $0x00000100
+	JB             found
+	VBROADCASTI128 32(DX), Y14
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	VBROADCASTI128 48(DX), Y14
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	CMPQ           BX, $0x00000200
+	JB             found
+	VBROADCASTI128 64(DX), Y14
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	VBROADCASTI128 80(DX), Y14
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	CMPQ           BX, $0x00000300
+	JB             found
+	VBROADCASTI128 96(DX), Y14
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	VBROADCASTI128 112(DX), Y14
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y14, Y8
+	VPXOR          Y8, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y14, Y8
+	VPXOR          Y8, Y13, Y13
+	CMPQ           BX, $0x00000400
+	JB             found
+	VBROADCASTI128 128(DX), Y14
+	VPSLLW         $0x03, Y4, Y15
+	VPXOR          Y15, Y6, Y8
+	VPSHUFB        Y8, Y14, Y15
+	VPXOR          Y15, Y10, Y10
+	VPSLLW         $0x03, Y4, Y15
+	VPXOR          Y15, Y7, Y11
+	VPSHUFB        Y11, Y14, Y15
+	VPXOR          Y15, Y13, Y13
+	VBROADCASTI128 144(DX), Y6
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y6, Y7
+	VPXOR          Y7, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y6, Y7
+	VPXOR          Y7, Y13, Y13
+	CMPQ           BX, $0x00000500
+	JB             found
+	VBROADCASTI128 160(DX), Y6
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y6, Y7
+	VPXOR          Y7, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y6, Y7
+	VPXOR          Y7, Y13, Y13
+	VBROADCASTI128 176(DX), Y6
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y6, Y7
+	VPXOR          Y7, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y6, Y7
+	VPXOR          Y7, Y13, Y13
+	CMPQ           BX, $0x00000600
+	JB             found
+	VBROADCASTI128 192(DX), Y6
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y6, Y7
+	VPXOR          Y7, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y6, Y7
+	VPXOR          Y7, Y13, Y13
+	VBROADCASTI128 208(DX), Y6
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y6, Y7
+	VPXOR          Y7, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y6, Y7
+	VPXOR          Y7, Y13, Y13
+	CMPQ           BX, $0x00000700
+	JB             found
+	VBROADCASTI128 224(DX), Y6
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y6, Y7
+	VPXOR          Y7, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y6, Y7
+	VPXOR          Y7, Y13, Y13
+	VBROADCASTI128 240(DX), Y6
+	VPSUBSB        Y4, Y8, Y8
+	VPSHUFB        Y8, Y6, Y7
+	VPXOR          Y7, Y10, Y10
+	VPSUBSB        Y4, Y11, Y11
+	VPSHUFB        Y11, Y6, Y7
+	VPXOR          Y7, Y13, Y13
+
+found:
+	VPAND     Y9, Y10, Y10
+	VPCMPEQB  Y9, Y10, Y10
+	VPERMQ    $0xd8, Y10, Y10
+	VPMOVMSKB Y10, R8
+	VPAND     Y12, Y13, Y13
+	VPCMPEQB  Y12, Y13, Y13
+	VPERMQ    $0xd8, Y13, Y13
+	VPMOVMSKB Y13, R9
+	SHLQ      $0x20, R9
+	ORQ       R9, R8
+	ANDQ      R8, (AX)(DI*8)
+	ADDQ      $0x00000080, CX
+	ADDQ      $0x01, DI
+	CMPQ      DI, SI
+	JB        loop
+	VZEROUPPER
+	RET
+
 // func unpackCodes16AVX2(dst []int32, xs *byte, base int64)
 // Requires: AVX, AVX2
 TEXT ·unpackCodes16AVX2(SB), NOSPLIT, $0-40
@@ -807,7 +1232,7 @@ loop:
 	RET
 
 // func maskRange32AVX2(mask []uint64, xs *byte, lo uint64, span uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·maskRange32AVX2(SB), NOSPLIT, $0-48
 	MOVQ         $0x0000000080000000, AX
 	VMOVQ        AX, X0
@@ -826,65 +1251,69 @@ TEXT ·maskRange32AVX2(SB), NOSPLIT, $0-48
 	XORQ         BX, BX
 
 loop:
-	XORQ      SI, SI
-	VMOVDQU   (CX), Y0
-	VPSUBD    Y1, Y0, Y0
-	VPCMPGTD  Y2, Y0, Y0
-	VMOVMSKPS Y0, DI
-	ORQ       DI, SI
-	VMOVDQU   32(CX), Y0
-	VPSUBD    Y1, Y0, Y0
-	VPCMPGTD  Y2, Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x08, DI
-	ORQ       DI, SI
-	VMOVDQU   64(CX), Y0
-	VPSUBD    Y1, Y0, Y0
-	VPCMPGTD  Y2, Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x10, DI
-	ORQ       DI, SI
-	VMOVDQU   96(CX), Y0
-	VPSUBD    Y1, Y0, Y0
-	VPCMPGTD  Y2, Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x18, DI
-	ORQ       DI, SI
-	VMOVDQU   128(CX), Y0
-	VPSUBD    Y1, Y0, Y0
-	VPCMPGTD  Y2, Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x20, DI
-	ORQ       DI, SI
-	VMOVDQU   160(CX), Y0
-	VPSUBD    Y1, Y0, Y0
-	VPCMPGTD  Y2, Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x28, DI
-	ORQ       DI, SI
-	VMOVDQU   192(CX), Y0
-	VPSUBD    Y1, Y0, Y0
-	VPCMPGTD  Y2, Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x30, DI
-	ORQ       DI, SI
-	VMOVDQU   224(CX), Y0
-	VPSUBD    Y1, Y0, Y0
-	VPCMPGTD  Y2, Y0, Y0
-	VMOVMSKPS Y0, DI
-	SHLQ      $0x38, DI
-	ORQ       DI, SI
-	NOTQ      SI
-	ANDQ      SI, (AX)(BX*8)
-	ADDQ      $0x00000100, CX
-	ADDQ      $0x01, BX
-	CMPQ      BX, DX
-	JB        loop
+	PREFETCHT0 2048(CX)
+	PREFETCHT0 2112(CX)
+	PREFETCHT0 2176(CX)
+	PREFETCHT0 2240(CX)
+	XORQ       SI, SI
+	VMOVDQU    (CX), Y0
+	VPSUBD     Y1, Y0, Y0
+	VPCMPGTD   Y2, Y0, Y0
+	VMOVMSKPS  Y0, DI
+	ORQ        DI, SI
+	VMOVDQU    32(CX), Y0
+	VPSUBD     Y1, Y0, Y0
+	VPCMPGTD   Y2, Y0, Y0
+	VMOVMSKPS  Y0, DI
+	SHLQ       $0x08, DI
+	ORQ        DI, SI
+	VMOVDQU    64(CX), Y0
+	VPSUBD     Y1, Y0, Y0
+	VPCMPGTD   Y2, Y0, Y0
+	VMOVMSKPS  Y0, DI
+	SHLQ       $0x10, DI
+	ORQ        DI, SI
+	VMOVDQU    96(CX), Y0
+	VPSUBD     Y1, Y0, Y0
+	VPCMPGTD   Y2, Y0, Y0
+	VMOVMSKPS  Y0, DI
+	SHLQ       $0x18, DI
+	ORQ        DI, SI
+	VMOVDQU    128(CX), Y0
+	VPSUBD     Y1, Y0, Y0
+	VPCMPGTD   Y2, Y0, Y0
+	VMOVMSKPS  Y0, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	VMOVDQU    160(CX), Y0
+	VPSUBD     Y1, Y0, Y0
+	VPCMPGTD   Y2, Y0, Y0
+	VMOVMSKPS  Y0, DI
+	SHLQ       $0x28, DI
+	ORQ        DI, SI
+	VMOVDQU    192(CX), Y0
+	VPSUBD     Y1, Y0, Y0
+	VPCMPGTD   Y2, Y0, Y0
+	VMOVMSKPS  Y0, DI
+	SHLQ       $0x30, DI
+	ORQ        DI, SI
+	VMOVDQU    224(CX), Y0
+	VPSUBD     Y1, Y0, Y0
+	VPCMPGTD   Y2, Y0, Y0
+	VMOVMSKPS  Y0, DI
+	SHLQ       $0x38, DI
+	ORQ        DI, SI
+	NOTQ       SI
+	ANDQ       SI, (AX)(BX*8)
+	ADDQ       $0x00000100, CX
+	ADDQ       $0x01, BX
+	CMPQ       BX, DX
+	JB         loop
 	VZEROUPPER
 	RET
 
 // func maskBitmap32AVX2(mask []uint64, xs *byte, offset uint32, last uint32, bitmap *uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·maskBitmap32AVX2(SB), NOSPLIT, $0-48
 	MOVL         offset+32(FP), AX
 	VMOVQ        AX, X0
@@ -902,6 +1331,10 @@ TEXT ·maskBitmap32AVX2(SB), NOSPLIT, $0-48
 	XORQ         SI, SI
 
 loop:
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
 	XORQ       DI, DI
 	VMOVDQU    (DX), Y3
 	VPXOR      Y6, Y6, Y6
@@ -1006,6 +1439,223 @@ loop:
 	VZEROUPPER
 	RET
 
+// func maskSmallBitmap32AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·maskSmallBitmap32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         mask_base+0(FP), AX
+	MOVQ         xs+24(FP), CX
+	MOVQ         tables+56(FP), DX
+	MOVQ         last+48(FP), BX
+	MOVQ         up+32(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         $0x0000000000000007, SI
+	VMOVQ        SI, X2
+	VPBROADCASTW X2, Y2
+	MOVQ         $0x0000000000000010, SI
+	VMOVQ        SI, X3
+	VPBROADCASTB X3, Y3
+	MOVQ         $0x8040201008040201, SI
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Y4
+	MOVQ         mask_len+8(FP), SI
+	XORQ         DI, DI
+
+loop:
+	PREFETCHT0     2048(CX)
+	PREFETCHT0     2112(CX)
+	PREFETCHT0     2176(CX)
+	PREFETCHT0     2240(CX)
+	VPADDD         (CX), Y0, Y5
+	VPADDD         32(CX), Y0, Y6
+	VPMINUD        Y1, Y5, Y5
+	VPMINUD        Y1, Y6, Y6
+	VPACKUSDW      Y6, Y5, Y5
+	VPERMQ         $0xd8, Y5, Y5
+	VPADDD         64(CX), Y0, Y6
+	VPADDD         96(CX), Y0, Y7
+	VPMINUD        Y1, Y6, Y6
+	VPMINUD        Y1, Y7, Y7
+	VPACKUSDW      Y7, Y6, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VPXOR          Y9, Y9, Y9
+	VPAND          Y2, Y5, Y8
+	VPAND          Y2, Y6, Y7
+	VPACKUSWB      Y7, Y8, Y8
+	VPSHUFB        Y8, Y4, Y8
+	VPSRLW         $0x03, Y5, Y5
+	VPSRLW         $0x03, Y6, Y6
+	VPACKUSWB      Y6, Y5, Y5
+	VPADDD         128(CX), Y0, Y6
+	VPADDD         160(CX), Y0, Y7
+	VPMINUD        Y1, Y6, Y6
+	VPMINUD        Y1, Y7, Y7
+	VPACKUSDW      Y7, Y6, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VPADDD         192(CX), Y0, Y7
+	VPADDD         224(CX), Y0, Y10
+	VPMINUD        Y1, Y7, Y7
+	VPMINUD        Y1, Y10, Y10
+	VPACKUSDW      Y10, Y7, Y7
+	VPERMQ         $0xd8, Y7, Y7
+	VPXOR          Y12, Y12, Y12
+	VPAND          Y2, Y6, Y11
+	VPAND          Y2, Y7, Y10
+	VPACKUSWB      Y10, Y11, Y11
+	VPSHUFB        Y11, Y4, Y11
+	VPSRLW         $0x03, Y6, Y6
+	VPSRLW         $0x03, Y7, Y7
+	VPACKUSWB      Y7, Y6, Y6
+	VBROADCASTI128 (DX), Y13
+	VMOVDQA        Y5, Y7
+	VPSHUFB        Y7, Y13, Y14
+	VPXOR          Y14, Y9, Y9
+	VMOVDQA        Y6, Y10
+	VPSHUFB        Y10, Y13, Y14
+	VPXOR          Y14, Y12, Y12
+	VBROADCASTI128 16(DX), Y13
+	VPSUBSB        Y3, Y7, Y7
+	VPSHUFB        Y7, Y13, Y14
+	VPXOR          Y14, Y9, Y9
+	VPSUBSB        Y3, Y10, Y10
+	VPSHUFB        Y10, Y13, Y14
+	VPXOR          Y14, Y12, Y12
+	CMPQ           BX, $0x00000100
+	JB             found
+	VBROADCASTI128 32(DX), Y13
+	VPSUBSB        Y3, Y7, Y7
+	VPSHUFB        Y7, Y13, Y14
+	VPXOR          Y14, Y9, Y9
+	VPSUBSB        Y3, Y10, Y10
+	VPSHUFB        Y10, Y13, Y14
+	VPXOR          Y14, Y12, Y12
+	VBROADCASTI128 48(DX), Y13
+	VPSUBSB        Y3, Y7, Y7
+	VPSHUFB        Y7, Y13, Y14
+	VPXOR          Y14, Y9, Y9
+	VPSUBSB        Y3, Y10, Y10
+	VPSHUFB        Y10, Y13, Y14
+	VPXOR          Y14, Y12, Y12
+	CMPQ           BX, $0x00000200
+	JB             found
+	VBROADCASTI128 64(DX), Y13
+	VPSUBSB        Y3, Y7, Y7
+	VPSHUFB        Y7, Y13, Y14
+	VPXOR          Y14, Y9, Y9
+	VPSUBSB        Y3, Y10, Y10
+	VPSHUFB        Y10, Y13, Y14
+	VPXOR          Y14, Y12, Y12
+	VBROADCASTI128 80(DX), Y13
+	VPSUBSB        Y3, Y7, Y7
+	VPSHUFB        Y7, Y13, Y14
+	VPXOR          Y14, Y9, Y9
+	VPSUBSB        Y3, Y10, Y10
+	VPSHUFB        Y10, Y13, Y14
+	VPXOR          Y14, Y12, Y12
+	CMPQ           BX, $0x00000300
+	JB             found
+	VBROADCASTI128 96(DX), Y13
+	VPSUBSB        Y3, Y7, Y7
+	VPSHUFB        Y7, Y13, Y14
+	VPXOR          Y14, Y9, Y9
+	VPSUBSB        Y3, Y10, Y10
+	VPSHUFB        Y10, Y13, Y14
+	VPXOR          Y14, Y12, Y12
+	VBROADCASTI128 112(DX), Y13
+	VPSUBSB        Y3, Y7, Y7
+	VPSHUFB        Y7, Y13, Y7
+	VPXOR          Y7, Y9, Y9
+	VPSUBSB        Y3, Y10, Y10
+	VPSHUFB        Y10, Y13, Y7
+	VPXOR          Y7, Y12, Y12
+	CMPQ           BX, $0x00000400
+	JB             found
+	VBROADCASTI128 128(DX), Y13
+	VPSLLW         $0x03, Y3, Y14
+	VPXOR          Y14, Y5, Y7
+	VPSHUFB        Y7, Y13, Y14
+	VPXOR          Y14, Y9, Y9
+	VPSLLW         $0x03, Y3, Y14
+	VPXOR          Y14, Y6, Y10
+	VPSHUFB        Y10, Y13, Y14
+	VPXOR          Y14, Y12, Y12
+	VBROADCASTI128 144(DX), Y5
+	VPSUBSB        Y3, Y7, Y7
+	VPSHUFB        Y7, Y5, Y6
+	VPXOR          Y6, Y9, Y9
+	VPSUBSB        Y3, Y10, Y10
+	VPSHUFB        Y10, Y5, Y6
+	VPXOR          Y6, Y12, Y12
+	CMPQ           BX, $0x00000500
+	JB             found
+	VBROADCASTI128 160(DX), Y5
+	VPSUBSB        Y3, Y7, Y7
+	VPSHUFB        Y7, Y5, Y6
+	VPXOR          Y6, Y9, Y9
+	VPSUBSB        Y3, Y10, Y10
+	VPSHUFB        Y10, Y5, Y6
+	VPXOR          Y6, Y12, Y12
+	VBROADCASTI128 176(DX), Y5
+	VPSUBSB        Y3, Y7, Y7
+	VPSHUFB        Y7, Y5, Y6
+	VPXOR          Y6, Y9, Y9
+	VPSUBSB        Y3, Y10, Y10
+	VPSHUFB        Y10, Y5, Y6
+	VPXOR          Y6, Y12, Y12
+	CMPQ           BX, $0x00000600
+	JB             found
+	VBROADCASTI128 192(DX), Y5
+	VPSUBSB        Y3, Y7, Y7
+	VPSHUFB        Y7, Y5, Y6
+	VPXOR          Y6, Y9, Y9
+	VPSUBSB        Y3, Y10, Y10
+	VPSHUFB        Y10, Y5, Y6
+	VPXOR          Y6, Y12, Y12
+	VBROADCASTI128 208(DX), Y5
+	VPSUBSB        Y3, Y7, Y7
+	VPSHUFB        Y7, Y5, Y6
+	VPXOR          Y6, Y9, Y9
+	VPSUBSB        Y3, Y10, Y10
+	VPSHUFB        Y10, Y5, Y6
+	VPXOR          Y6, Y12, Y12
+	CMPQ           BX, $0x00000700
+	JB             found
+	VBROADCASTI128 224(DX), Y5
+	VPSUBSB        Y3, Y7, Y7
+	VPSHUFB        Y7, Y5, Y6
+	VPXOR          Y6, Y9, Y9
+	VPSUBSB        Y3, Y10, Y10
+	VPSHUFB        Y10, Y5, Y6
+	VPXOR          Y6, Y12, Y12
+	VBROADCASTI128 240(DX), Y5
+	VPSUBSB        Y3, Y7, Y7
+	VPSHUFB        Y7, Y5, Y6
+	VPXOR          Y6, Y9, Y9
+	VPSUBSB        Y3, Y10, Y10
+	VPSHUFB        Y10, Y5, Y6
+	VPXOR          Y6, Y12, Y12
+
+found:
+	VPAND     Y8, Y9, Y9
+	VPCMPEQB  Y8, Y9, Y9
+	VPERMQ    $0xd8, Y9, Y9
+	VPMOVMSKB Y9, R8
+	VPAND     Y11, Y12, Y12
+	VPCMPEQB  Y11, Y12, Y12
+	VPERMQ    $0xd8, Y12, Y12
+	VPMOVMSKB Y12, R9
+	SHLQ      $0x20, R9
+	ORQ       R9, R8
+	ANDQ      R8, (AX)(DI*8)
+	ADDQ      $0x00000100, CX
+	ADDQ      $0x01, DI
+	CMPQ      DI, SI
+	JB        loop
+	VZEROUPPER
+	RET
+
 // func unpackCodes32AVX2(dst []int32, xs *byte, base int64)
 // Requires: AVX, AVX2
 TEXT ·unpackCodes32AVX2(SB), NOSPLIT, $0-40
@@ -1061,7 +1711,7 @@ loop:
 	RET
 
 // func maskRange64AVX2(mask []uint64, xs *byte, lo uint64, span uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·maskRange64AVX2(SB), NOSPLIT, $0-48
 	MOVQ         $0x8000000000000000, AX
 	VMOVQ        AX, X0
@@ -1080,108 +1730,116 @@ TEXT ·maskRange64AVX2(SB), NOSPLIT, $0-48
 	XORQ         BX, BX
 
 loop:
-	XORQ      SI, SI
-	VMOVDQU   (CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	ORQ       DI, SI
-	VMOVDQU   32(CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x04, DI
-	ORQ       DI, SI
-	VMOVDQU   64(CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x08, DI
-	ORQ       DI, SI
-	VMOVDQU   96(CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x0c, DI
-	ORQ       DI, SI
-	VMOVDQU   128(CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x10, DI
-	ORQ       DI, SI
-	VMOVDQU   160(CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x14, DI
-	ORQ       DI, SI
-	VMOVDQU   192(CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x18, DI
-	ORQ       DI, SI
-	VMOVDQU   224(CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x1c, DI
-	ORQ       DI, SI
-	VMOVDQU   256(CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x20, DI
-	ORQ       DI, SI
-	VMOVDQU   288(CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x24, DI
-	ORQ       DI, SI
-	VMOVDQU   320(CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x28, DI
-	ORQ       DI, SI
-	VMOVDQU   352(CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x2c, DI
-	ORQ       DI, SI
-	VMOVDQU   384(CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x30, DI
-	ORQ       DI, SI
-	VMOVDQU   416(CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x34, DI
-	ORQ       DI, SI
-	VMOVDQU   448(CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x38, DI
-	ORQ       DI, SI
-	VMOVDQU   480(CX), Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  Y2, Y0, Y0
-	VMOVMSKPD Y0, DI
-	SHLQ      $0x3c, DI
-	ORQ       DI, SI
-	NOTQ      SI
-	ANDQ      SI, (AX)(BX*8)
-	ADDQ      $0x00000200, CX
-	ADDQ      $0x01, BX
-	CMPQ      BX, DX
-	JB        loop
+	PREFETCHT0 2048(CX)
+	PREFETCHT0 2112(CX)
+	PREFETCHT0 2176(CX)
+	PREFETCHT0 2240(CX)
+	PREFETCHT0 2304(CX)
+	PREFETCHT0 2368(CX)
+	PREFETCHT0 2432(CX)
+	PREFETCHT0 2496(CX)
+	XORQ       SI, SI
+	VMOVDQU    (CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	ORQ        DI, SI
+	VMOVDQU    32(CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	SHLQ       $0x04, DI
+	ORQ        DI, SI
+	VMOVDQU    64(CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	SHLQ       $0x08, DI
+	ORQ        DI, SI
+	VMOVDQU    96(CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	SHLQ       $0x0c, DI
+	ORQ        DI, SI
+	VMOVDQU    128(CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	SHLQ       $0x10, DI
+	ORQ        DI, SI
+	VMOVDQU    160(CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	SHLQ       $0x14, DI
+	ORQ        DI, SI
+	VMOVDQU    192(CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	SHLQ       $0x18, DI
+	ORQ        DI, SI
+	VMOVDQU    224(CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	SHLQ       $0x1c, DI
+	ORQ        DI, SI
+	VMOVDQU    256(CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	SHLQ       $0x20, DI
+	ORQ        DI, SI
+	VMOVDQU    288(CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	SHLQ       $0x24, DI
+	ORQ        DI, SI
+	VMOVDQU    320(CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	SHLQ       $0x28, DI
+	ORQ        DI, SI
+	VMOVDQU    352(CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	SHLQ       $0x2c, DI
+	ORQ        DI, SI
+	VMOVDQU    384(CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	SHLQ       $0x30, DI
+	ORQ        DI, SI
+	VMOVDQU    416(CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	SHLQ       $0x34, DI
+	ORQ        DI, SI
+	VMOVDQU    448(CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	SHLQ       $0x38, DI
+	ORQ        DI, SI
+	VMOVDQU    480(CX), Y0
+	VPSUBQ     Y1, Y0, Y0
+	VPCMPGTQ   Y2, Y0, Y0
+	VMOVMSKPD  Y0, DI
+	SHLQ       $0x3c, DI
+	ORQ        DI, SI
+	NOTQ       SI
+	ANDQ       SI, (AX)(BX*8)
+	ADDQ       $0x00000200, CX
+	ADDQ       $0x01, BX
+	CMPQ       BX, DX
+	JB         loop
 	VZEROUPPER
 	RET
 
@@ -1211,6 +1869,45 @@ loop:
 	CMPQ    BX, DX
 	JB      loop
 	VZEROUPPER
+	RET
+
+// func countMaskAVX2(mask []uint64) int
+// Requires: POPCNT
+TEXT ·countMaskAVX2(SB), NOSPLIT, $0-32
+	MOVQ mask_base+0(FP), AX
+	XORQ CX, CX
+	MOVQ mask_len+8(FP), DX
+	XORQ BX, BX
+
+loop:
+	MOVQ    (AX)(BX*8), SI
+	POPCNTQ SI, SI
+	ADDQ    SI, CX
+	MOVQ    8(AX)(BX*8), SI
+	POPCNTQ SI, SI
+	ADDQ    SI, CX
+	MOVQ    16(AX)(BX*8), SI
+	POPCNTQ SI, SI
+	ADDQ    SI, CX
+	MOVQ    24(AX)(BX*8), SI
+	POPCNTQ SI, SI
+	ADDQ    SI, CX
+	MOVQ    32(AX)(BX*8), SI
+	POPCNTQ SI, SI
+	ADDQ    SI, CX
+	MOVQ    40(AX)(BX*8), SI
+	POPCNTQ SI, SI
+	ADDQ    SI, CX
+	MOVQ    48(AX)(BX*8), SI
+	POPCNTQ SI, SI
+	ADDQ    SI, CX
+	MOVQ    56(AX)(BX*8), SI
+	POPCNTQ SI, SI
+	ADDQ    SI, CX
+	ADDQ    $0x08, BX
+	CMPQ    BX, DX
+	JB      loop
+	MOVQ    CX, ret+24(FP)
 	RET
 
 // func maskRowsAVX2(rows *int32, mask []uint64, base int32, table *uint64) int
@@ -1291,6 +1988,63 @@ loop:
 	JB        loop
 	MOVQ      BX, ret+48(FP)
 	VZEROUPPER
+	RET
+
+// func sparseRowsAVX2(rows *int32, mask []uint64, base int32) int
+// Requires: BMI, POPCNT
+TEXT ·sparseRowsAVX2(SB), NOSPLIT, $0-48
+	MOVQ rows+0(FP), AX
+	MOVQ mask_base+8(FP), CX
+	MOVL base+32(FP), BX
+	XORQ DX, DX
+	MOVQ mask_len+16(FP), SI
+	XORQ DI, DI
+
+loop:
+	MOVQ    (CX)(DI*8), R8
+	LEAQ    (AX)(DX*4), R10
+	POPCNTQ R8, R9
+	ADDQ    R9, DX
+	TZCNTQ  R8, R9
+	ADDL    BX, R9
+	MOVL    R9, (R10)
+	BLSRQ   R8, R8
+	TZCNTQ  R8, R9
+	ADDL    BX, R9
+	MOVL    R9, 4(R10)
+	BLSRQ   R8, R8
+	TZCNTQ  R8, R9
+	ADDL    BX, R9
+	MOVL    R9, 8(R10)
+	BLSRQ   R8, R8
+	TZCNTQ  R8, R9
+	ADDL    BX, R9
+	MOVL    R9, 12(R10)
+	BLSRQ   R8, R8
+	TZCNTQ  R8, R9
+	ADDL    BX, R9
+	MOVL    R9, 16(R10)
+	BLSRQ   R8, R8
+	TZCNTQ  R8, R9
+	ADDL    BX, R9
+	MOVL    R9, 20(R10)
+	BLSRQ   R8, R8
+	JZ      next
+
+more:
+	ADDQ   $0x04, R10
+	TZCNTQ R8, R9
+	ADDL   BX, R9
+	MOVL   R9, 20(R10)
+	BLSRQ  R8, R8
+	JNZ    more
+
+next:
+	ADDL $0x40, BX
+	ADDQ $0x01, DI
+	CMPQ DI, SI
+	JB   loop
+	MOVQ DX, ret+40(FP)
 	RET
 
 // func keepMaskedAVX2(xs *int32, mask []uint64, table *uint64) int

@@ -83,6 +83,17 @@ func packedTwins[P Packed](t *testing.T) {
 		MaskBitmap(mask, random[P](r, n), uint32(r.IntN(2000)-1000), bitmap)
 		return mask
 	})
+	twins(t, func(r *rand.Rand, n int) []uint64 {
+		bitmap, mask := random[uint64](r, 1+r.IntN(smallBitmapWords+1)), random[uint64](r, (n+63)/64)
+		bitmap[len(bitmap)-1] >>= 1
+		// Most values fall in or near the bitmap, wherever that lies in their range.
+		xs, first := random[P](r, n), []P{0, ^P(0) - 100, P(r.Uint64())}[r.IntN(3)]
+		for i := range n * 3 / 4 {
+			xs[i] = first + P(r.IntN(80*len(bitmap)))
+		}
+		MaskBitmap(mask, xs, uint32(r.IntN(400)-200)-uint32(first)+uint32(r.IntN(8)/7)<<16, bitmap)
+		return mask
+	})
 }
 
 func TestPackedTwins(t *testing.T) {
@@ -90,6 +101,18 @@ func TestPackedTwins(t *testing.T) {
 	t.Run("16", packedTwins[uint16])
 	t.Run("32", packedTwins[uint32])
 	t.Run("64", packedTwins[uint64])
+}
+
+func TestMaskRowsAtEachDensity(t *testing.T) {
+	twins(t, func(r *rand.Rand, n int) []int32 {
+		mask := FillMask(make([]uint64, n), n)
+		for range r.IntN(10) {
+			for i := range mask[:max(len(mask)-r.IntN(2), 0)] {
+				mask[i] &= r.Uint64()
+			}
+		}
+		return append(MaskRows(make([]int32, n), mask, r.Int32N(1000)), int32(CountMask(mask)))
+	})
 }
 
 func TestSelectRangeAtTheEnds(t *testing.T) {

@@ -22,7 +22,11 @@ func FillMask(space []uint64, n int) []uint64 {
 
 // CountMask returns the number of set bits.
 func CountMask(mask []uint64) (n int) {
-	for _, word := range mask {
+	done := vectorised(len(mask), 8)
+	if done > 0 {
+		n = countMaskAVX2(mask[:done])
+	}
+	for _, word := range mask[done:] {
 		n += bits.OnesCount64(word)
 	}
 	return n
@@ -60,7 +64,7 @@ func MaskBitmap[P Packed](mask []uint64, xs []P, offset uint32, bitmap []uint64)
 	mask = mask[:(len(xs)+63)/64]
 	last := uint32(len(bitmap)*64 - 1)
 	done := vectorised(len(xs), 64)
-	if done > 0 {
+	if done > 0 && !maskSmallBitmap(mask[:done/64], xs, offset, bitmap) {
 		switch start, width := untyped(xs); width {
 		case 1:
 			maskBitmap8AVX2(mask[:done/64], start, offset, last, &bitmap[0])
@@ -82,6 +86,43 @@ func MaskBitmap[P Packed](mask []uint64, xs []P, offset uint32, bitmap []uint64)
 	}
 }
 
+// smallBitmapWords is the longest bitmap whose bytes one byte can number.
+const smallBitmapWords = 256 / 8
+
+// IsSmallBitmap reports whether MaskBitmap takes a fraction of its usual time.
+func IsSmallBitmap(bitmap []uint64) bool { return useAVX2 && len(bitmap) <= smallBitmapWords }
+
+// maskSmallBitmap is MaskBitmap for whole words, unless it reports false.
+func maskSmallBitmap[P Packed](mask []uint64, xs []P, offset uint32, bitmap []uint64) bool {
+	start, width := untyped(xs)
+	up, down := uint64(max(int32(offset), 0)), uint64(max(-int64(int32(offset)), 0))
+	// Narrow values are moved in 16 bits, where one below the bitmap must wrap to above it.
+	if !IsSmallBitmap(bitmap) || width == 8 || width < 4 && up+down > 1<<16-64*smallBitmapWords {
+		return false
+	}
+	tables, last := shuffleTables(bitmap), uint64(len(bitmap)*64-1)
+	switch width {
+	case 1:
+		maskSmallBitmap8AVX2(mask, start, up, down, last, &tables[0])
+	case 2:
+		maskSmallBitmap16AVX2(mask, start, up, down, last, &tables[0])
+	default:
+		maskSmallBitmap32AVX2(mask, start, uint64(offset), 0, last, &tables[0])
+	}
+	return true
+}
+
+// shuffleTables XORs each 16 bytes with the 16 before them in the same half.
+func shuffleTables(bitmap []uint64) (tables [smallBitmapWords]uint64) {
+	copy(tables[:], bitmap)
+	for i := len(bitmap) - 1; i >= 2; i-- {
+		if i%(smallBitmapWords/2) >= 2 {
+			tables[i] ^= tables[i-2]
+		}
+	}
+	return tables
+}
+
 // setBits lists, a byte each, the set bits of every byte.
 var setBits = func() (table [256]uint64) {
 	for b := range table {
@@ -97,12 +138,15 @@ var setBits = func() (table [256]uint64) {
 // MaskRows writes base plus the position of each set bit to rows, and returns
 // those written. It may overwrite the rest of rows.
 func MaskRows(rows []int32, mask []uint64, base int32) []int32 {
-	n, done := 0, 0
+	n, done := 0, vectorised(min(len(mask), len(rows)/64), 1)
 	// A sparse mask is quicker bit by bit than byte by byte.
-	if useAVX2 && CountMask(mask) > 4*len(mask) {
-		if done = min(len(mask), len(rows)/64); done > 0 {
-			n = maskRowsAVX2(&rows[0], mask[:done], base, &setBits[0])
-		}
+	switch count := CountMask(mask[:done]); {
+	case count > 4*done:
+		n = maskRowsAVX2(&rows[0], mask[:done], base, &setBits[0])
+	case count > done/8:
+		n = sparseRowsAVX2(&rows[0], mask[:done], base)
+	default:
+		done = 0
 	}
 	for i := done; i < len(mask); i++ {
 		for word := mask[i]; word != 0; word &= word - 1 {

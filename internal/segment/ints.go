@@ -162,9 +162,29 @@ func (c *Ints) MaskRange(mask []uint64, start, n int, lo, hi int64) {
 // MaskSet keeps the rows whose value is in the set's bitmap, and maybe NULLs. It
 // reports false, having done nothing, if the values are too far apart for that.
 func (c *Ints) MaskSet(mask []uint64, start, n int, set *hashtable.KeySet) bool {
-	if uint64(max(c.all.hi, set.Max)-min(c.all.lo, set.Min)) >= math.MaxInt32 {
+	if !c.isNear(set) {
 		return false
 	}
 	c.maskBitmap(mask, start, n, uint32(c.all.lo-set.Min), set.Bits)
 	return true
 }
+
+// KeepInSet is MaskSet for a batch of rows, which it returns in the same space. The
+// scratch is as long.
+func (c *Ints) KeepInSet(rows []int32, set *hashtable.KeySet, scratch []int32) (kept []int32, ok bool) {
+	if !c.isNear(set) {
+		return nil, false
+	}
+	var space [vector.BatchSize / 64]uint64
+	mask := kernel.FillMask(space[:], len(rows))
+	c.unpackCodesAt(scratch, rows, 0)
+	kernel.MaskBitmap(mask, memory.Cast[uint32](scratch), uint32(c.all.lo-set.Min), set.Bits)
+	return kernel.KeepMasked(rows, mask), true
+}
+
+func (c *Ints) isNear(set *hashtable.KeySet) bool {
+	return uint64(max(c.all.hi, set.Max)-min(c.all.lo, set.Min)) < math.MaxInt32
+}
+
+// Width returns the bytes that each value takes.
+func (c *Ints) Width() int { return c.width() }

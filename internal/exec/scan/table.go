@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -86,19 +85,16 @@ func (t *Table) NewReader() vector.Reader {
 		}
 		if key.Set != nil {
 			r.ranges = append(r.ranges, Range{Column: key.Column, Lo: key.Set.Min, Hi: key.Set.Max})
+			r.keyTests = appendKeyTests(r.keyTests, key)
 		}
 	}
-	r.sets = t.Filters.trials(func(key KeyFilter) bool { return key.Set != nil && key.Set.Bits != nil && !key.Set.Full() })
-	density := func(t trial) float64 { return float64(t.Set.Distinct) / float64(t.Set.Max-t.Set.Min+1) }
-	slices.SortStableFunc(r.sets, func(a, b trial) int { return cmp.Compare(density(a), density(b)) })
 	return r
 }
 
 type reader struct {
 	table   *Table
-	stored  []int // the fields that are read from segments
-	ranges  []Range
-	sets    []trial
+	stored  []int   // the fields that are read from segments
+	ranges  []Range // those of the table, and then of its filters
 	columns []vector.Column
 	batch   *vector.Batch
 	morsel  morsel
@@ -106,6 +102,7 @@ type reader struct {
 	skipped int
 
 	tests    []test
+	keyTests []keyTest
 	lookups  []Lookup
 	selector segment.Selector
 	// What is known of the segment that was prepared last.
@@ -114,12 +111,16 @@ type reader struct {
 	found    []uint64 // empty if no index was used
 	settled  []int    // the columns whose Condition an index has applied
 	entries  []int32
+	planned  []keyTest // the first of keyTests, which are worth running
 
-	rows    []int32 // passed, of which the last batch took the first sent
-	sent    int
-	mask    [segment.BlockRows / 64]uint64
-	keys    vector.Vector
-	scratch join.FilterScratch
+	// The first passed of rows have met all tests, and the last batch took the first
+	// sent. The others have yet to meet the last owed of planned.
+	rows               []int32
+	sent, passed, owed int
+	codes              []int32
+	mask               [segment.BlockRows / 64]uint64
+	keys               vector.Vector
+	scratch            join.FilterScratch
 }
 
 func (r *reader) Claim() (int, error) {
@@ -176,6 +177,7 @@ func (r *reader) prepareSegment() (empty bool, _ error) {
 		}
 		r.columns[link.Column] = slots
 	}
+	r.planKeyTests()
 	return false, nil
 }
 
@@ -193,8 +195,9 @@ func (r *reader) ruledOut() bool {
 // does not send tiny batches down the pipeline.
 func (r *reader) Next() (*vector.Batch, error) {
 	r.rows, r.sent = r.rows[:copy(r.rows, r.rows[r.sent:])], 0
+	r.passed = len(r.rows)
 	t := r.table
-	for r.at < r.morsel.end && len(r.rows) < vector.BatchSize/2 {
+	for r.at < r.morsel.end && r.passed < vector.BatchSize/2 {
 		start, n := r.at, min(segment.BlockRows, r.morsel.end-r.at)
 		r.at += n
 		if whole, err := r.filterBlock(start, n); err != nil {
@@ -207,7 +210,7 @@ func (r *reader) Next() (*vector.Batch, error) {
 			return r.batch, nil
 		}
 	}
-	if len(r.rows) == 0 {
+	if r.siftWaiting(); len(r.rows) == 0 {
 		t.Done(r.morsel.end-r.morsel.start, r.skipped)
 		return nil, nil
 	}
@@ -235,7 +238,7 @@ func (r *reader) blockMayPass(start int) bool {
 	return true
 }
 
-// filterBlock adds the block's passing rows to r.rows, unless they are the whole
+// filterBlock adds the block's rows that may pass to r.rows, unless they are the whole
 // block and none wait before them, which it reports.
 func (r *reader) filterBlock(start, n int) (whole bool, err error) {
 	mask := kernel.FillMask(r.mask[:], n)
@@ -251,38 +254,27 @@ func (r *reader) filterBlock(start, n int) (whole bool, err error) {
 			mask[i] &^= r.morsel.deleted[start/64+i]
 		}
 	}
-	for _, want := range r.ranges {
+	for _, want := range r.table.Ranges {
 		r.ints(want.Column).MaskRange(mask, start, n, want.Lo, want.Hi)
 	}
 	deferred := r.maskTests(mask, start, n)
-	// While many rows remain, testing all of them in place beats picking them out.
-	sets, count := r.sets, kernel.CountMask(mask)
-	for ; len(sets) > 0 && count > n/3; sets = sets[1:] {
-		if t := &sets[0]; t.due() {
-			if !r.ints(t.Column).MaskSet(mask, start, n, t.Set) {
-				break
-			}
-			passed := kernel.CountMask(mask)
-			t.record(count, passed)
-			count = passed
-		}
-	}
-	if count == 0 || count == n && len(sets) == 0 && !deferred && len(r.rows) == 0 {
+	count, owed := r.maskKeys(mask, start, n)
+	if count == 0 || count == n && owed == 0 && !deferred && len(r.rows) == 0 {
 		return count > 0, nil
 	}
-	waiting := len(r.rows)
-	r.rows = slices.Grow(r.rows, n)
-	rows := kernel.MaskRows(r.rows[waiting:waiting+n], mask, int32(start))
-	for i := range sets {
-		if t := &sets[i]; len(rows) > 0 && t.due() {
-			r.keys.SetView(r.table.Types[t.Column], r.ints(t.Column), rows, false)
-			passed := t.Select(&r.keys, &r.scratch)
-			t.record(len(rows), len(passed))
-			vector.Gather(rows, rows, passed)
-			rows = rows[:len(passed)]
-		}
+	if deferred || len(r.rows)-r.passed+count > vector.BatchSize {
+		r.siftWaiting()
 	}
-	rows, err = r.matchDeferred(rows)
-	r.rows = r.rows[:waiting+len(rows)]
-	return false, err
+	first := len(r.rows)
+	r.rows = slices.Grow(r.rows, n)
+	r.rows, r.owed = r.rows[:first+len(kernel.MaskRows(r.rows[first:first+n], mask, int32(start)))], max(r.owed, owed)
+	if deferred || r.owed == 0 || len(r.rows)-r.passed >= vector.BatchSize/2 {
+		r.siftWaiting()
+	}
+	if deferred {
+		rows, err := r.matchDeferred(r.rows[first:])
+		r.rows, r.passed = r.rows[:first+len(rows)], first+len(rows)
+		return false, err
+	}
+	return false, nil
 }

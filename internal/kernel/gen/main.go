@@ -21,11 +21,14 @@ func main() {
 		maskRange(width)
 		if width < 64 {
 			maskBitmap(width)
+			maskSmallBitmap(width)
 			unpackCodes(width)
 		}
 	}
 	pack32()
+	countMask()
 	maskRows()
+	sparseRows()
 	keepMasked()
 	build.Generate()
 }

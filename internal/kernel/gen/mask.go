@@ -8,12 +8,22 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+// prefetch asks for the 64 values that a later mask word will want. The processor's
+// own prefetching stops at each page's end.
+func prefetch(xs reg.Register, width int) {
+	const ahead = 2048 // bytes
+	for line := 0; line < 8*width; line += 64 {
+		build.PREFETCHT0(operand.Mem{Base: xs, Disp: ahead + line})
+	}
+}
+
 // eachMaskWord narrows each word of the mask by its 64 values. test sets the low
 // bits of its register for the step values at a place.
 func eachMaskWord(width, step int, invert bool, test func(at operand.Mem, bits reg.GPVirtual)) {
 	mask, xs := base("mask"), scalar("xs")
 	loop("mask", 1, func(i reg.Register) {
 		word, target := build.GP64(), operand.Mem{Base: mask, Index: i, Scale: 8}
+		prefetch(xs, width)
 		build.XORQ(word, word)
 		for row := 0; row < 64; row += step {
 			bits := build.GP64()
@@ -131,4 +141,56 @@ func keepMasked() {
 		build.VPERMD(operand.Mem{Base: from}, places, places)
 		build.ADDQ(operand.U8(32), from)
 	})
+}
+
+// sparseRows writes a few places for each word whether or not it has so many bits,
+// since a loop over them would end in a wrong prediction each time.
+func sparseRows() {
+	const always = 6
+	function("sparseRows", "func(rows *int32, mask []uint64, base int32) int")
+	rows, mask, n, first := scalar("rows"), base("mask"), build.GP64(), build.GP64()
+	build.Load(build.Param("base"), first.As32())
+	build.XORQ(n, n)
+	loop("mask", 1, func(i reg.Register) {
+		word, count, at := build.GP64(), build.GP64(), build.GP64()
+		write := func(k int) {
+			place := build.GP64()
+			build.TZCNTQ(word, place)
+			build.ADDL(first.As32(), place.As32())
+			build.MOVL(place.As32(), operand.Mem{Base: at, Disp: 4 * k})
+			build.BLSRQ(word, word)
+		}
+		build.MOVQ(operand.Mem{Base: mask, Index: i, Scale: 8}, word)
+		build.LEAQ(operand.Mem{Base: rows, Index: n, Scale: 4}, at)
+		build.POPCNTQ(word, count)
+		build.ADDQ(count, n)
+		for k := range always {
+			write(k)
+		}
+		build.JZ(operand.LabelRef("next"))
+		build.Label("more")
+		build.ADDQ(operand.U8(4), at)
+		write(always - 1)
+		build.JNZ(operand.LabelRef("more"))
+		build.Label("next")
+		build.ADDL(operand.U8(64), first.As32())
+	})
+	build.Store(n, build.ReturnIndex(0))
+	build.RET()
+}
+
+func countMask() {
+	function("countMask", "func(mask []uint64) int")
+	mask, n := base("mask"), build.GP64()
+	build.XORQ(n, n)
+	loop("mask", 8, func(i reg.Register) {
+		for k := range 8 {
+			count := build.GP64()
+			build.MOVQ(operand.Mem{Base: mask, Index: i, Scale: 8, Disp: 8 * k}, count)
+			build.POPCNTQ(count, count)
+			build.ADDQ(count, n)
+		}
+	})
+	build.Store(n, build.ReturnIndex(0))
+	build.RET()
 }
