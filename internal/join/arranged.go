@@ -110,19 +110,24 @@ type arrangedMatcher struct {
 }
 
 func (m *arrangedMatcher) Probe(b *vector.Batch) {
-	keys, set := b.Columns[0].Ints(), m.keys
-	mask := kernel.FillMask(m.mask[:], len(keys))
-	kernel.MaskRange(mask, memory.Cast[uint64](keys), uint64(set.Min), uint64(set.Max-set.Min))
-	if nulls := b.Columns[0].Nulls(); nulls != nil {
-		kernel.MaskRange(mask, memory.Cast[uint8](nulls), 0, 0)
+	keys, set := b.Columns[0], m.keys
+	mask := kernel.FillMask(m.mask[:], b.Len)
+	m.right = vector.Sized(m.right, b.Len)
+	rows, span := memory.Cast[uint32](m.right), set.Max-set.Min
+	if lo, hi, ok := keys.Offsets(m.right, set.Min); !ok {
+		kernel.MaskRange(mask, memory.Cast[uint64](keys.Ints()), uint64(set.Min), uint64(span))
+		if nulls := keys.Nulls(); nulls != nil {
+			kernel.MaskRange(mask, memory.Cast[uint8](nulls), 0, 0)
+		}
+		kernel.Pack(rows, keys.Ints(), set.Min)
+	} else if set.Full() && (lo < 0 || hi > span) {
+		kernel.MaskRange(mask, rows, 0, uint32(span))
 	}
-	m.right = vector.Sized(m.right, len(keys))
-	rows := memory.Cast[uint32](m.right)
-	if kernel.Pack(rows, keys, set.Min); !set.Full() {
+	if !set.Full() {
 		kernel.MaskBitmap(mask, rows, 0, set.Bits)
 	}
-	if m.left = vector.Identity(len(keys)); kernel.CountMask(mask) < len(keys) {
-		m.kept = vector.Sized(m.kept, len(keys))
+	if m.left = vector.Identity(b.Len); kernel.CountMask(mask) < b.Len {
+		m.kept = vector.Sized(m.kept, b.Len)
 		m.left, m.right = kernel.MaskRows(m.kept, mask, 0), kernel.KeepMasked(m.right, mask)
 	}
 }

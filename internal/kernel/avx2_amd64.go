@@ -39,6 +39,9 @@ func maskSmallBitmap8AVX2(mask []uint64, xs *byte, up uint64, down uint64, last 
 func unpackCodes8AVX2(dst []int32, xs *byte, base int64)
 
 //go:noescape
+func unpackNear8AVX2(dst *int64, xs *byte, rows []int32, base int64, lastStart int) int
+
+//go:noescape
 func unpack16AVX2(dst []int64, xs *byte, base int64)
 
 //go:noescape
@@ -54,6 +57,9 @@ func maskSmallBitmap16AVX2(mask []uint64, xs *byte, up uint64, down uint64, last
 func unpackCodes16AVX2(dst []int32, xs *byte, base int64)
 
 //go:noescape
+func unpackNear16AVX2(dst *int64, xs *byte, rows []int32, base int64, lastStart int) int
+
+//go:noescape
 func unpack32AVX2(dst []int64, xs *byte, base int64)
 
 //go:noescape
@@ -67,6 +73,9 @@ func maskSmallBitmap32AVX2(mask []uint64, xs *byte, up uint64, down uint64, last
 
 //go:noescape
 func unpackCodes32AVX2(dst []int32, xs *byte, base int64)
+
+//go:noescape
+func unpackNear32AVX2(dst *int64, xs *byte, rows []int32, base int64, lastStart int) int
 
 //go:noescape
 func unpack64AVX2(dst []int64, xs *byte, base int64)

@@ -759,6 +759,51 @@ loop:
 	VZEROUPPER
 	RET
 
+// func unpackNear8AVX2(dst *int64, xs *byte, rows []int32, base int64, lastStart int) int
+// Requires: AVX, AVX2, MMX+
+TEXT ·unpackNear8AVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         xs+8(FP), CX
+	MOVQ         rows_base+16(FP), DX
+	MOVQ         lastStart+48(FP), BX
+	MOVQ         base+40(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x00000000fffffff8, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x00000000ffffffff, SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+	XORQ         SI, SI
+	MOVQ         rows_len+24(FP), DI
+	XORQ         R8, R8
+
+loop:
+	MOVL         (DX)(R8*4), R9
+	CMPQ         R9, BX
+	JG           end
+	VPMOVZXDQ    (DX)(R8*4), Y3
+	VPBROADCASTD (DX)(R8*4), Y4
+	VPSUBD       Y4, Y3, Y3
+	VPTEST       Y1, Y3
+	JNZ          end
+	PREFETCHT0   2048(CX)(R9*1)
+	VPMOVZXBD    (CX)(R9*1), Y4
+	VPERMD       Y4, Y3, Y4
+	VPAND        Y2, Y4, Y4
+	VPADDQ       Y0, Y4, Y4
+	VMOVDQU      Y4, (AX)(R8*8)
+	ADDQ         $0x04, SI
+	ADDQ         $0x04, R8
+	CMPQ         R8, DI
+	JB           loop
+
+end:
+	MOVQ SI, ret+56(FP)
+	VZEROUPPER
+	RET
+
 // func unpack16AVX2(dst []int64, xs *byte, base int64)
 // Requires: AVX, AVX2
 TEXT ·unpack16AVX2(SB), NOSPLIT, $0-40
@@ -1198,6 +1243,51 @@ loop:
 	ADDQ      $0x10, BX
 	CMPQ      BX, DX
 	JB        loop
+	VZEROUPPER
+	RET
+
+// func unpackNear16AVX2(dst *int64, xs *byte, rows []int32, base int64, lastStart int) int
+// Requires: AVX, AVX2, MMX+
+TEXT ·unpackNear16AVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         xs+8(FP), CX
+	MOVQ         rows_base+16(FP), DX
+	MOVQ         lastStart+48(FP), BX
+	MOVQ         base+40(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x00000000fffffff8, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x00000000ffffffff, SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+	XORQ         SI, SI
+	MOVQ         rows_len+24(FP), DI
+	XORQ         R8, R8
+
+loop:
+	MOVL         (DX)(R8*4), R9
+	CMPQ         R9, BX
+	JG           end
+	VPMOVZXDQ    (DX)(R8*4), Y3
+	VPBROADCASTD (DX)(R8*4), Y4
+	VPSUBD       Y4, Y3, Y3
+	VPTEST       Y1, Y3
+	JNZ          end
+	PREFETCHT0   2048(CX)(R9*2)
+	VPMOVZXWD    (CX)(R9*2), Y4
+	VPERMD       Y4, Y3, Y4
+	VPAND        Y2, Y4, Y4
+	VPADDQ       Y0, Y4, Y4
+	VMOVDQU      Y4, (AX)(R8*8)
+	ADDQ         $0x04, SI
+	ADDQ         $0x04, R8
+	CMPQ         R8, DI
+	JB           loop
+
+end:
+	MOVQ SI, ret+56(FP)
 	VZEROUPPER
 	RET
 
@@ -1677,6 +1767,51 @@ loop:
 	ADDQ    $0x10, BX
 	CMPQ    BX, DX
 	JB      loop
+	VZEROUPPER
+	RET
+
+// func unpackNear32AVX2(dst *int64, xs *byte, rows []int32, base int64, lastStart int) int
+// Requires: AVX, AVX2, MMX+
+TEXT ·unpackNear32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst+0(FP), AX
+	MOVQ         xs+8(FP), CX
+	MOVQ         rows_base+16(FP), DX
+	MOVQ         lastStart+48(FP), BX
+	MOVQ         base+40(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x00000000fffffff8, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x00000000ffffffff, SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+	XORQ         SI, SI
+	MOVQ         rows_len+24(FP), DI
+	XORQ         R8, R8
+
+loop:
+	MOVL         (DX)(R8*4), R9
+	CMPQ         R9, BX
+	JG           end
+	VPMOVZXDQ    (DX)(R8*4), Y3
+	VPBROADCASTD (DX)(R8*4), Y4
+	VPSUBD       Y4, Y3, Y3
+	VPTEST       Y1, Y3
+	JNZ          end
+	PREFETCHT0   2048(CX)(R9*4)
+	VMOVDQU      (CX)(R9*4), Y4
+	VPERMD       Y4, Y3, Y4
+	VPAND        Y2, Y4, Y4
+	VPADDQ       Y0, Y4, Y4
+	VMOVDQU      Y4, (AX)(R8*8)
+	ADDQ         $0x04, SI
+	ADDQ         $0x04, R8
+	CMPQ         R8, DI
+	JB           loop
+
+end:
+	MOVQ SI, ret+56(FP)
 	VZEROUPPER
 	RET
 

@@ -49,3 +49,12 @@ func maskSmallBitmap32AVX2(mask []uint64, xs *byte, up uint64, down uint64, last
 }
 func sparseRowsAVX2(rows *int32, mask []uint64, base int32) int { panic(noAVX2) }
 func countMaskAVX2(mask []uint64) int                           { panic(noAVX2) }
+func unpackNear8AVX2(dst *int64, xs *byte, rows []int32, base int64, lastStart int) int {
+	panic(noAVX2)
+}
+func unpackNear16AVX2(dst *int64, xs *byte, rows []int32, base int64, lastStart int) int {
+	panic(noAVX2)
+}
+func unpackNear32AVX2(dst *int64, xs *byte, rows []int32, base int64, lastStart int) int {
+	panic(noAVX2)
+}

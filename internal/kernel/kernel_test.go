@@ -64,6 +64,19 @@ func packedTwins[P Packed](t *testing.T) {
 		MaskRange(mask, xs[:n], xs[r.IntN(n+1)], xs[r.IntN(n+1)])
 		return MaskRows(make([]int32, n), mask, r.Int32N(1000))
 	})
+	twins(t, func(r *rand.Rand, n int) []int64 {
+		var rows []int32
+		for row, odds := 0, 3+r.IntN(100); row < n; row++ {
+			if r.IntN(200) == 0 {
+				rows = append(rows, r.Int32N(int32(n)))
+			} else if r.IntN(odds) > 0 {
+				rows = append(rows, int32(row))
+			}
+		}
+		dst := make([]int64, len(rows))
+		UnpackRows(dst, random[P](r, n), rows, r.Int64())
+		return dst
+	})
 	twins(t, func(r *rand.Rand, n int) []P {
 		dst := make([]P, n)
 		Pack(dst, random[int64](r, n), r.Int64())

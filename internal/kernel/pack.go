@@ -68,6 +68,34 @@ func UnpackAt[T int32 | int64, P Packed](dst []T, xs []P, rows []int32, base T) 
 	}
 }
 
+// UnpackRows is UnpackAt that is quicker on rows which rise with few gaps, as a
+// filter or join leaves them when it drops little.
+func UnpackRows[P Packed](dst []int64, xs []P, rows []int32, base int64) {
+	dst = dst[:len(rows)]
+	start, width := untyped(xs)
+	// Each stop costs a wrong prediction, so the assembly is given up after a few.
+	for stops := len(rows) / 64; stops > 0 && width < 8 && areClose(rows); stops-- {
+		done, whole, lastStart := 0, rows[:len(rows)&^3], len(xs)-8
+		switch width {
+		case 1:
+			done = unpackNear8AVX2(&dst[0], start, whole, base, lastStart)
+		case 2:
+			done = unpackNear16AVX2(&dst[0], start, whole, base, lastStart)
+		default:
+			done = unpackNear32AVX2(&dst[0], start, whole, base, lastStart)
+		}
+		next := min(done+4, len(rows))
+		UnpackAt(dst[done:], xs, rows[done:next], base)
+		dst, rows = dst[next:], rows[next:]
+	}
+	UnpackAt(dst, xs, rows, base)
+}
+
+func areClose(rows []int32) bool {
+	n := len(rows)
+	return useAVX2 && n >= 16 && uint32(rows[n-1]-rows[0]) < uint32(n+n/3) && uint32(rows[7]-rows[0]) < 32
+}
+
 // UnpackCodes sets dst[i] to base + xs[i].
 func UnpackCodes[P Packed](dst []int32, xs []P, base int32) {
 	dst = dst[:len(xs)]

@@ -52,7 +52,7 @@ func (p packedAs[P]) unpack(dst []int64, start int, base int64) {
 }
 
 func (p packedAs[P]) unpackAt(dst []int64, rows []int32, base int64) {
-	kernel.UnpackAt(dst, p, rows, base)
+	kernel.UnpackRows(dst, p, rows, base)
 }
 
 func (p packedAs[P]) unpackCodes(dst []int32, start int, base int32) {
@@ -138,6 +138,16 @@ func (c *Ints) Distances() ([]uint8, int64) {
 	return nil, 0
 }
 
+// ReadOffsets implements vector.BoundedColumn.
+func (c *Ints) ReadOffsets(dst []int32, start int, base int64) {
+	c.unpackCodes(dst, start, int32(c.all.lo-base))
+}
+
+// GatherOffsets implements vector.BoundedColumn.
+func (c *Ints) GatherOffsets(dst, rows []int32, base int64) {
+	c.unpackCodesAt(dst, rows, int32(c.all.lo-base))
+}
+
 // Bounds returns the least and greatest value; lo > hi if all are NULL.
 func (c *Ints) Bounds() (lo, hi int64) { return c.all.lo, c.all.hi }
 
@@ -177,8 +187,8 @@ func (c *Ints) KeepInSet(rows []int32, set *hashtable.KeySet, scratch []int32) (
 	}
 	var space [vector.BatchSize / 64]uint64
 	mask := kernel.FillMask(space[:], len(rows))
-	c.unpackCodesAt(scratch, rows, 0)
-	kernel.MaskBitmap(mask, memory.Cast[uint32](scratch), uint32(c.all.lo-set.Min), set.Bits)
+	c.GatherOffsets(scratch, rows, set.Min)
+	kernel.MaskBitmap(mask, memory.Cast[uint32](scratch), 0, set.Bits)
 	return kernel.KeepMasked(rows, mask), true
 }
 

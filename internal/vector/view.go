@@ -1,6 +1,8 @@
 package vector
 
 import (
+	"math"
+
 	"github.com/tenondb/tenon/internal/types"
 )
 
@@ -47,6 +49,34 @@ func (v *Vector) Distances() (distances []uint8, rows []int32, base int64) {
 		return distances, v.view.rows, base
 	}
 	return distances[v.view.start:], Identity(v.n), base
+}
+
+// A BoundedColumn holds integers, and can give them in 32 bits.
+type BoundedColumn interface {
+	Column
+	Bounds() (lo, hi int64)
+	// ReadOffsets fills dst with the values from start on, less base, which must fit.
+	ReadOffsets(dst []int32, start int, base int64)
+	// GatherOffsets is ReadOffsets for the given rows, none of which is negative.
+	GatherOffsets(dst, rows []int32, base int64)
+}
+
+// Offsets sets dst to v's values less base, and returns bounds on them. It reports
+// false, having done nothing, unless v is a view with no NULL that is known to fit.
+func (v *Vector) Offsets(dst []int32, base int64) (lo, hi int64, ok bool) {
+	column, ok := v.view.column.(BoundedColumn)
+	if !ok || v.flat || v.view.padded || v.kind != types.IntKind || column.HasNulls() {
+		return 0, 0, false
+	}
+	if lo, hi = column.Bounds(); uint64(max(hi, base)-min(lo, base)) > math.MaxInt32 {
+		return 0, 0, false
+	}
+	if v.view.rows == nil {
+		column.ReadOffsets(dst[:v.n], v.view.start, base)
+	} else {
+		column.GatherOffsets(dst, v.view.rows, base)
+	}
+	return lo - base, hi - base, true
 }
 
 type view struct {

@@ -106,12 +106,14 @@ type reader struct {
 	lookups  []Lookup
 	selector segment.Selector
 	// What is known of the segment that was prepared last.
-	prepared *segment.Segment
-	empty    bool
-	found    []uint64 // empty if no index was used
-	settled  []int    // the columns whose Condition an index has applied
-	entries  []int32
-	planned  []keyTest // the first of keyTests, which are worth running
+	prepared  *segment.Segment
+	empty     bool
+	found     []uint64 // empty if no index was used
+	settled   []int    // the columns whose Condition an index has applied
+	entries   []int32
+	narrowing []Range   // of ranges, which skip blocks
+	masking   []Range   // of those, the table's own
+	planned   []keyTest // the first of keyTests, which are worth running
 
 	// The first passed of rows have met all tests, and the last batch took the first
 	// sent. The others have yet to meet the last owed of planned.
@@ -177,8 +179,20 @@ func (r *reader) prepareSegment() (empty bool, _ error) {
 		}
 		r.columns[link.Column] = slots
 	}
+	r.narrowing, r.masking = r.appendNarrowing(r.narrowing[:0], r.ranges), r.appendNarrowing(r.masking[:0], r.table.Ranges)
 	r.planKeyTests()
 	return false, nil
+}
+
+// appendNarrowing adds the ranges that some row of the segment may miss.
+func (r *reader) appendNarrowing(dst, ranges []Range) []Range {
+	for _, want := range ranges {
+		column := r.ints(want.Column)
+		if lo, hi := column.Bounds(); lo < want.Lo || hi > want.Hi || column.HasNulls() {
+			dst = append(dst, want)
+		}
+	}
+	return dst
 }
 
 func (r *reader) ruledOut() bool {
@@ -225,7 +239,7 @@ func (r *reader) Next() (*vector.Batch, error) {
 func (r *reader) ints(column int) *segment.Ints { return r.columns[column].(*segment.Ints) }
 
 func (r *reader) blockMayPass(start int) bool {
-	for _, want := range r.ranges {
+	for _, want := range r.narrowing {
 		if !r.ints(want.Column).BlockMayHold(start, want.Lo, want.Hi) {
 			return false
 		}
@@ -254,7 +268,7 @@ func (r *reader) filterBlock(start, n int) (whole bool, err error) {
 			mask[i] &^= r.morsel.deleted[start/64+i]
 		}
 	}
-	for _, want := range r.table.Ranges {
+	for _, want := range r.masking {
 		r.ints(want.Column).MaskRange(mask, start, n, want.Lo, want.Hi)
 	}
 	deferred := r.maskTests(mask, start, n)

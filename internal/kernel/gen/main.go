@@ -23,6 +23,7 @@ func main() {
 			maskBitmap(width)
 			maskSmallBitmap(width)
 			unpackCodes(width)
+			unpackNear(width)
 		}
 	}
 	pack32()

@@ -8,12 +8,13 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+const prefetchBytes = 2048
+
 // prefetch asks for the 64 values that a later mask word will want. The processor's
 // own prefetching stops at each page's end.
 func prefetch(xs reg.Register, width int) {
-	const ahead = 2048 // bytes
 	for line := 0; line < 8*width; line += 64 {
-		build.PREFETCHT0(operand.Mem{Base: xs, Disp: ahead + line})
+		build.PREFETCHT0(operand.Mem{Base: xs, Disp: prefetchBytes + line})
 	}
 }
 

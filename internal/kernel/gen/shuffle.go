@@ -101,3 +101,34 @@ func slotLoader(width int, lastBit reg.Register) func(at operand.Mem) reg.VecVir
 		return x
 	}
 }
+
+// unpackNear takes four rows at a time from one load of eight values. It stops at
+// the first four that lie further apart, or that start after lastStart.
+func unpackNear(width int) {
+	function(fmt.Sprint("unpackNear", width), "func(dst *int64, xs *byte, rows []int32, base int64, lastStart int) int")
+	dst, xs, rows, lastStart, done := scalar("dst"), scalar("xs"), base("rows"), scalar("lastStart"), build.GP64()
+	offset, beyond, low := broadcast(64, scalar("base")), constant(64, 0xfffffff8), constant(64, 0xffffffff)
+	build.XORQ(done, done)
+	loop("rows", 4, func(i reg.Register) {
+		at, first, places, start := operand.Mem{Base: rows, Index: i, Scale: 4}, build.GP64(), build.YMM(), build.YMM()
+		build.MOVL(at, first.As32())
+		build.CMPQ(first, lastStart)
+		build.JG(operand.LabelRef("end"))
+		build.VPMOVZXDQ(at, places)
+		build.VPBROADCASTD(at, start)
+		build.VPSUBD(start, places, places)
+		build.VPTEST(beyond, places)
+		build.JNZ(operand.LabelRef("end"))
+		window := operand.Mem{Base: xs, Index: first, Scale: uint8(width / 8)}
+		build.PREFETCHT0(window.Offset(prefetchBytes))
+		x := loadCodes(width, window)
+		build.VPERMD(x, places, x)
+		build.VPAND(low, x, x)
+		build.VPADDQ(offset, x, x)
+		build.VMOVDQU(x, operand.Mem{Base: dst, Index: i, Scale: 8})
+		build.ADDQ(operand.U8(4), done)
+	})
+	build.Label("end")
+	build.Store(done, build.ReturnIndex(0))
+	finish()
+}
