@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -102,7 +103,8 @@ func readJournal(path string, journal []byte) (frames []frame, end int, _ error)
 		frames, end = append(frames, f), end+frameHeadBytes+len(text)+len(data)
 	}
 	damaged := len(frames) == 0
-	for later := end + 8; later < len(journal) && !damaged; later += 8 {
+	// No frame starts in the zeros that an open journal ends with.
+	for later, last := end+8, len(bytes.TrimRight(journal, "\x00")); later < last && !damaged; later += 8 {
 		_, _, damaged = frameAt(journal, later)
 	}
 	if damaged {

@@ -77,14 +77,14 @@ func (d *osDir) List() (names []string, err error) {
 }
 
 func (d *osDir) Append(name string, size int64) (File, error) {
-	f, err := os.OpenFile(d.Path(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	f, err := os.OpenFile(d.Path(name), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	if err := f.Truncate(size); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
-	return f, nil
+	return &osFile{file: f, size: size}, nil
 }
 
 func (d *osDir) ReadFile(name string) ([]byte, error) { return os.ReadFile(d.Path(name)) }

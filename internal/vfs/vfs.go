@@ -30,7 +30,8 @@ type Dir interface {
 	Close() error
 }
 
-// A File is written from its end.
+// A File is written from its end. One that is written after a Sync may end in extra
+// zeros until it is closed, and so after a crash.
 type File interface {
 	io.WriteCloser
 	Sync() error
