@@ -124,7 +124,7 @@ func (m *arrangedMatcher) Probe(b *vector.Batch) {
 		kernel.MaskRange(mask, rows, 0, uint32(span))
 	}
 	if !set.Full() {
-		kernel.MaskBitmap(mask, rows, 0, set.Bits)
+		kernel.MaskBitmap(mask, rows, 0, set.Bits, nil)
 	}
 	if m.left = vector.Identity(b.Len); kernel.CountMask(mask) < b.Len {
 		m.kept = vector.Sized(m.kept, b.Len)

@@ -33,7 +33,7 @@ func maskRange8AVX2(mask []uint64, xs *byte, lo uint64, span uint64)
 func maskBitmap8AVX2(mask []uint64, xs *byte, offset uint32, last uint32, bitmap *uint64)
 
 //go:noescape
-func maskSmallBitmap8AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64)
+func maskSmallBitmap8AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64, soon *byte, step uint64)
 
 //go:noescape
 func unpackCodes8AVX2(dst []int32, xs *byte, base int64)
@@ -51,7 +51,7 @@ func maskRange16AVX2(mask []uint64, xs *byte, lo uint64, span uint64)
 func maskBitmap16AVX2(mask []uint64, xs *byte, offset uint32, last uint32, bitmap *uint64)
 
 //go:noescape
-func maskSmallBitmap16AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64)
+func maskSmallBitmap16AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64, soon *byte, step uint64)
 
 //go:noescape
 func unpackCodes16AVX2(dst []int32, xs *byte, base int64)
@@ -69,7 +69,7 @@ func maskRange32AVX2(mask []uint64, xs *byte, lo uint64, span uint64)
 func maskBitmap32AVX2(mask []uint64, xs *byte, offset uint32, last uint32, bitmap *uint64)
 
 //go:noescape
-func maskSmallBitmap32AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64)
+func maskSmallBitmap32AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64, soon *byte, step uint64)
 
 //go:noescape
 func unpackCodes32AVX2(dst []int32, xs *byte, base int64)

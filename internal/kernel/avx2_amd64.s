@@ -526,9 +526,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func maskSmallBitmap8AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64)
+// func maskSmallBitmap8AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64, soon *byte, step uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·maskSmallBitmap8AVX2(SB), NOSPLIT, $0-64
+TEXT ·maskSmallBitmap8AVX2(SB), NOSPLIT, $0-80
 	MOVQ         mask_base+0(FP), AX
 	MOVQ         xs+24(FP), CX
 	MOVQ         tables+56(FP), DX
@@ -541,20 +541,30 @@ TEXT ·maskSmallBitmap8AVX2(SB), NOSPLIT, $0-64
 	MOVQ         down+40(FP), SI
 	VMOVQ        SI, X2
 	VPBROADCASTW X2, Y2
-	MOVQ         $0x0000000000000007, SI
-	VMOVQ        SI, X3
+	MOVQ         soon+64(FP), SI
+	MOVQ         step+72(FP), DI
+	MOVQ         $0x0000000000000007, R8
+	VMOVQ        R8, X3
 	VPBROADCASTW X3, Y3
-	MOVQ         $0x0000000000000010, SI
-	VMOVQ        SI, X4
+	MOVQ         $0x0000000000000010, R8
+	VMOVQ        R8, X4
 	VPBROADCASTB X4, Y4
-	MOVQ         $0x8040201008040201, SI
-	VMOVQ        SI, X5
+	MOVQ         $0x8040201008040201, R8
+	VMOVQ        R8, X5
 	VPBROADCASTQ X5, Y5
-	MOVQ         mask_len+8(FP), SI
-	XORQ         DI, DI
+	MOVQ         mask_len+8(FP), R8
+	XORQ         R9, R9
 
 loop:
 	PREFETCHT0     2048(CX)
+	PREFETCHT0     (SI)
+	ADDQ           DI, SI
+	PREFETCHT0     (SI)
+	ADDQ           DI, SI
+	PREFETCHT0     (SI)
+	ADDQ           DI, SI
+	PREFETCHT0     (SI)
+	ADDQ           DI, SI
 	VPMOVZXBW      (CX), Y6
 	VPADDUSW       Y0, Y6, Y6
 	VPSUBW         Y2, Y6, Y6
@@ -720,17 +730,17 @@ found:
 	VPAND     Y9, Y10, Y10
 	VPCMPEQB  Y9, Y10, Y10
 	VPERMQ    $0xd8, Y10, Y10
-	VPMOVMSKB Y10, R8
+	VPMOVMSKB Y10, R10
 	VPAND     Y12, Y13, Y13
 	VPCMPEQB  Y12, Y13, Y13
 	VPERMQ    $0xd8, Y13, Y13
-	VPMOVMSKB Y13, R9
-	SHLQ      $0x20, R9
-	ORQ       R9, R8
-	ANDQ      R8, (AX)(DI*8)
+	VPMOVMSKB Y13, R11
+	SHLQ      $0x20, R11
+	ORQ       R11, R10
+	ANDQ      R10, (AX)(R9*8)
 	ADDQ      $0x00000040, CX
-	ADDQ      $0x01, DI
-	CMPQ      DI, SI
+	ADDQ      $0x01, R9
+	CMPQ      R9, R8
 	JB        loop
 	VZEROUPPER
 	RET
@@ -1012,9 +1022,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func maskSmallBitmap16AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64)
+// func maskSmallBitmap16AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64, soon *byte, step uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·maskSmallBitmap16AVX2(SB), NOSPLIT, $0-64
+TEXT ·maskSmallBitmap16AVX2(SB), NOSPLIT, $0-80
 	MOVQ         mask_base+0(FP), AX
 	MOVQ         xs+24(FP), CX
 	MOVQ         tables+56(FP), DX
@@ -1027,21 +1037,31 @@ TEXT ·maskSmallBitmap16AVX2(SB), NOSPLIT, $0-64
 	MOVQ         down+40(FP), SI
 	VMOVQ        SI, X2
 	VPBROADCASTW X2, Y2
-	MOVQ         $0x0000000000000007, SI
-	VMOVQ        SI, X3
+	MOVQ         soon+64(FP), SI
+	MOVQ         step+72(FP), DI
+	MOVQ         $0x0000000000000007, R8
+	VMOVQ        R8, X3
 	VPBROADCASTW X3, Y3
-	MOVQ         $0x0000000000000010, SI
-	VMOVQ        SI, X4
+	MOVQ         $0x0000000000000010, R8
+	VMOVQ        R8, X4
 	VPBROADCASTB X4, Y4
-	MOVQ         $0x8040201008040201, SI
-	VMOVQ        SI, X5
+	MOVQ         $0x8040201008040201, R8
+	VMOVQ        R8, X5
 	VPBROADCASTQ X5, Y5
-	MOVQ         mask_len+8(FP), SI
-	XORQ         DI, DI
+	MOVQ         mask_len+8(FP), R8
+	XORQ         R9, R9
 
 loop:
 	PREFETCHT0     2048(CX)
 	PREFETCHT0     2112(CX)
+	PREFETCHT0     (SI)
+	ADDQ           DI, SI
+	PREFETCHT0     (SI)
+	ADDQ           DI, SI
+	PREFETCHT0     (SI)
+	ADDQ           DI, SI
+	PREFETCHT0     (SI)
+	ADDQ           DI, SI
 	VMOVDQU        (CX), Y6
 	VPADDUSW       Y0, Y6, Y6
 	VPSUBW         Y2, Y6, Y6
@@ -1207,17 +1227,17 @@ found:
 	VPAND     Y9, Y10, Y10
 	VPCMPEQB  Y9, Y10, Y10
 	VPERMQ    $0xd8, Y10, Y10
-	VPMOVMSKB Y10, R8
+	VPMOVMSKB Y10, R10
 	VPAND     Y12, Y13, Y13
 	VPCMPEQB  Y12, Y13, Y13
 	VPERMQ    $0xd8, Y13, Y13
-	VPMOVMSKB Y13, R9
-	SHLQ      $0x20, R9
-	ORQ       R9, R8
-	ANDQ      R8, (AX)(DI*8)
+	VPMOVMSKB Y13, R11
+	SHLQ      $0x20, R11
+	ORQ       R11, R10
+	ANDQ      R10, (AX)(R9*8)
 	ADDQ      $0x00000080, CX
-	ADDQ      $0x01, DI
-	CMPQ      DI, SI
+	ADDQ      $0x01, R9
+	CMPQ      R9, R8
 	JB        loop
 	VZEROUPPER
 	RET
@@ -1529,9 +1549,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func maskSmallBitmap32AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64)
+// func maskSmallBitmap32AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64, soon *byte, step uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·maskSmallBitmap32AVX2(SB), NOSPLIT, $0-64
+TEXT ·maskSmallBitmap32AVX2(SB), NOSPLIT, $0-80
 	MOVQ         mask_base+0(FP), AX
 	MOVQ         xs+24(FP), CX
 	MOVQ         tables+56(FP), DX
@@ -1541,23 +1561,33 @@ TEXT ·maskSmallBitmap32AVX2(SB), NOSPLIT, $0-64
 	VPBROADCASTD X0, Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         $0x0000000000000007, SI
-	VMOVQ        SI, X2
+	MOVQ         soon+64(FP), SI
+	MOVQ         step+72(FP), DI
+	MOVQ         $0x0000000000000007, R8
+	VMOVQ        R8, X2
 	VPBROADCASTW X2, Y2
-	MOVQ         $0x0000000000000010, SI
-	VMOVQ        SI, X3
+	MOVQ         $0x0000000000000010, R8
+	VMOVQ        R8, X3
 	VPBROADCASTB X3, Y3
-	MOVQ         $0x8040201008040201, SI
-	VMOVQ        SI, X4
+	MOVQ         $0x8040201008040201, R8
+	VMOVQ        R8, X4
 	VPBROADCASTQ X4, Y4
-	MOVQ         mask_len+8(FP), SI
-	XORQ         DI, DI
+	MOVQ         mask_len+8(FP), R8
+	XORQ         R9, R9
 
 loop:
 	PREFETCHT0     2048(CX)
 	PREFETCHT0     2112(CX)
 	PREFETCHT0     2176(CX)
 	PREFETCHT0     2240(CX)
+	PREFETCHT0     (SI)
+	ADDQ           DI, SI
+	PREFETCHT0     (SI)
+	ADDQ           DI, SI
+	PREFETCHT0     (SI)
+	ADDQ           DI, SI
+	PREFETCHT0     (SI)
+	ADDQ           DI, SI
 	VPADDD         (CX), Y0, Y5
 	VPADDD         32(CX), Y0, Y6
 	VPMINUD        Y1, Y5, Y5
@@ -1731,17 +1761,17 @@ found:
 	VPAND     Y8, Y9, Y9
 	VPCMPEQB  Y8, Y9, Y9
 	VPERMQ    $0xd8, Y9, Y9
-	VPMOVMSKB Y9, R8
+	VPMOVMSKB Y9, R10
 	VPAND     Y11, Y12, Y12
 	VPCMPEQB  Y11, Y12, Y12
 	VPERMQ    $0xd8, Y12, Y12
-	VPMOVMSKB Y12, R9
-	SHLQ      $0x20, R9
-	ORQ       R9, R8
-	ANDQ      R8, (AX)(DI*8)
+	VPMOVMSKB Y12, R11
+	SHLQ      $0x20, R11
+	ORQ       R11, R10
+	ANDQ      R10, (AX)(R9*8)
 	ADDQ      $0x00000100, CX
-	ADDQ      $0x01, DI
-	CMPQ      DI, SI
+	ADDQ      $0x01, R9
+	CMPQ      R9, R8
 	JB        loop
 	VZEROUPPER
 	RET

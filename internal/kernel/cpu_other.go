@@ -38,13 +38,13 @@ func pack32AVX2(dst *byte, xs []int64, base int64)                           { p
 func unpackCodes8AVX2(dst []int32, xs *byte, base int64)                     { panic(noAVX2) }
 func unpackCodes16AVX2(dst []int32, xs *byte, base int64)                    { panic(noAVX2) }
 func unpackCodes32AVX2(dst []int32, xs *byte, base int64)                    { panic(noAVX2) }
-func maskSmallBitmap8AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64) {
+func maskSmallBitmap8AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64, soon *byte, step uint64) {
 	panic(noAVX2)
 }
-func maskSmallBitmap16AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64) {
+func maskSmallBitmap16AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64, soon *byte, step uint64) {
 	panic(noAVX2)
 }
-func maskSmallBitmap32AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64) {
+func maskSmallBitmap32AVX2(mask []uint64, xs *byte, up uint64, down uint64, last uint64, tables *uint64, soon *byte, step uint64) {
 	panic(noAVX2)
 }
 func sparseRowsAVX2(rows *int32, mask []uint64, base int32) int { panic(noAVX2) }

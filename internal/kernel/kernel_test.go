@@ -93,7 +93,7 @@ func packedTwins[P Packed](t *testing.T) {
 	twins(t, func(r *rand.Rand, n int) []uint64 {
 		bitmap, mask := random[uint64](r, 1+r.IntN(2000)), random[uint64](r, (n+63)/64)
 		bitmap[len(bitmap)-1] >>= 1
-		MaskBitmap(mask, random[P](r, n), uint32(r.IntN(2000)-1000), bitmap)
+		MaskBitmap(mask, random[P](r, n), uint32(r.IntN(2000)-1000), bitmap, make([]byte, r.IntN(2)*n))
 		return mask
 	})
 	twins(t, func(r *rand.Rand, n int) []uint64 {
@@ -104,7 +104,7 @@ func packedTwins[P Packed](t *testing.T) {
 		for i := range n * 3 / 4 {
 			xs[i] = first + P(r.IntN(80*len(bitmap)))
 		}
-		MaskBitmap(mask, xs, uint32(r.IntN(400)-200)-uint32(first)+uint32(r.IntN(8)/7)<<16, bitmap)
+		MaskBitmap(mask, xs, uint32(r.IntN(400)-200)-uint32(first)+uint32(r.IntN(8)/7)<<16, bitmap, make([]byte, r.IntN(2)*n))
 		return mask
 	})
 }

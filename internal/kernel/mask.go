@@ -60,11 +60,13 @@ func MaskRange[P Packed](mask []uint64, xs []P, lo, span P) {
 // MaskBitmap keeps the rows for which bit x + offset, wrapping at 32 bits, is
 // set. The last bit of the bitmap must be clear: it stands for all beyond it.
 // There are at most 2^32 bits, and no x has more than 32.
-func MaskBitmap[P Packed](mask []uint64, xs []P, offset uint32, bitmap []uint64) {
+//
+// While it computes it may fetch soon into the cache, which the caller will read next.
+func MaskBitmap[P Packed](mask []uint64, xs []P, offset uint32, bitmap []uint64, soon []byte) {
 	mask = mask[:(len(xs)+63)/64]
 	last := uint32(len(bitmap)*64 - 1)
 	done := vectorised(len(xs), 64)
-	if done > 0 && !maskSmallBitmap(mask[:done/64], xs, offset, bitmap) {
+	if done > 0 && !maskSmallBitmap(mask[:done/64], xs, offset, bitmap, soon) {
 		switch start, width := untyped(xs); width {
 		case 1:
 			maskBitmap8AVX2(mask[:done/64], start, offset, last, &bitmap[0])
@@ -93,7 +95,7 @@ const smallBitmapWords = 256 / 8
 func IsSmallBitmap(bitmap []uint64) bool { return useAVX2 && len(bitmap) <= smallBitmapWords }
 
 // maskSmallBitmap is MaskBitmap for whole words, unless it reports false.
-func maskSmallBitmap[P Packed](mask []uint64, xs []P, offset uint32, bitmap []uint64) bool {
+func maskSmallBitmap[P Packed](mask []uint64, xs []P, offset uint32, bitmap []uint64, soon []byte) bool {
 	start, width := untyped(xs)
 	up, down := uint64(max(int32(offset), 0)), uint64(max(-int64(int32(offset)), 0))
 	// Narrow values are moved in 16 bits, where one below the bitmap must wrap to above it.
@@ -101,13 +103,17 @@ func maskSmallBitmap[P Packed](mask []uint64, xs []P, offset uint32, bitmap []ui
 		return false
 	}
 	tables, last := shuffleTables(bitmap), uint64(len(bitmap)*64-1)
+	next, step := start, uint64(len(soon)/(4*len(mask))) // it takes four steps for each word
+	if step > 0 {
+		next = &soon[0]
+	}
 	switch width {
 	case 1:
-		maskSmallBitmap8AVX2(mask, start, up, down, last, &tables[0])
+		maskSmallBitmap8AVX2(mask, start, up, down, last, &tables[0], next, step)
 	case 2:
-		maskSmallBitmap16AVX2(mask, start, up, down, last, &tables[0])
+		maskSmallBitmap16AVX2(mask, start, up, down, last, &tables[0], next, step)
 	default:
-		maskSmallBitmap32AVX2(mask, start, uint64(offset), 0, last, &tables[0])
+		maskSmallBitmap32AVX2(mask, start, uint64(offset), 0, last, &tables[0], next, step)
 	}
 	return true
 }

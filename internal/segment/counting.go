@@ -43,8 +43,10 @@ func (c counting) maskRange(mask []uint64, start, n int, lo, span uint64) {
 	})
 }
 
-func (c counting) maskBitmap(mask []uint64, start, n int, offset uint32, bitmap []uint64) {
-	c.inBlocks(n, func(at int, rows []uint32) { kernel.MaskBitmap(mask[at/64:], rows, offset+uint32(start+at), bitmap) })
+func (c counting) maskBitmap(mask []uint64, start, n int, offset uint32, bitmap []uint64, soon []byte) {
+	c.inBlocks(n, func(at int, rows []uint32) {
+		kernel.MaskBitmap(mask[at/64:], rows, offset+uint32(start+at), bitmap, soon)
+	})
 }
 
 // CountsUp reports whether a column of IntKind is first in row 0, and one more in

@@ -32,7 +32,7 @@ type packed interface {
 	unpackCodes(dst []int32, start int, base int32)
 	unpackCodesAt(dst, rows []int32, base int32)
 	maskRange(mask []uint64, start, n int, lo, span uint64)
-	maskBitmap(mask []uint64, start, n int, offset uint32, bitmap []uint64)
+	maskBitmap(mask []uint64, start, n int, offset uint32, bitmap []uint64, soon []byte)
 }
 
 type packedAs[P kernel.Packed] []P
@@ -67,8 +67,8 @@ func (p packedAs[P]) maskRange(mask []uint64, start, n int, lo, span uint64) {
 	kernel.MaskRange(mask, p[start:start+n], P(lo), P(span))
 }
 
-func (p packedAs[P]) maskBitmap(mask []uint64, start, n int, offset uint32, bitmap []uint64) {
-	kernel.MaskBitmap(mask, p[start:start+n], offset, bitmap)
+func (p packedAs[P]) maskBitmap(mask []uint64, start, n int, offset uint32, bitmap []uint64, soon []byte) {
+	kernel.MaskBitmap(mask, p[start:start+n], offset, bitmap, soon)
 }
 
 // encodeInts copies one or more values.
@@ -171,11 +171,17 @@ func (c *Ints) MaskRange(mask []uint64, start, n int, lo, hi int64) {
 
 // MaskSet keeps the rows whose value is in the set's bitmap, and maybe NULLs. It
 // reports false, having done nothing, if the values are too far apart for that.
-func (c *Ints) MaskSet(mask []uint64, start, n int, set *hashtable.KeySet) bool {
+// The same rows of next, unless it is nil, may be fetched into the cache meanwhile.
+func (c *Ints) MaskSet(mask []uint64, start, n int, set *hashtable.KeySet, next *Ints) bool {
 	if !c.isNear(set) {
 		return false
 	}
-	c.maskBitmap(mask, start, n, uint32(c.all.lo-set.Min), set.Bits)
+	var soon []byte
+	if next != nil {
+		width := next.width()
+		soon = next.stored()[start*width:][:n*width]
+	}
+	c.maskBitmap(mask, start, n, uint32(c.all.lo-set.Min), set.Bits, soon)
 	return true
 }
 
@@ -188,7 +194,7 @@ func (c *Ints) KeepInSet(rows []int32, set *hashtable.KeySet, scratch []int32) (
 	var space [vector.BatchSize / 64]uint64
 	mask := kernel.FillMask(space[:], len(rows))
 	c.GatherOffsets(scratch, rows, set.Min)
-	kernel.MaskBitmap(mask, memory.Cast[uint32](scratch), 0, set.Bits)
+	kernel.MaskBitmap(mask, memory.Cast[uint32](scratch), 0, set.Bits, nil)
 	return kernel.KeepMasked(rows, mask), true
 }
 

@@ -18,10 +18,11 @@ type keyTest struct {
 	trial
 	bitmap *hashtable.KeySet // that of the same filter, if it has one with holes
 	// In the present segment:
-	column *segment.Ints
-	width  int
-	cost   float64 // for each row of a block
-	rank   float64 // the cost for each row that it is expected to drop; +Inf if not worth running
+	column  *segment.Ints
+	width   int
+	passing float64 // the share of rows that is expected to
+	cost    float64 // for each row of a block
+	rank    float64 // the cost for each row that it is expected to drop; +Inf if not worth running
 }
 
 // Costs are about the cycles for a row.
@@ -71,7 +72,7 @@ func (t *keyTest) estimate(column *segment.Ints) {
 	case t.bitmap != nil && !rangeFirst, t.Set.Min <= lo && hi <= t.Set.Max && !column.HasNulls():
 		return
 	}
-	t.rank = t.cost / max(1-passing, 0.01)
+	t.passing, t.rank = passing, t.cost/max(1-passing, 0.01)
 }
 
 // planKeyTests puts first the tests that drop most for least.
@@ -100,7 +101,7 @@ func (r *reader) maskKeys(mask []uint64, start, n int) (count, owed int) {
 		}
 		if t.Set != t.bitmap {
 			t.column.MaskRange(mask, start, n, t.Set.Min, t.Set.Max)
-		} else if !t.column.MaskSet(mask, start, n, t.Set) {
+		} else if !t.column.MaskSet(mask, start, n, t.Set, r.readNext(i, float64(count)/float64(n))) {
 			return count, len(r.planned) - i
 		}
 		passed := kernel.CountMask(mask)
@@ -108,6 +109,18 @@ func (r *reader) maskKeys(mask []uint64, start, n int) (count, owed int) {
 		count = passed
 	}
 	return count, 0
+}
+
+// readNext returns the column of the test after the given one, if that is likely to
+// read most of its cache lines. The share is that of the block's rows that remain.
+func (r *reader) readNext(test int, share float64) *segment.Ints {
+	if test+1 == len(r.planned) {
+		return nil
+	}
+	if next := &r.planned[test+1]; next.rest <= 1 && share*r.planned[test].passing*64 > float64(next.width)/2 {
+		return next.column
+	}
+	return nil
 }
 
 // siftWaiting runs the tests that are owed. It takes the rows of several blocks

@@ -138,7 +138,7 @@ func (r *reader) maskTests(mask []uint64, start, n int) (deferred bool) {
 		case t.settled:
 		case t.codes != nil && t.contiguous:
 			t.codes.MaskRange(mask, start, n, t.lo, t.hi)
-		case t.codes != nil && kernel.CountMask(mask) > n/8 && t.codes.MaskSet(mask, start, n, &t.passing):
+		case t.codes != nil && kernel.CountMask(mask) > n/8 && t.codes.MaskSet(mask, start, n, &t.passing, nil):
 		default:
 			t.deferred, deferred = true, true
 		}

@@ -14,13 +14,17 @@ import (
 // up to its own, which shuffleTables has made XOR to the one that it wants. An index
 // has seven bits, so the last eight tables start afresh.
 func maskSmallBitmap(width int) {
-	function(fmt.Sprint("maskSmallBitmap", width), "func(mask []uint64, xs *byte, up, down, last uint64, tables *uint64)")
+	function(fmt.Sprint("maskSmallBitmap", width), "func(mask []uint64, xs *byte, up, down, last uint64, tables *uint64, soon *byte, step uint64)")
 	mask, xs, tables, last := base("mask"), scalar("xs"), scalar("tables"), scalar("last")
-	slots := slotLoader(width, last)
+	slots, soon, step := slotLoader(width, last), scalar("soon"), scalar("step")
 	seven, sixteen, bitOf := constant(16, 7), constant(8, 16), constant(64, 0x8040201008040201)
 	loop("mask", 1, func(i reg.Register) {
 		var place, index, bit, found [2]reg.VecVirtual
 		prefetch(xs, width)
+		for range 4 {
+			build.PREFETCHT0(operand.Mem{Base: soon})
+			build.ADDQ(step, soon)
+		}
 		for half := range 2 {
 			a, b := slots(operand.Mem{Base: xs, Disp: 4 * half * width}), slots(operand.Mem{Base: xs, Disp: (4*half + 2) * width})
 			place[half], index[half], bit[half], found[half] = build.YMM(), build.YMM(), build.YMM(), zero()
