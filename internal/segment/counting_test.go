@@ -19,7 +19,7 @@ func TestAColumnThatCountsIsMaskedLikeAnyOther(t *testing.T) {
 		n := min(BlockRows, len(values)-start)
 		mask := kernel.FillMask(make([]uint64, BlockRows/64), n)
 		c.MaskRange(mask, start, n, 8, 4100)
-		c.MaskSet(mask, start, n, set)
+		c.MaskSet(mask, start, n, set, nil)
 		found = append(found, kernel.MaskRows(make([]int32, n), mask, int32(start))...)
 	}
 	if want := []int32{2050, 4150}; !slices.Equal(found, want) || len(c.stored()) > 0 {
