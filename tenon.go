@@ -15,18 +15,25 @@ import (
 
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/stream"
 )
 
 // An Option configures [Open].
 type Option func(*config)
 
-type config struct{ engine.Options }
+type config struct {
+	engine.Options
+	paused bool
+}
 
 // WithThreads sets how many workers a query uses. The default, 0, is one for each core.
 func WithThreads(n int) Option { return func(c *config) { c.Threads = n } }
 
 // WithMemory sets the budget for all tables and queries. The default, 0, is no limit.
 func WithMemory(bytes int64) Option { return func(c *config) { c.Memory = bytes } }
+
+// WithPausedSubscriptions keeps subscriptions from reading while the database is open.
+func WithPausedSubscriptions() Option { return func(c *config) { c.paused = true } }
 
 // A DB is an open database. It is safe for concurrent use.
 type DB struct {
@@ -52,6 +59,9 @@ func Open(dir string, options ...Option) (*DB, error) {
 	opened, err := engine.OpenPath(dir, c.Options)
 	if err != nil {
 		return nil, exported(err)
+	}
+	if !c.paused {
+		stream.Start(opened, nil)
 	}
 	db := &DB{engine: opened, users: 1}
 	db.pool = sync.OnceValue(func() *sql.DB { return sql.OpenDB(connector{db}) })

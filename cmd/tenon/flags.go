@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"os"
 	"slices"
@@ -15,12 +16,14 @@ import (
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/store"
+	"github.com/tenondb/tenon/internal/stream"
 )
 
 // engineFlags are the flags of every command that opens a database.
 type engineFlags struct {
 	options engine.Options
 	data    string // empty to keep tables in memory
+	paused  bool
 }
 
 func (f *engineFlags) addTo(flags *pflag.FlagSet) {
@@ -46,6 +49,21 @@ func (f *engineFlags) use(work func(*engine.Database) error) error {
 	}
 	err = work(db)
 	return cmp.Or(err, db.Close())
+}
+
+// addSubscriptionsTo is for the commands that call useLive.
+func (f *engineFlags) addSubscriptionsTo(flags *pflag.FlagSet) {
+	flags.BoolVar(&f.paused, "pause-subscriptions", false, "read nothing from Kafka, as when looking into a backup")
+}
+
+// useLive is use with the subscriptions running. The log may be nil.
+func (f *engineFlags) useLive(log *slog.Logger, work func(*engine.Database) error) error {
+	return f.use(func(db *engine.Database) error {
+		if !f.paused {
+			stream.Start(db, log)
+		}
+		return work(db)
+	})
 }
 
 // useExisting is use for a command that must not start a database by mistake.

@@ -44,6 +44,7 @@ Every flag can also be set as TENON_<FLAG>.`,
 	flags.StringVar(&c.config.PG, "pg", server.DefaultPG, "serve PostgreSQL's protocol at `ADDR`")
 	flags.StringVar(&c.config.HTTP, "http", server.DefaultHTTP, "serve HTTP at `ADDR`; empty for none")
 	c.engine.addTo(flags)
+	c.engine.addSubscriptionsTo(flags)
 	flags.StringSliceVar(&c.config.IngestDirs, "ingest-dir", nil, "let ingestion tasks read the files under `DIR`; may be repeated")
 	flags.IntVar(&c.config.MaxConnections, "max-connections", server.DefaultMaxConnections, "refuse more than `N` connections to a port")
 	flags.StringVar(&c.config.TLSCert, "tls-cert", "", "offer TLS with the certificate in `FILE`")
@@ -68,7 +69,7 @@ func (c *serveCommand) run(ctx context.Context) error {
 		return err
 	}
 	defer s.Close()
-	return c.engine.use(func(db *engine.Database) error {
+	return c.engine.useLive(c.config.Log, func(db *engine.Database) error {
 		// Busy workers would keep Go from polling the network for 10 ms at a time.
 		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), c.engine.options.Threads) + spareThreads)
 		s.Serve(ctx, db)

@@ -36,7 +36,7 @@ Every flag can also be set as TENON_<FLAG>.`,
   tenon sql -f load.sql -c "SELECT count(*) FROM orders" --format csv`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return c.engine.use(func(db *engine.Database) error { return c.run(cmd.Context(), db) })
+			return c.engine.useLive(nil, func(db *engine.Database) error { return c.run(cmd.Context(), db) })
 		},
 	}
 	flags := cmd.Flags()
@@ -52,6 +52,7 @@ Every flag can also be set as TENON_<FLAG>.`,
 	flags.Var(&c.output.Format, "format", "how to print results")
 	flags.BoolVar(&c.output.Timing, "timing", false, "print the time of each statement")
 	c.engine.addTo(flags)
+	c.engine.addSubscriptionsTo(flags)
 	flags.StringVar(&c.engine.data, "data", "", "keep tables in `DIR` (default: in memory)")
 	return cmd
 }

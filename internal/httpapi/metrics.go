@@ -11,7 +11,7 @@ import (
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
-// metrics holds what Prometheus reads. No label holds any text of a user's.
+// metrics holds what Prometheus reads. No label holds any text of a user's, but for the names of subscriptions.
 type metrics struct {
 	registry *prometheus.Registry
 	requests *prometheus.CounterVec
@@ -37,7 +37,7 @@ func newMetrics(db *engine.Database) *metrics {
 			failed.Inc()
 		}
 	})
-	m.registry.MustRegister(m.requests, ended, elapsed, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(m.requests, ended, elapsed, subscriptionMetrics{db}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
 	gauge := func(name, help string, read func(engine.Stats) int64) {
 		m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "tenon_" + name, Help: help}, func() float64 { return float64(read(db.Stats())) }))

@@ -2,10 +2,8 @@ package json
 
 import (
 	"github.com/tenondb/tenon/internal/format"
-	"github.com/tenondb/tenon/internal/format/guess"
 	"github.com/tenondb/tenon/internal/format/textio"
 	"github.com/tenondb/tenon/internal/sqlerr"
-	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/types/jsonb"
 	"github.com/tenondb/tenon/internal/vector"
 )
@@ -21,10 +19,7 @@ type decoder struct {
 	values [][]string
 	starts []int // of the batch's rows
 
-	converter guess.Converter
-	cells     []string
-	nulls     []bool
-	array     []byte
+	converter converter
 }
 
 func (t *table) newDecoder(fields []int) textio.Decoder {
@@ -42,11 +37,7 @@ func (d *decoder) Next() (*vector.Batch, error) {
 		return nil, err
 	}
 	for i, field := range d.fields {
-		convert := d.convertScalars
-		if d.table.columns[field].isArray {
-			convert = d.convertArrays
-		}
-		if row, err := convert(d.batch.Columns[i], &d.table.columns[field], d.values[field]); err != nil {
+		if row, err := d.converter.convert(d.batch.Columns[i], &d.table.columns[field], d.values[field]); err != nil {
 			return nil, d.table.Misfit(d.objects.chunk, d.starts[row], d.table.Columns[field].Name, err)
 		}
 	}
@@ -87,34 +78,4 @@ func (d *decoder) fieldOf(key string) (int, error) {
 	}
 	return 0, sqlerr.New(sqlerr.BadCopyFileFormat, "this key is not among the columns being read").
 		WithHint("To load only some keys, use INSERT INTO … SELECT … FROM read_json(…).")
-}
-
-func isNull(value string) bool { return value == "" || value == null }
-
-func (d *decoder) convertScalars(dst *vector.Vector, c *column, values []string) (row int, err error) {
-	d.cells, d.nulls = vector.Sized(d.cells, len(values)), vector.Sized(d.nulls, len(values))
-	var nulls []bool
-	for row, value := range values {
-		if d.nulls[row] = isNull(value); d.nulls[row] {
-			d.cells[row], nulls = "", d.nulls
-		} else if d.cells[row], err = c.text(value); err != nil {
-			return row, err
-		}
-	}
-	return d.converter.Convert(dst, &c.reading, d.cells, nulls)
-}
-
-func (d *decoder) convertArrays(dst *vector.Vector, c *column, values []string) (row int, err error) {
-	dst.Reset(c.sqlType(), len(values))
-	for row, value := range values {
-		if isNull(value) {
-			dst.Set(row, types.Null)
-			continue
-		}
-		if d.array, err = c.appendArray(d.array[:0], value); err != nil {
-			return row, err
-		}
-		dst.Set(row, types.Value{Str: dst.Keep(d.array)})
-	}
-	return 0, nil
 }

@@ -1,0 +1,97 @@
+package decode
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/twmb/avro"
+	"github.com/twmb/franz-go/pkg/sr"
+)
+
+// A message for a schema registry starts with a zero byte and its schema's id.
+const frameBytes = 5
+
+func isFramed(data []byte) bool { return len(data) >= frameBytes && data[0] == 0 }
+
+// A registry reads Avro with the schemas that it has fetched.
+type registry struct {
+	client  *sr.Client
+	schemas map[uint32]*avroType
+}
+
+func newRegistry(address string) (*registry, error) {
+	u, err := url.Parse(address)
+	if err != nil {
+		return nil, fmt.Errorf("%w: its address is not a URL", ErrRegistry) // the cause would quote the password
+	}
+	var options []sr.ClientOpt
+	if password, ok := u.User.Password(); ok {
+		options = append(options, sr.BasicAuth(u.User.Username(), password))
+	}
+	u.User = nil
+	client, err := sr.NewClient(append(options, sr.URLs(u.String()))...)
+	return &registry{client: client}, err
+}
+
+func (r *registry) appendJSON(ctx context.Context, dst, data []byte) ([]byte, error) {
+	if !isFramed(data) {
+		return dst, malformed("the message does not start with the id of a schema")
+	}
+	id := binary.BigEndian.Uint32(data[1:])
+	if r.schemas[id] == nil {
+		schema, err := r.fetch(ctx, id)
+		if err != nil {
+			return dst, err
+		}
+		if len(r.schemas)%maxSchemas == 0 {
+			r.schemas = map[uint32]*avroType{}
+		}
+		r.schemas[id] = schema
+	}
+	return r.schemas[id].appendJSON(dst, data[frameBytes:])
+}
+
+func (r *registry) fetch(ctx context.Context, id uint32) (*avroType, error) {
+	// Only the registry's own code says that the id is unknown. A bare 404 may be a wrong address.
+	const schemaNotFound = 40403
+	schema, err := r.client.SchemaByID(ctx, int(id))
+	if refusal, ok := errors.AsType[*sr.ResponseError](err); ok && refusal.StatusCode == http.StatusNotFound && refusal.ErrorCode == schemaNotFound {
+		return nil, malformed("the registry has no schema %d", id)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrRegistry, err)
+	}
+	parsed, err := r.parse(ctx, schema, new(avro.SchemaCache), map[sr.SchemaReference]bool{})
+	if err != nil {
+		return nil, err
+	}
+	return compileAvro(parsed)
+}
+
+// parse reads a schema after those that it refers to.
+func (r *registry) parse(ctx context.Context, schema sr.Schema, cache *avro.SchemaCache, seen map[sr.SchemaReference]bool) (*avro.Schema, error) {
+	if schema.Type != sr.TypeAvro {
+		return nil, malformed("the message's schema is %s, not Avro", schema.Type)
+	}
+	for _, reference := range schema.References {
+		if seen[reference] {
+			continue
+		}
+		seen[reference] = true
+		referred, err := r.client.SchemaByVersion(ctx, reference.Subject, reference.Version)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrRegistry, err)
+		}
+		if _, err := r.parse(ctx, referred.Schema, cache, seen); err != nil {
+			return nil, err
+		}
+	}
+	parsed, err := cache.Parse(schema.Schema)
+	if err != nil {
+		return nil, malformed("the message's schema is invalid: %v", err)
+	}
+	return parsed, nil
+}
