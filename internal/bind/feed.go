@@ -43,6 +43,8 @@ type Feed struct {
 	// Rows has the MessageFields if there is a Query, and else the table's FeedFields.
 	Rows  format.Table
 	Query *ast.SelectStmt
+	// OnlyKeys says that all of the FeedFields' rows are to be deleted, so that other columns need no widening.
+	OnlyKeys bool
 }
 
 // HasDefault reports whether a column that is given no value gets one.
@@ -114,6 +116,9 @@ func (b *binder) feed(f Feed) (*Change, error) {
 		given.result = &result{node: all.node, columns: all.columns[1 : 1+len(t.columns)]}
 		flags := all.columns[1+len(t.columns):]
 		for field, c := range t.columns {
+			if key := t.relation.Table.PrimaryKey(); f.OnlyKeys && (key == nil || !slices.Contains(key.Fields, field)) {
+				given.columns[field].value = null(c.Type)
+			}
 			if HasDefault(c) {
 				given.defaulted[field], flags = flags[0].value, flags[1:]
 			}

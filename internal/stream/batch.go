@@ -160,7 +160,8 @@ func (b *batch) shapeByName(name catalog.Name, numbers []int) (*catalog.Table, *
 			return nil, nil, err
 		}
 	}
-	return b.in.Shape(bind.Feed{Table: name, Rows: format.InMemory(name.Name, columns.fields, rows)})
+	adds := slices.ContainsFunc(numbers, func(number int) bool { return !b.deletes[number] })
+	return b.in.Shape(bind.Feed{Table: name, Rows: format.InMemory(name.Name, columns.fields, rows), OnlyKeys: !adds})
 }
 
 // shapeByQuery leaves tombstones out of the query, which could make nothing of them.

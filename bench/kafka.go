@@ -1,0 +1,185 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tenondb/tenon/internal/stream/kafkatest"
+)
+
+const topicPartitions = 4
+
+// A kafka is a real broker, and the topics made on it.
+type kafka struct {
+	*settings
+	*kafkatest.Broker
+	topics int
+}
+
+// withKafka skips a suite, saying so, if there is no broker to start.
+func (s *settings) withKafka(f func(*kafka) error) error {
+	if !kafkatest.Installed() {
+		fmt.Printf("\nSkipped: set %s to the class path of Apache Kafka 4.\n", kafkatest.Variable)
+		return nil
+	}
+	broker, err := kafkatest.Start()
+	if err != nil {
+		return err
+	}
+	defer broker.Close()
+	return f(&kafka{settings: s, Broker: broker})
+}
+
+// A messageMaker returns the nth message's value, and the row that it is about.
+type messageMaker func(n int) (value []byte, key int)
+
+// A topic has had so many messages sent to it.
+type topic struct {
+	*kafka
+	name     string
+	messages int
+}
+
+// newTopic returns a topic that holds the first n messages.
+func (k *kafka) newTopic(n int, message messageMaker) (*topic, error) {
+	k.topics++
+	t := &topic{kafka: k, name: fmt.Sprint("topic", k.topics)}
+	if err := k.CreateTopic(context.Background(), t.name, topicPartitions); err != nil {
+		return nil, err
+	}
+	var failure atomic.Pointer[error]
+	done := func(_ *kgo.Record, err error) {
+		if err != nil {
+			failure.Store(new(err))
+		}
+	}
+	for t.messages < n {
+		t.send(message, done)
+	}
+	if err := k.Client.Flush(context.Background()); err != nil || failure.Load() == nil {
+		return t, err
+	}
+	return nil, *failure.Load()
+}
+
+func (t *topic) send(message messageMaker, acknowledged func(*kgo.Record, error)) {
+	value, key := message(t.messages)
+	t.messages++
+	t.Client.Produce(context.Background(), &kgo.Record{Topic: t.name, Partition: int32(key % topicPartitions), Value: value}, acknowledged)
+}
+
+// consume hands each message to take, and returns how long all took.
+func (t *topic) consume(take func(value []byte) error) (time.Duration, error) {
+	start := time.Now()
+	client, err := t.NewClient(kgo.ConsumeTopics(t.name), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
+	if err != nil {
+		return 0, err
+	}
+	defer client.Close()
+	for read := 0; read < t.messages && err == nil; {
+		fetches := client.PollFetches(context.Background())
+		err = fetches.Err()
+		for records := fetches.RecordIter(); !records.Done() && err == nil; read++ {
+			err = take(records.Next().Value)
+		}
+	}
+	return time.Since(start), err
+}
+
+// A sink is what a subscription writes to.
+type sink struct {
+	// setup makes the tables and views, and is not timed.
+	setup []string
+	// options are the subscription's, and check is the query whose answer is compared.
+	options, check string
+}
+
+// withSink runs f on a new Tenon that has a data directory and the sink's tables.
+func (k *kafka) withSink(to sink, f func(*process) error) error {
+	return k.with(k.peers[:1]).withStorage(func(stored *settings) error {
+		_, err := stored.withField(func(all field) error {
+			if err := all.exec(to.setup...); err != nil {
+				return err
+			}
+			return f(all[0])
+		})
+		return err
+	})
+}
+
+// catchUp subscribes, and returns how long it took for all messages so far to be visible.
+func (t *topic) catchUp(p *process, to sink) (time.Duration, error) {
+	ends, err := t.Ends(context.Background(), t.name)
+	if err != nil {
+		return 0, err
+	}
+	return p.exec([]string{
+		fmt.Sprintf("CREATE SUBSCRIPTION s CONNECTION 'kafka://%s' PUBLICATION %s WITH (%s)", t.Address, t.name, to.options),
+		fmt.Sprintf("SELECT wait_for_offsets('s', '%s')", ends),
+	})
+}
+
+// ingesting returns an entrant that reads the whole topic into a new database each round.
+func (t *topic) ingesting(name string, to sink) entrant {
+	return entrant{name, func(int) (rows [][]string, elapsed time.Duration, err error) {
+		err = t.withSink(to, func(p *process) (err error) {
+			if elapsed, err = t.catchUp(p, to); err == nil {
+				rows, _, err = p.query(to.check)
+			}
+			return err
+		})
+		return rows, elapsed, err
+	}}
+}
+
+// delays sends messages at a rate for a while. It returns, in ascending milliseconds, how long
+// after the broker's acknowledgement one of them in every few milliseconds was visible.
+func (k *kafka) delays(to sink, message messageMaker, perSecond float64, span time.Duration) (delays []float64, _ error) {
+	const probeEvery = 4 * time.Millisecond
+	type probe struct {
+		*kgo.Record
+		acknowledged time.Time
+		err          error
+	}
+	t, err := k.newTopic(topicPartitions, message)
+	if err != nil {
+		return nil, err
+	}
+	err = k.withSink(to, func(p *process) error {
+		_, err := t.catchUp(p, to)
+		if err != nil {
+			return err
+		}
+		// Probes go by the count of messages, so that a stall cannot thin them out.
+		total, step := int(perSecond*span.Seconds()), max(int(perSecond*probeEvery.Seconds()), 1)
+		probes := make(chan probe, total/step+1)
+		go func() {
+			for start, sent := time.Now(), 0; sent < total; time.Sleep(time.Millisecond) {
+				for due := min(int(perSecond*time.Since(start).Seconds()), total); sent < due; sent++ {
+					if sent%step != step-1 {
+						t.send(message, nil)
+					} else {
+						t.send(message, func(r *kgo.Record, err error) { probes <- probe{r, time.Now(), err} })
+					}
+				}
+			}
+			_ = k.Client.Flush(context.Background()) // it fails only if its context ends
+			close(probes)
+		}()
+		for sent := range probes {
+			if err = errors.Join(err, sent.err); err == nil {
+				_, _, err = p.query(fmt.Sprintf(`SELECT wait_for_offsets('s', '{"%d": %d}')`, sent.Partition, sent.Offset+1))
+				delays = append(delays, time.Since(sent.acknowledged).Seconds()*1000)
+			}
+		}
+		return err
+	})
+	slices.Sort(delays)
+	return delays, err
+}
