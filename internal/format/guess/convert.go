@@ -3,6 +3,7 @@ package guess
 import (
 	"cmp"
 	"encoding/binary"
+	"time"
 
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/types"
@@ -26,6 +27,8 @@ func (c *Converter) Convert(dst *vector.Vector, r *Reading, cells []string, null
 		hard = parseDecimals(dst.ResetInts(t, len(cells)), cells, t, cmp.Or(r.mark, '.'), hard)
 	case t.ID == types.Date && len(r.rules.layouts) == 0:
 		hard = parseDates(dst.ResetInts(t, len(cells)), cells, hard)
+	case (t.ID == types.Timestamp || t.ID == types.Timestamptz) && r.exact:
+		hard = parseTimestamps(dst.ResetInts(t, len(cells)), cells, t.ID == types.Timestamptz, r.rules.Zone == time.UTC, hard)
 	default:
 		dst.Reset(t, len(cells))
 		hard = append(hard, vector.Identity(len(cells))...)
@@ -119,26 +122,33 @@ var monthStarts = func() (starts [years*12 + 1]int32) {
 
 // parseDates reads YYYY-MM-DD.
 func parseDates(dst []int64, cells []string, hard []int32) []int32 {
+	dst = dst[:len(cells)]
+	for row, s := range cells {
+		var ok bool
+		if dst[row], ok = isoDate(s); !ok {
+			hard = append(hard, int32(row))
+		}
+	}
+	return hard
+}
+
+func isoDate(s string) (date int64, ok bool) {
 	const (
 		zeros   = 0x2d30302d30303030 // 0000-00-
 		toCarry = 0x7f76767f76767676 // sets the top bit of a digit over 9, or of anything but a dash
 		tops    = 0x8080808080808080
 	)
-	dst = dst[:len(cells)]
-	for row, s := range cells {
-		if len(s) == 10 {
-			w := binary.LittleEndian.Uint64(memory.Bytes(s)) ^ zeros
-			year := uint(w&15*1000+w>>8&15*100+w>>16&15*10+w>>24&15) - firstYear
-			month := uint(w>>40&15*10+w>>48&15) - 1
-			day := int32(s[8]-'0')*10 + int32(s[9]-'0')
-			if (w|(w+toCarry))&tops == 0 && year < years && month < 12 && isDigit(s[9]) {
-				if at := year*12 + month; day > 0 && day <= monthStarts[at+1]-monthStarts[at] {
-					dst[row] = int64(monthStarts[at] + day - 1)
-					continue
-				}
-			}
-		}
-		hard, dst[row] = append(hard, int32(row)), 0
+	if len(s) != 10 {
+		return 0, false
 	}
-	return hard
+	w := binary.LittleEndian.Uint64(memory.Bytes(s)) ^ zeros
+	year := uint(w&15*1000+w>>8&15*100+w>>16&15*10+w>>24&15) - firstYear
+	month := uint(w>>40&15*10+w>>48&15) - 1
+	day := int32(s[8]-'0')*10 + int32(s[9]-'0')
+	if (w|(w+toCarry))&tops == 0 && year < years && month < 12 && isDigit(s[9]) {
+		if at := year*12 + month; day > 0 && day <= monthStarts[at+1]-monthStarts[at] {
+			return int64(monthStarts[at] + day - 1), true
+		}
+	}
+	return 0, false
 }
