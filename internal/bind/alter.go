@@ -30,7 +30,9 @@ func (b *binder) redefine(change *Change, r *catalog.Relation, alter func(*draft
 	}
 	d.ID = b.newTableID()
 	rows, err := b.copyRows(b.put(d), old.node, d.values)
-	change.Copies = append(change.Copies, rows)
+	if err == nil {
+		rows.CopyOf, change.Copies = r.Table.ID, append(change.Copies, rows)
+	}
 	return err
 }
 

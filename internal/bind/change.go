@@ -34,6 +34,8 @@ type Write struct {
 	// rows that the table holds. A row that repeats an earlier one's key in one of
 	// them, or its position, is skipped; or if Removes, is error 21000.
 	Arbiters []int
+	// CopyOf, unless 0, is the table whose rows these are, one for one.
+	CopyOf catalog.TableID
 }
 
 // Vacuum compacts tables; all of them if there are none.

@@ -83,7 +83,7 @@ func (b *binder) copiedRows(n *ast.CopyStmt) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.relation.View != nil {
+	if t.relation.Table == nil {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, `cannot copy from view "%s"`, n.Relation.Relname).
 			WithHint("Try the COPY (SELECT ...) TO variant.").At(int(n.Relation.Location))
 	}

@@ -32,7 +32,7 @@ func (b *binder) tableToCreate(n *ast.RangeVar, ifNotExists bool, options []*ast
 		return nil, nil
 	case !replace || old == nil:
 		return nil, duplicateTable(name.Name).At(at)
-	case old.Table == nil:
+	case old.View != nil:
 		return nil, notATable(n)
 	}
 	return b.newDraft(name), nil
@@ -127,10 +127,12 @@ func describeColumns(columns []column) (described []catalog.Column, fromFile []b
 
 func (b *binder) createTableAs(n *ast.CreateTableAsStmt) (Statement, error) {
 	const tag = "CREATE TABLE AS"
+	if n.Objtype == ast.ObjectType_OBJECT_MATVIEW {
+		return b.createLiveView(n)
+	}
 	into := n.Into
 	at := int(into.Rel.Location)
 	if err := refuse(at,
-		feature{n.Objtype == ast.ObjectType_OBJECT_MATVIEW, "CREATE MATERIALIZED VIEW"},
 		feature{into.OnCommit > ast.OnCommitAction_ONCOMMIT_PRESERVE_ROWS, "ON COMMIT"},
 		feature{into.TableSpaceName != "", "TABLESPACE"}, feature{into.AccessMethod != "", "CREATE TABLE … USING"},
 	); err != nil {

@@ -52,7 +52,7 @@ func (b *binder) viewsUsing(table catalog.Name, field int) []*catalog.Relation {
 func (b *binder) withdrawColumn(table catalog.Name, field int, dropped string, behavior ast.DropBehavior) error {
 	views := b.viewsUsing(table, field)
 	if views != nil && behavior != ast.DropBehavior_DROP_CASCADE {
-		return stillNeeded(dropped, "view "+views[0].Name.Name)
+		return stillNeeded(dropped, views[0].Kind()+" "+views[0].Name.Name)
 	}
 	if err := b.dropRelations(views, behavior); err != nil {
 		return err

@@ -14,7 +14,8 @@ import (
 // A draft is a table that is being defined or altered.
 type draft struct {
 	catalog.Table
-	fromFile []bool // see catalog.Relation
+	fromFile []bool        // see catalog.Relation
+	view     *catalog.View // nil unless the table is a materialized view's
 	// values computes each column from a row of the table as it was. Only a table
 	// whose rows may be copied has them.
 	values []*expr.Expr
@@ -29,7 +30,7 @@ func (b *binder) newDraft(name catalog.Name) *draft {
 func (b *binder) newTableID() catalog.TableID { return catalog.TableID(b.NewID()) }
 
 func draftOf(r *catalog.Relation) *draft {
-	d := &draft{Table: *cloneTable(r.Table), fromFile: make([]bool, len(r.Columns))}
+	d := &draft{Table: *cloneTable(r.Table), fromFile: make([]bool, len(r.Columns)), view: r.View}
 	copy(d.fromFile, r.FromFile)
 	return d
 }
@@ -50,7 +51,7 @@ func (d *draft) name() catalog.Name { return catalog.Name{Schema: d.Schema, Name
 // relation returns the table as it stands.
 func (d *draft) relation() *catalog.Relation {
 	t := cloneTable(&d.Table)
-	return &catalog.Relation{Name: d.name(), Columns: t.Columns, FromFile: slices.Clone(d.fromFile), Table: t}
+	return &catalog.Relation{Name: d.name(), Columns: t.Columns, FromFile: slices.Clone(d.fromFile), Table: t, View: d.view}
 }
 
 // put enters a draft in the binder's catalog, which is the one the statement leaves.
@@ -108,7 +109,7 @@ func (b *binder) findTable(n *ast.RangeVar) (*catalog.Relation, error) {
 	switch {
 	case r == nil:
 		return nil, b.unknownTable(nil, n)
-	case r.Table == nil:
+	case r.View != nil:
 		return nil, notATable(n)
 	}
 	return r, nil

@@ -24,7 +24,7 @@ func objectName(object *ast.Node) *ast.RangeVar {
 func (b *binder) drop(n *ast.DropStmt) (Statement, error) {
 	keyword := objectKeyword(n.RemoveType)
 	switch keyword {
-	case "TABLE", "VIEW":
+	case "TABLE", "VIEW", "MATERIALIZED VIEW":
 	case "INDEX":
 		return b.dropIndexes(n)
 	case "SCHEMA":
@@ -56,7 +56,7 @@ func (b *binder) dropRelations(dropped []*catalog.Relation, behavior ast.DropBeh
 		name := r.Kind() + " " + r.Name.Name
 		if views := b.Catalog.Readers(r.Name); views != nil {
 			if behavior != ast.DropBehavior_DROP_CASCADE {
-				return stillNeeded(name, "view "+views[0].Name.Name)
+				return stillNeeded(name, views[0].Kind()+" "+views[0].Name.Name)
 			}
 			if err := b.dropRelations(views, behavior); err != nil {
 				return err

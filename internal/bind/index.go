@@ -25,6 +25,9 @@ func (b *binder) createIndex(n *ast.IndexStmt) (Statement, error) {
 		return nil, err
 	}
 	r, err := b.findTable(n.Relation)
+	if view := b.findRelation(n.Relation); view != nil && view.Live() != nil {
+		r, err = view, nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +52,10 @@ func (b *binder) createIndex(n *ast.IndexStmt) (Statement, error) {
 		if bitmap {
 			return b.addBitmap(d, index)
 		}
-		return b.addIndex(d, index, "idx")
+		err = b.addIndex(d, index, "idx")
+		// Such an index can be added to each run later, so writers need not wait.
+		d.rewritten = !n.Concurrent || ordered || n.Unique
+		return err
 	}), at)
 }
 

@@ -10,9 +10,12 @@ import (
 )
 
 func (b *binder) renameStatement(n *ast.RenameStmt) (Statement, error) {
+	if n.RenameType == ast.ObjectType_OBJECT_MATVIEW {
+		return b.renameLiveView(n)
+	}
 	ofColumn := n.RenameType == ast.ObjectType_OBJECT_COLUMN && n.RelationType == ast.ObjectType_OBJECT_TABLE
 	if !ofColumn && n.RenameType != ast.ObjectType_OBJECT_TABLE {
-		return nil, sqlerr.Unsupported("renaming anything but a table or its column")
+		return nil, sqlerr.Unsupported("renaming anything but a table, its column or a materialized view")
 	}
 	r, err := b.alteredTable(n.Relation, n.MissingOk)
 	switch {
@@ -24,6 +27,18 @@ func (b *binder) renameStatement(n *ast.RenameStmt) (Statement, error) {
 		err = b.renameTable(r, catalog.Name{Schema: r.Name.Schema, Name: n.Newname})
 	}
 	return b.changed(alterTag), placed(err, int(n.Relation.Location))
+}
+
+func (b *binder) renameLiveView(n *ast.RenameStmt) (Statement, error) {
+	const tag = "ALTER MATERIALIZED VIEW"
+	if n.MissingOk && b.findRelation(n.Relation) == nil {
+		return &Skipped{Tag: tag}, nil
+	}
+	view, err := b.findLiveView(n.Relation)
+	if err == nil {
+		err = b.renameTable(view, catalog.Name{Schema: view.Name.Schema, Name: n.Newname})
+	}
+	return b.changed(tag), placed(err, int(n.Relation.Location))
 }
 
 func (b *binder) renameTable(r *catalog.Relation, to catalog.Name) error {

@@ -78,6 +78,8 @@ func (b *binder) statement(tree *ast.Node) (Statement, error) {
 		return b.createTableAs(n.CreateTableAsStmt)
 	case *ast.Node_ViewStmt:
 		return b.createView(n.ViewStmt)
+	case *ast.Node_RefreshMatViewStmt:
+		return b.refresh(n.RefreshMatViewStmt)
 	case *ast.Node_DropStmt:
 		return b.drop(n.DropStmt)
 	case *ast.Node_InsertStmt:

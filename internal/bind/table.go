@@ -98,7 +98,7 @@ func (b *binder) unknownTable(s *scope, n *ast.RangeVar) *sqlerr.Error {
 
 func (b *binder) readRelation(r *catalog.Relation, alias string) (*result, error) {
 	b.noteRead(r)
-	if r.View != nil {
+	if r.Table == nil {
 		return b.readView(r)
 	}
 	width := len(r.Columns)

@@ -64,6 +64,9 @@ func (t *target) field(all []column, c *ast.ResTarget) (int, error) {
 // writeTarget is target for a statement that changes rows.
 func (b *binder) writeTarget(n *ast.RangeVar, list []*ast.Node) (*target, error) {
 	t, err := b.target(n, list)
+	if err == nil && t.relation.Live() != nil {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, `cannot change materialized view "%s"`, n.Relname).At(int(n.Location))
+	}
 	if err == nil && t.relation.View != nil {
 		return nil, sqlerr.Unsupported("writing to a view").At(int(n.Location))
 	}

@@ -83,7 +83,16 @@ type Index struct {
 	Ordered    bool
 	NullsFirst []bool
 	Include    []int
+	// The rest is for the indexes of materialized views, which no query may use.
+	// An Exact index finds the keys that print alike, NULLs included.
+	Exact bool
+	// Near, unless 0, has the last field, an integer or a time, match every value that
+	// is at most so far from it, and some others.
+	Near int64
 }
+
+// ForViews reports whether an index matches by other rules than SQL's.
+func (x *Index) ForViews() bool { return x.Exact || x.Near > 0 }
 
 // A ForeignKey declares a relationship, and is not enforced. Its parent is known
 // by name, so that it outlasts a replacement of that table.

@@ -29,7 +29,7 @@ type Relation struct {
 	// FromFile marks the columns that a file named, which may be written in
 	// another case. It is nil if there are none.
 	FromFile []bool
-	// One of these is set.
+	// A materialized view has both of these, and all else has one.
 	Table *Table
 	View  *View
 }
@@ -44,11 +44,16 @@ type View struct {
 	// Reads holds each relation that the query names, and how many columns that
 	// had when the view was made. The view never sees those added later.
 	Reads map[Name]int
+	// Live is nil unless the view is materialized.
+	Live *Live
 }
 
-// Kind returns "table" or "view".
+// Kind returns "table", "view" or "materialized view".
 func (r *Relation) Kind() string {
-	if r.View != nil {
+	switch {
+	case r.Live() != nil:
+		return "materialized view"
+	case r.View != nil:
 		return "view"
 	}
 	return "table"

@@ -45,6 +45,7 @@ type (
 		Query       string             `json:"query,omitempty"`
 		Aliases     []string           `json:"aliases,omitempty"`
 		Reads       []storedRead       `json:"reads,omitempty"`
+		Live        *storedLive        `json:"live,omitempty"`
 	}
 	storedColumn struct {
 		Name       string           `json:"name"`
@@ -80,6 +81,8 @@ type (
 		Ordered    bool   `json:"ordered,omitempty"`
 		NullsFirst []bool `json:"nulls_first,omitempty"`
 		Include    []int  `json:"include,omitempty"`
+		Exact      bool   `json:"exact,omitempty"`
+		Near       int64  `json:"near,omitempty"`
 	}
 	storedBitmap struct {
 		Name  string `json:"name"`
@@ -119,16 +122,7 @@ func nameOf(stored [2]string) Name { return Name{Schema: stored[0], Name: stored
 func (c Catalog) Encode() ([]byte, error) {
 	out := storedCatalog{Schemas: c.schemas, Secret: c.secret, Subscriptions: c.subscriptions}
 	for _, r := range c.matching(func(r *Relation) bool { return !r.Temporary() }) {
-		s := storedRelation{Name: r.Name.stored()}
-		for i, column := range r.Columns {
-			s.Columns = append(s.Columns, column.stored(r.FromFile != nil && r.FromFile[i]))
-		}
-		if r.Table != nil {
-			s.setTable(r.Table)
-		} else {
-			s.setView(r.View)
-		}
-		out.Relations = append(out.Relations, s)
+		out.Relations = append(out.Relations, r.stored())
 	}
 	for _, u := range c.users {
 		out.Users = append(out.Users, storedUser(u))
@@ -137,6 +131,20 @@ func (c Catalog) Encode() ([]byte, error) {
 		out.Grants = append(out.Grants, storedGrant{g.User, g.On.stored(), g.Right})
 	}
 	return json.Marshal(out)
+}
+
+func (r *Relation) stored() storedRelation {
+	s := storedRelation{Name: r.Name.stored()}
+	for i, column := range r.Columns {
+		s.Columns = append(s.Columns, column.stored(r.FromFile != nil && r.FromFile[i]))
+	}
+	if r.Table != nil {
+		s.setTable(r.Table)
+	}
+	if r.View != nil {
+		s.setView(r.View)
+	}
+	return s
 }
 
 func (c Column) stored(fromFile bool) storedColumn {
@@ -174,7 +182,7 @@ func (s *storedRelation) setView(v *View) {
 	for _, name := range slices.SortedFunc(maps.Keys(v.Reads), Name.compare) {
 		s.Reads = append(s.Reads, storedRead{name.stored(), v.Reads[name]})
 	}
-	s.Aliases, s.Query = v.Aliases, v.Text
+	s.Aliases, s.Query, s.Live = v.Aliases, v.Text, v.Live.stored()
 }
 
 // Decode reads what Encode returned.
@@ -227,8 +235,12 @@ func (s storedRelation) relation() (r *Relation, err error) {
 		for _, read := range s.Reads {
 			r.View.Reads[nameOf(read.Name)] = read.Columns
 		}
-		r.View.Query, err = ParseQuery(s.Query)
-		return r, err
+		if r.View.Query, err = ParseQuery(s.Query); err != nil || s.Live == nil {
+			return r, err
+		}
+		if r.View.Live, err = s.Live.live(); err != nil {
+			return nil, err
+		}
 	}
 	r.Table = &Table{ID: s.ID, Schema: r.Name.Schema, Name: r.Name.Name, Columns: r.Columns, Tiers: s.Tiers}
 	for _, index := range s.Indexes {

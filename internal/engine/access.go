@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -183,7 +184,7 @@ func (a *attempt) authorizeDefinitions(after *catalog.Catalog, replacesView bool
 	grants := after.Grants()
 	for _, r := range after.All() {
 		old := before.Find(r.Name)
-		if err := a.authorizeReferences(old, r); err != nil {
+		if err := cmp.Or(a.authorizeReferences(old, r), a.authorizeLiveView(*after, old, r)); err != nil {
 			return err
 		}
 		if old == nil {

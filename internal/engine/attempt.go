@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -19,7 +20,6 @@ import (
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/stats"
 	"github.com/tenondb/tenon/internal/store"
-	"github.com/tenondb/tenon/internal/table"
 )
 
 // An attempt is one binding and run of a statement. A statement needs a second
@@ -41,6 +41,12 @@ type attempt struct {
 	kept   *keptPlan // if the statement runs by it
 	demand optimize.Demand
 	turn
+
+	// preview is the snapshot with its materialized views brought up to date: see table.
+	previewing sync.Once
+	preview    *store.State
+	previewErr error
+	copying    bool // whether rows are being read as they are stored
 
 	numbering sync.Once
 	numbered  *objects
@@ -128,8 +134,6 @@ var typeErrors = []sqlerr.Code{
 	sqlerr.CannotCoerce, sqlerr.UndefinedColumn,
 }
 
-func (a *attempt) table(id catalog.TableID) *table.Version { return a.snapshot.Tables[id] }
-
 func noFileAccess() error {
 	return sqlerr.New(sqlerr.InsufficientPrivilege, "this database has no access to files")
 }
@@ -192,7 +196,7 @@ func (a *attempt) plan(q *bind.Query) (err error) {
 
 // execute plans a query, runs it into a sink, and returns the number of rows.
 func (a *attempt) execute(q *bind.Query, sink exec.Sink) (int64, error) {
-	if err := a.plan(q); err != nil {
+	if err := cmp.Or(a.previewErr, a.plan(q)); err != nil {
 		return 0, err
 	}
 	if err := a.admit(); err != nil {

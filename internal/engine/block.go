@@ -64,7 +64,7 @@ func (s *Session) EndImplicit() error {
 	if s.block == nil || !s.block.implicit {
 		return nil
 	}
-	return s.settle(guard(s.commit))
+	return s.settle(guard(func() error { return s.commit(context.Background()) }))
 }
 
 // Fail does to the open transaction, if any, what an error in a statement does.
@@ -85,7 +85,7 @@ func InFailedBlock() error {
 	return sqlerr.New(sqlerr.InFailedTransaction, "current transaction is aborted, commands ignored until end of transaction block")
 }
 
-func (s *Session) control(n *ast.TransactionStmt) (tag string, err error) {
+func (s *Session) control(ctx context.Context, n *ast.TransactionStmt) (tag string, err error) {
 	switch kind, failed := n.Kind, s.Status() == Failed; {
 	case n.Chain:
 		return "", sqlerr.Unsupported("AND CHAIN")
@@ -101,7 +101,7 @@ func (s *Session) control(n *ast.TransactionStmt) (tag string, err error) {
 	case kind == ast.TransactionStmtKind_TRANS_STMT_START:
 		return "START TRANSACTION", s.begin(n.Options)
 	case kind == ast.TransactionStmtKind_TRANS_STMT_COMMIT:
-		return "COMMIT", s.commit()
+		return "COMMIT", s.commit(ctx)
 	case kind == ast.TransactionStmtKind_TRANS_STMT_SAVEPOINT:
 		return "SAVEPOINT", s.save(n.SavepointName)
 	case kind == ast.TransactionStmtKind_TRANS_STMT_RELEASE:
@@ -119,16 +119,14 @@ func (s *Session) begin(modes []*ast.Node) error {
 	return nil
 }
 
-func (s *Session) commit() (err error) {
+func (s *Session) commit(ctx context.Context) (err error) {
 	if s.block == nil {
 		return nil
 	}
 	defer s.end()
 	if t := s.block.transaction; t != nil && t.Changed() {
 		defer s.db.followSubscriptions(context.Background())
-		s.db.commits.RLock()
-		defer s.db.commits.RUnlock()
-		err = t.Commit()
+		err = s.commitBlock(ctx)
 	}
 	if err == nil {
 		s.block.before = s.block.after

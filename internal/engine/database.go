@@ -18,6 +18,7 @@ import (
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/joincache"
+	"github.com/tenondb/tenon/internal/liveview"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/store"
 	"github.com/tenondb/tenon/internal/table"
@@ -73,17 +74,21 @@ func newDatabase(options Options) *Database {
 	return db
 }
 
+func (db *Database) deriver() store.Deriver {
+	return liveview.New(db.options.Threads, db.budget).Derive
+}
+
 // New returns an empty database in memory.
 func New(options Options) *Database {
 	db := newDatabase(options)
-	db.store = store.InMemory(db.budget, options.Sizes)
+	db.store = store.InMemory(db.budget, options.Sizes, db.deriver())
 	return db
 }
 
 // Open returns the database in a directory, which it owns from then on.
 func Open(dir vfs.Dir, options Options) (_ *Database, err error) {
 	db := newDatabase(options)
-	if db.store, err = store.Open(dir, db.budget, options.Sizes); err != nil {
+	if db.store, err = store.Open(dir, db.budget, options.Sizes, db.deriver()); err != nil {
 		return nil, err
 	}
 	return db, nil

@@ -46,7 +46,7 @@ func (db *Database) Ingest(ctx context.Context, work func(*Ingestion) error) err
 			if err := work(in); err != nil {
 				return err
 			}
-			return t.Commit()
+			return t.CommitContext(ctx)
 		})
 	}
 	err := locked(db.commits.RLocker())

@@ -67,10 +67,12 @@ func newObjects(schemas []string, relations []*catalog.Relation, tempSchema stri
 		o.schemaOIDs[schema] = cmp.Or(o.schemaOIDs[schema], o.number(schema))
 	}
 	for _, r := range relations {
+		c := o.addClass(&class{name: r.Name, kind: map[string]string{"table": "r", "view": "v", "materialized view": "m"}[r.Kind()], relation: r})
 		if r.View != nil {
-			o.definitions[o.addClass(&class{name: r.Name, kind: "v", relation: r}).oid] = r.View.Text
-		} else {
-			o.addTable(r)
+			o.definitions[c.oid] = r.View.Text
+		}
+		if r.Table != nil {
+			o.addIndexes(c)
 		}
 	}
 	for _, r := range relations {
@@ -96,9 +98,12 @@ func (o *objects) addClass(c *class) *class {
 	return c
 }
 
-func (o *objects) addTable(r *catalog.Relation) {
-	t := o.addClass(&class{name: r.Name, kind: "r", relation: r})
+func (o *objects) addIndexes(t *class) {
+	r := t.relation
 	for _, index := range r.Table.Indexes {
+		if index.ForViews() {
+			continue
+		}
 		method := "hash"
 		if index.Ordered || index.Primary { // to clients, btree means that an index has an order
 			method = "btree"

@@ -39,6 +39,11 @@ func init() {
 			add(textValue(c.name.Schema), textValue(c.name.Name), textValue(a.snapshot.Catalog.Owner(c.name)), textValue(c.relation.View.Text))
 		}
 	})
+	defineSystemTable("pg_catalog.pg_matviews", "schemaname text, matviewname text, matviewowner text, hasindexes bool, ispopulated bool, definition text", func(a *attempt, add addRow) {
+		for c := range a.classes("m") {
+			add(textValue(c.name.Schema), textValue(c.name.Name), textValue(a.snapshot.Catalog.Owner(c.name)), types.BoolValue(hasIndex(c)), types.BoolValue(true), textValue(c.relation.View.Text))
+		}
+	})
 	defineSystemTable("pg_catalog.pg_indexes", "schemaname text, tablename text, indexname text, indexdef text", func(a *attempt, add addRow) {
 		for c := range a.classes("i") {
 			add(textValue(c.name.Schema), textValue(c.table.name.Name), textValue(c.name.Name), textValue(a.Definition(c.oid, 0)))
@@ -73,7 +78,7 @@ func listNamespaces(a *attempt, add addRow) {
 }
 
 func hasIndex(c *class) bool {
-	return c.kind == "r" && len(c.relation.Table.Indexes)+len(c.relation.Table.Bitmaps) > 0
+	return (c.kind == "r" || c.kind == "m") && len(c.relation.Table.Indexes)+len(c.relation.Table.Bitmaps) > 0
 }
 
 func listClasses(a *attempt, add addRow) {
@@ -88,7 +93,7 @@ func listClasses(a *attempt, add addRow) {
 		if c.relation.Temporary() {
 			persistence = "t"
 		}
-		if c.kind == "r" {
+		if c.kind == "r" || c.kind == "m" {
 			method, rows = tableMethod, float64(float32(a.table(c.relation.Table.ID).Rows()))
 		}
 		add(intValue(c.oid), textValue(c.name.Name), intValue(o.schemaOIDs[c.name.Schema]), textValue(c.kind), textValue(persistence), intValue(len(c.columns())),
@@ -144,7 +149,7 @@ func declaredType(c catalog.Column) types.Type {
 }
 
 func listAttributes(a *attempt, add addRow) {
-	for c := range a.classes("rvi") {
+	for c := range a.classes("rvmi") {
 		for field, column := range c.columns() {
 			t, identity := declaredType(column), ""
 			if column.Identity != nil && column.Identity.Always {

@@ -75,7 +75,9 @@ func (a *attempt) keptPlan(st *statement) *keptPlan {
 	kept := p.kept
 	if kept == nil || kept.catalog != a.snapshot.Catalog.Serial() || kept.settings != a.settings ||
 		slices.ContainsFunc(kept.tables, func(s *assumption) bool { return !s.holdsFor(a.table(s.id)) }) {
-		kept = a.newAttempt(a.ctx, a.snapshot, a.env.Now, true).planForAnyArguments(p)
+		planning := a.newAttempt(a.ctx, a.snapshot, a.env.Now, true)
+		planning.unit = a.unit
+		kept = planning.planForAnyArguments(p)
 		p.kept = kept
 	}
 	if kept.statement == nil {

@@ -104,7 +104,7 @@ func (s *Session) run(ctx context.Context, st *statement, out Receiver) error {
 // dispatch runs the statements that act on the session, and hands on the others.
 func (s *Session) dispatch(ctx context.Context, st *statement, out Receiver) (tag string, err error) {
 	if control := st.tree.GetTransactionStmt(); control != nil {
-		return s.control(control)
+		return s.control(ctx, control)
 	}
 	if s.Status() == Failed {
 		return "", InFailedBlock()
@@ -149,28 +149,31 @@ func (s *Session) transact(ctx context.Context, st *statement, out Receiver) (ta
 		return s.runInBlock(ctx, st, out)
 	}
 	if !bind.Writes(st.tree) {
-		return s.runAlone(ctx, st, out, func() {})
+		return s.runAlone(ctx, st, out, func() {}, false)
 	}
 	st.running.writes = true
 	defer s.db.followSubscriptions(ctx)
-	locked := func(lock sync.Locker) (string, error) {
+	locked := func(lock sync.Locker, shared bool) (string, error) {
 		lock.Lock()
 		unlock := sync.OnceFunc(lock.Unlock)
 		defer unlock()
-		return s.runAlone(ctx, st, out, unlock) // a slow reader of RETURNING holds nobody back
+		return s.runAlone(ctx, st, out, unlock, shared) // a slow reader of RETURNING holds nobody back
 	}
-	if tag, err = locked(s.db.commits.RLocker()); errors.Is(err, store.ErrConflict) {
-		return locked(&s.db.commits)
+	if tag, err = locked(s.db.commits.RLocker(), true); errors.Is(err, store.ErrConflict) {
+		return locked(&s.db.commits, false)
 	}
 	return tag, err
 }
 
-func (s *Session) runAlone(ctx context.Context, st *statement, out Receiver, committed func()) (string, error) {
+func (s *Session) runAlone(ctx context.Context, st *statement, out Receiver, unlock func(), shared bool) (string, error) {
 	t := s.db.store.Begin()
 	defer t.Rollback()
 	commit := func() error {
-		defer committed()
-		return t.Commit()
+		defer unlock()
+		if shared && t.BuildsAside() {
+			unlock() // see commitBlock
+		}
+		return t.CommitContext(ctx)
 	}
 	return s.runIn(ctx, &unit{transaction: t, started: time.Now(), commit: commit}, st, out)
 }

@@ -17,7 +17,8 @@ func listTables(a *attempt, add addRow) {
 		rows, definition := types.Null, types.Null
 		if r.View != nil {
 			definition = textValue(r.View.Text)
-		} else {
+		}
+		if r.Table != nil {
 			rows = intValue(int64(a.table(r.Table.ID).Rows()))
 		}
 		add(textValue(r.Name.Schema), textValue(r.Name.Name), textValue(r.Kind()), intValue(len(r.Columns)), rows, definition)

@@ -39,10 +39,7 @@ func (a *attempt) change(c *bind.Change, out Receiver) (tag string, err error) {
 
 func (a *attempt) apply(c *bind.Change, account *memory.Account) (*writer, error) {
 	if c.Catalog != nil {
-		a.transaction.Define(*c.Catalog)
-	}
-	for _, w := range c.Copies {
-		if _, err := a.write(w, account); err != nil {
+		if err := a.define(c, account); err != nil {
 			return nil, err
 		}
 	}

@@ -207,3 +207,10 @@ func chooseByOID(name string, args []*Expr) (*function, []*Expr, error) {
 	f, err = choose(name, args)
 	return f, args, err
 }
+
+// ReadsCatalog reports whether any part of e may depend on the catalog or the session.
+func (e *Expr) ReadsCatalog() bool {
+	return e.Contains(func(e *Expr) bool {
+		return e.Type.Reg != 0 || e.Op == OpCall && (strings.HasPrefix(e.Func, "pg_") || e.Func == "current_setting")
+	})
+}

@@ -51,7 +51,7 @@ func bestIndex(scan *plan.Scan, keys []plan.JoinKey) (best int, used, rest []pla
 				found, others = append(found, others[at]), slices.Delete(others, at, at+1)
 			}
 		}
-		if len(found) == len(index.Fields) && (best < 0 || !scan.Table.Indexes[best].Unique && (index.Unique || len(found) > len(used))) {
+		if len(found) == len(index.Fields) && !index.ForViews() && (best < 0 || !scan.Table.Indexes[best].Unique && (index.Unique || len(found) > len(used))) {
 			best, used, rest = number, found, others
 		}
 	}

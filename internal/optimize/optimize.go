@@ -33,15 +33,8 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 	if _, constant := root.(*plan.Values); constant {
 		return root, nil
 	}
-	o := &optimizer{Options: options, ids: ids, columns: map[expr.ColumnID]*columnStats{}, unnested: map[*plan.Shared]bool{}}
-	main := &plan.Shared{Plan: o.unnest(plan.Pick(root, root.Columns()))}
-	eachPlan(main, func(n plan.Node) plan.Node {
-		n = bottomUp(n, o.simplifyNode)
-		strengthenJoins(n, nil)
-		n = o.pushFilters(n, nil)
-		return bottomUp(n, o.simplifyAggregate)
-	})
-	pruneColumns(main)
+	o := newOptimizer(ids, options)
+	main := o.normalize(root, func(n plan.Node) plan.Node { return bottomUp(n, o.simplifyAggregate) })
 	eachPlan(main, func(n plan.Node) plan.Node { return o.orderJoins(bottomUp(n, boundSort)) })
 	pruneColumns(main)
 	eachPlan(main, func(n plan.Node) plan.Node {
@@ -56,6 +49,27 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 		pruneColumns(main)
 	}
 	return main.Plan, nil
+}
+
+// Normalize returns root with joins for its subqueries, each condition as low as it can
+// go, and no unread column. It makes no choice that depends on the size of a table.
+func Normalize(root plan.Node, ids *plan.IDs, env *expr.Env) plan.Node {
+	return newOptimizer(ids, Options{Env: env}).normalize(root, func(n plan.Node) plan.Node { return n }).Plan
+}
+
+func newOptimizer(ids *plan.IDs, options Options) *optimizer {
+	return &optimizer{Options: options, ids: ids, columns: map[expr.ColumnID]*columnStats{}, unnested: map[*plan.Shared]bool{}}
+}
+
+func (o *optimizer) normalize(root plan.Node, lastRule func(plan.Node) plan.Node) *plan.Shared {
+	main := &plan.Shared{Plan: o.unnest(plan.Pick(root, root.Columns()))}
+	eachPlan(main, func(n plan.Node) plan.Node {
+		n = bottomUp(n, o.simplifyNode)
+		strengthenJoins(n, nil)
+		return lastRule(o.pushFilters(n, nil))
+	})
+	pruneColumns(main)
+	return main
 }
 
 // sharedPlans lists main and all that it reads, each after those that it reads.

@@ -103,7 +103,7 @@ func Decode(path string, data []byte, shape Shape) (*Run, error) {
 		return nil, err
 	}
 	count, indexes, sketches, samples := d.word(), d.word(), d.word(), d.word()
-	d.require(count > 0 && indexes == uint64(shape.Indexes) && (sketches == 0 || sketches == uint64(len(shape.Columns))))
+	d.require(count > 0 && indexes <= uint64(shape.Indexes) && (sketches == 0 || sketches == uint64(len(shape.Columns))))
 	var segments []*Segment
 	rows := 0
 	for uint64(len(segments)) < count && !d.bad {
@@ -112,7 +112,7 @@ func Decode(path string, data []byte, shape Shape) (*Run, error) {
 		}
 	}
 	run := &Run{encoded: data, pages: d.pages}
-	for range shape.Indexes {
+	for range min(indexes, uint64(shape.Indexes)) {
 		run.indexes = append(run.indexes, d.index(rows))
 	}
 	for uint64(len(run.sketches)) < sketches && !d.bad {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 
 	"github.com/tenondb/tenon/internal/catalog"
@@ -12,34 +13,53 @@ import (
 // A commit is a transaction waiting for the serial step.
 type commit struct {
 	*Transaction
+	ctx     context.Context
 	changes map[catalog.TableID]table.Change
-	record  *record // nil if nothing is to be kept
+	records []*record // none if nothing is to be kept
 	done    bool
 	err     error
+	// The states around it, and the later one before any run is merged.
+	before, untidy, after *State
 }
 
-// Commit makes the changes durable and then visible, all or none. Those that
-// arrive while another is being synced share the next sync.
-func (t *Transaction) Commit() error {
-	defer t.Rollback()
-	if t.view == t.base {
-		return nil
-	}
-	c := &commit{Transaction: t, changes: map[catalog.TableID]table.Change{}}
+func newCommit(ctx context.Context, t *Transaction) (*commit, error) {
+	c := &commit{Transaction: t, ctx: ctx, changes: map[catalog.TableID]table.Change{}}
 	for id, v := range t.view.Tables {
 		if before := t.base.Tables[id]; before == nil {
 			c.changes[id] = v.Since(v.With(nil))
-		} else if before != v {
+		} else if !before.SameRows(v) {
 			c.changes[id] = v.Since(before)
 		}
 	}
-	s := t.store
-	if s.disk != nil {
-		var err error
-		if c.record, err = recordOf(c); err != nil {
-			return err
-		}
+	if t.store.disk == nil {
+		return c, nil
 	}
+	r, err := recordOf(c)
+	if r != nil {
+		c.records = append(c.records, r)
+	}
+	return c, err
+}
+
+// Commit is CommitContext that cannot be cancelled.
+func (t *Transaction) Commit() error { return t.CommitContext(context.Background()) }
+
+// CommitContext makes the changes durable and then visible, all or none, with their
+// effects on materialized views. Only the work on those heeds the context. Commits
+// that arrive while another is being synced share the next sync.
+func (t *Transaction) CommitContext(ctx context.Context) error {
+	defer t.Rollback()
+	if t.dropPreview(); t.view == t.base {
+		return nil
+	}
+	if t.BuildsAside() {
+		return t.commitBuilding(ctx)
+	}
+	c, err := newCommit(ctx, t)
+	if err != nil {
+		return err
+	}
+	s := t.store
 	s.queueLock.Lock()
 	s.queue = append(s.queue, c)
 	s.queueLock.Unlock()
@@ -47,20 +67,18 @@ func (t *Transaction) Commit() error {
 	s.serial.Lock()
 	defer s.serial.Unlock()
 	if !c.done {
-		s.commitQueue()
+		s.queueLock.Lock()
+		group := s.queue
+		s.queue = nil
+		s.queueLock.Unlock()
+		s.commitGroup(group)
 	}
 	return c.err
 }
 
-func (c *commit) redefines() bool { return c.view.edition != c.base.edition }
-
 var errAbandoned = errors.New("the commit was abandoned after an internal error")
 
-func (s *Store) commitQueue() {
-	s.queueLock.Lock()
-	group := s.queue
-	s.queue = nil
-	s.queueLock.Unlock()
+func (s *Store) commitGroup(group []*commit) {
 	for _, c := range group {
 		c.done, c.err = true, errAbandoned // stands if anything below panics
 	}
@@ -68,14 +86,11 @@ func (s *Store) commitQueue() {
 	var accepted []*commit
 	var records []*record
 	for _, c := range group {
-		next, err := s.rebase(c, state)
-		if err != nil {
+		if err := s.prepare(c, state); err != nil {
 			c.err = err
 			continue
 		}
-		if state, accepted = next, append(accepted, c); c.record != nil {
-			records = append(records, c.record)
-		}
+		state, accepted, records = c.after, append(accepted, c), append(records, c.records...)
 	}
 	var err error
 	if len(records) > 0 {
@@ -89,12 +104,52 @@ func (s *Store) commitQueue() {
 		s.startUpkeep()
 	}
 	for _, c := range accepted {
+		if err == nil {
+			s.announce(c.before, c.untidy, c.after)
+		}
 		// A record that could not be taken back may yet be replayed, and needs its files.
 		if c.err = err; s.disk != nil && (err == nil || s.disk.inDoubt) {
 			s.disk.release(c.files, false)
 			c.files = nil
 		}
 	}
+}
+
+// prepare finds the state that a commit makes of the latest. Views are updated here,
+// or a parent and a child that are inserted at once would miss each other for good.
+func (s *Store) prepare(c *commit, latest *State) (err error) {
+	c.before = latest
+	if c.untidy, err = s.rebase(c, latest); err != nil {
+		return err
+	}
+	if len(c.untidy.live) > 0 {
+		if err := s.deriveFor(c); err != nil {
+			return err
+		}
+	}
+	c.after = c.untidy.clone()
+	for id, v := range c.untidy.Tables {
+		if v != latest.Tables[id] {
+			if c.after.Tables[id], err = v.Tidy(nil, s.work(1)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Store) deriveFor(c *commit) error {
+	inner := s.inner(c.untidy, inSerial)
+	defer inner.Rollback()
+	if err := c.deriveAll(c.ctx, inner, c.before); err != nil {
+		return err
+	}
+	derived, err := newCommit(c.ctx, inner)
+	if err == nil {
+		c.untidy, c.records = inner.view, append(c.records, derived.records...)
+		c.files, inner.files = append(c.files, inner.files...), nil
+	}
+	return err
 }
 
 // rebase returns the latest state with a transaction's changes, if they still fit.
@@ -109,7 +164,8 @@ func (s *Store) rebase(c *commit, latest *State) (*State, error) {
 		}
 		// A table that was dropped may have been copied first, without the later rows.
 		for id, v := range c.base.Tables {
-			if c.view.Tables[id] == nil && !latest.Tables[id].SameRows(v) {
+			mayBeCopied := !c.base.IsDerived(id) || c.hasCopied(id)
+			if c.view.Tables[id] == nil && mayBeCopied && !latest.Tables[id].SameRows(v) {
 				return nil, conflict(`concurrent update of "%s"`, c.base.relations[id].Name.Name)
 			}
 		}
@@ -123,10 +179,7 @@ func (s *Store) rebase(c *commit, latest *State) (*State, error) {
 		} else if before != nil && next.Tables[id] != before {
 			v, err = next.Tables[id].Apply(change)
 		}
-		if err == nil {
-			next.Tables[id], err = v.Tidy(nil, s.work(1))
-		}
-		if err != nil {
+		if next.Tables[id] = v; err != nil {
 			refusal := sqlerr.From(explain(relation, err))
 			if refusal.Code == sqlerr.UniqueViolation {
 				refusal.Cause = ErrConflict

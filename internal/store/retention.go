@@ -1,9 +1,11 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/vfs"
 )
 
@@ -52,13 +54,24 @@ func (s *Store) expire(only map[catalog.TableID]bool) (err error) {
 	if s.closed || !changed {
 		return nil
 	}
-	if s.disk != nil {
+	before := s.Current()
+	inner := s.inner(state, inSerial)
+	defer inner.Rollback()
+	views := slices.DeleteFunc(slices.Clone(state.live), func(view *catalog.Relation) bool { return view.Live().KeepsHistory })
+	if err := inner.derive(s.upkeep.ctx, views, func(id catalog.TableID) *table.Version { return before.Tables[id] }); err != nil {
+		return err
+	}
+	if state = inner.view; s.disk != nil {
 		// Later records must fit the journal that has the name, even if that is not yet synced.
-		changed, err = s.disk.checkpoint(state, &s.ids)
+		if changed, err = s.disk.checkpoint(state, &s.ids); changed {
+			s.disk.release(inner.files, false)
+			inner.files = nil
+		}
 	}
 	if changed {
 		s.publish(state)
 		s.startUpkeep()
+		s.announce(before, state, state)
 	}
 	return vfs.Failure(err)
 }

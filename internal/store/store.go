@@ -26,6 +26,7 @@ type State struct {
 	sizes   table.Sizes
 	// relations finds each table's relation.
 	relations map[catalog.TableID]*catalog.Relation
+	live      []*catalog.Relation // the materialized views
 }
 
 func (s *State) clone() *State {
@@ -40,19 +41,26 @@ func (s *State) define(c catalog.Catalog) {
 	tables := map[catalog.TableID]*table.Version{}
 	s.Catalog, s.edition, s.relations = c, s.edition+1, map[catalog.TableID]*catalog.Relation{}
 	for _, r := range c.All() {
-		if r.Table == nil {
-			continue
-		}
-		if s.relations[r.Table.ID], tables[r.Table.ID] = r, s.Tables[r.Table.ID]; tables[r.Table.ID] == nil {
-			tables[r.Table.ID] = table.Empty(r.Table, s.sizes)
+		for _, def := range r.Tables() {
+			if s.relations[def.ID] = r; s.Tables[def.ID] == nil {
+				tables[def.ID] = table.Empty(def, s.sizes)
+			} else {
+				tables[def.ID] = s.Tables[def.ID].WithIndexesOf(def)
+			}
 		}
 	}
-	s.Tables = tables
+	s.Tables, s.live = tables, c.LiveViews()
+}
+
+// IsDerived reports whether a table holds the rows of a materialized view.
+func (s *State) IsDerived(id catalog.TableID) bool {
+	return len(s.live) > 0 && s.relations[id] != nil && s.relations[id].Live() != nil
 }
 
 // A Store is safe for concurrent use.
 type Store struct {
 	budget  *memory.Account
+	deriver Deriver
 	disk    *disk // nil if all is in memory
 	current atomic.Pointer[State]
 	ids     ids
@@ -65,6 +73,9 @@ type Store struct {
 	queueLock sync.Mutex
 	queue     []*commit
 
+	feedLock sync.Mutex
+	feeds    []*Feed // copied before it is changed
+
 	upkeep upkeep
 }
 
@@ -76,8 +87,8 @@ type ids struct {
 }
 
 // InMemory returns an empty store that keeps nothing when it closes.
-func InMemory(budget *memory.Account, sizes table.Sizes) *Store {
-	s := &Store{budget: budget}
+func InMemory(budget *memory.Account, sizes table.Sizes, deriver Deriver) *Store {
+	s := &Store{budget: budget, deriver: deriver}
 	s.ids.counters, s.upkeep.failed = map[int64]int64{}, map[catalog.TableID]time.Time{}
 	s.upkeep.ctx, s.upkeep.stop = context.WithCancel(context.Background())
 	s.publish(&State{sizes: sizes})
@@ -86,8 +97,8 @@ func InMemory(budget *memory.Account, sizes table.Sizes) *Store {
 
 // Open returns the store in a directory, which it starts if the directory is
 // empty. The store owns the directory from then on, even if it fails to open.
-func Open(dir vfs.Dir, budget *memory.Account, sizes table.Sizes) (*Store, error) {
-	s := InMemory(budget, sizes)
+func Open(dir vfs.Dir, budget *memory.Account, sizes table.Sizes, deriver Deriver) (*Store, error) {
+	s := InMemory(budget, sizes, deriver)
 	s.disk = &disk{dir: dir, pending: map[string]bool{}, mappings: map[string]mapping{}}
 	state, err := s.disk.recover(s.Current(), &s.ids, s.work(1))
 	if err != nil {

@@ -29,7 +29,7 @@ func must(t testing.TB, err error) {
 }
 
 func withTable(t testing.TB, dir vfs.Dir) *Store {
-	s, err := Open(dir, memory.NewBudget(0), table.Sizes{})
+	s, err := Open(dir, memory.NewBudget(0), table.Sizes{}, nil)
 	must(t, err)
 	create := s.Begin()
 	create.Define(catalog.Catalog{}.With(&catalog.Relation{Name: catalog.Name{Schema: keyed.Schema, Name: keyed.Name}, Columns: keyed.Columns, Table: keyed}))
@@ -94,7 +94,7 @@ func TestDamageBeforeTheLastFrameIsNoTornWrite(t *testing.T) {
 	must(t, inserting(t, s, 2).Commit())
 	damaged := dir.Crash(nil)
 	damaged.Flip(journalName, middle)
-	if _, err := Open(damaged, memory.NewBudget(0), table.Sizes{}); err == nil || !bytes.Contains([]byte(err.Error()), []byte(`"journal" is damaged`)) {
+	if _, err := Open(damaged, memory.NewBudget(0), table.Sizes{}, nil); err == nil || !bytes.Contains([]byte(err.Error()), []byte(`"journal" is damaged`)) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -112,7 +112,7 @@ func FuzzJournal(f *testing.F) {
 			_, err := w.Write(journal)
 			return err
 		}))
-		if s, err := Open(dir, memory.NewBudget(0), table.Sizes{}); err == nil {
+		if s, err := Open(dir, memory.NewBudget(0), table.Sizes{}, nil); err == nil {
 			if _, failures := s.Verify(); len(failures) > 0 {
 				t.Errorf("a journal whose frames are whole holds damage: %v", failures)
 			}

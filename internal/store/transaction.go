@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -23,6 +24,13 @@ type Transaction struct {
 	memory     *memory.Account
 	files      []string // written for it, and in no journal yet
 	ended      bool
+	role       role
+
+	copies map[catalog.TableID]copied
+	built  bool // whether its new views have their rows
+	// preview holds the views of the state that was previewed last.
+	preview   *Transaction
+	previewed *State
 }
 
 // Begin starts a transaction on the latest state.
@@ -45,21 +53,33 @@ func (t *Transaction) Define(c catalog.Catalog) {
 	t.recount()
 }
 
+// derivedRunBytes bounds the memory for a view's new rows, however many one change makes.
+const derivedRunBytes = 64 << 20
+
+func (t *Transaction) redefines() bool { return t.view.edition != t.base.edition }
+
+func (t *Transaction) keepsInFiles(r *catalog.Relation) bool {
+	return t.role != preview && t.store.keepsInFiles(r)
+}
+
 // NewLoader starts on new rows for a table. Its memory is counted in account.
 func (t *Transaction) NewLoader(ctx context.Context, def *catalog.Table, threads int, account *memory.Account) *table.Loader {
 	v := table.Empty(def, t.view.sizes)
 	l := v.NewLoader()
 	l.Work = table.Work{Context: ctx, Threads: parallel.Threads(threads), Memory: account}
 	l.NewIDs = func(n int) int64 { return t.store.ids.rows.Add(int64(n)) - int64(n) }
-	if limit := t.store.budget.Limit(); limit > 0 && t.store.keepsInFiles(t.view.relations[def.ID]) {
-		l.SpillBytes = limit / 4
+	l.SpillBytes = t.store.budget.Limit() / 4
+	if t.view.IsDerived(def.ID) {
+		l.SpillBytes = min(cmp.Or(l.SpillBytes, derivedRunBytes), derivedRunBytes)
+	}
+	if l.SpillBytes > 0 && t.keepsInFiles(t.view.relations[def.ID]) {
 		l.Spill = func(run *segment.Run) (*segment.Run, error) { return t.persist(v, run, threads) }
 	}
 	return l
 }
 
 func (t *Transaction) persist(v *table.Version, run *segment.Run, threads int) (*segment.Run, error) {
-	run, err := t.store.persist(v, run, parallel.Threads(threads))
+	run, err := t.store.persist(v, run, parallel.Threads(threads), t.role != inSerial)
 	if err == nil {
 		t.files = append(t.files, run.File)
 	}
@@ -75,7 +95,7 @@ func (t *Transaction) Write(id catalog.TableID, removed []int64, added []*segmen
 	relation, v := t.view.relations[id], t.view.Tables[id]
 	change := table.Change{Deleted: v.Deletions(removed)}
 	for _, run := range added {
-		if t.store.keepsInFiles(relation) && run.File == "" && !v.Small(table.NewPart(run, nil)) {
+		if t.keepsInFiles(relation) && run.File == "" && !v.Small(table.NewPart(run, nil)) {
 			var err error
 			if run, err = t.persist(v, run, threads); err != nil {
 				return err
@@ -115,6 +135,7 @@ func (t *Transaction) Rollback() {
 		t.ended = true
 		t.store.open.Add(-1)
 	}
+	t.dropPreview()
 	t.memory.Close()
 	t.store.disk.release(t.files, true)
 	t.files, t.view = nil, t.base

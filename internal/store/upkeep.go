@@ -152,13 +152,13 @@ func (s *Store) reclaim() error {
 }
 
 // persist is disk.persist, which a full disk fails only if no room can be made.
-func (s *Store) persist(v *table.Version, run *segment.Run, threads parallel.Threads) (*segment.Run, error) {
+func (s *Store) persist(v *table.Version, run *segment.Run, threads parallel.Threads, mayReclaim bool) (*segment.Run, error) {
 	run, err := run.ForFile(threads)
 	if err != nil {
 		return nil, err
 	}
 	mapped, err := s.disk.persist(v, run)
-	if err = vfs.Failure(err); err != nil && sqlerr.From(err).Code == sqlerr.DiskFull && s.reclaim() == nil {
+	if err = vfs.Failure(err); err != nil && sqlerr.From(err).Code == sqlerr.DiskFull && mayReclaim && s.reclaim() == nil {
 		mapped, err = s.disk.persist(v, run)
 	}
 	return mapped, vfs.Failure(err)
@@ -176,7 +176,7 @@ func (s *Store) compact(state *State, id catalog.TableID, parts []table.Part, wo
 	v := state.Tables[id]
 	run, err := v.Merge(parts, work)
 	if err == nil && s.keepsInFiles(state.relations[id]) && !v.Small(table.NewPart(run, nil)) {
-		run, err = s.persist(v, run, work.Threads)
+		run, err = s.persist(v, run, work.Threads, true)
 	}
 	if err != nil {
 		return err

@@ -16,6 +16,20 @@ type Change struct {
 	Deleted []Deletion
 }
 
+// Empty reports whether c does nothing.
+func (c Change) Empty() bool { return len(c.Added)+len(c.Deleted) == 0 }
+
+// Rows returns how many rows c adds or deletes.
+func (c Change) Rows() (n int) {
+	for _, run := range c.Added {
+		n += run.Rows()
+	}
+	for _, d := range c.Deleted {
+		n += len(d.Rows)
+	}
+	return n
+}
+
 // A Deletion is rows of one run, none of them twice.
 type Deletion struct {
 	Run  *segment.Run

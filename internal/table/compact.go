@@ -35,8 +35,11 @@ func (v *Version) Tidy(base *Version, w Work) (*Version, error) {
 
 // PlanCompaction returns neighbouring parts that are worth rewriting as one run
 // of at most maxBytes; none if there are none. With toFiles, a large run on the heap
-// is worth it alone.
+// is worth it alone. So is one that lacks an index, whatever its size.
 func (v *Version) PlanCompaction(toFiles bool, maxBytes int) []Part {
+	if at := slices.IndexFunc(v.parts, func(p Part) bool { return v.lacksIndex(p) && !v.Small(p) }); at >= 0 {
+		return v.parts[at : at+1]
+	}
 	end := len(v.parts)
 	for end > 0 && v.Small(v.parts[end-1]) {
 		end--

@@ -5,6 +5,8 @@ import (
 
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/hashtable"
+	"github.com/tenondb/tenon/internal/kernel"
+	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/segment"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
@@ -51,27 +53,59 @@ func (f *keyForm) of(b *vector.Batch) []*vector.Vector {
 	return f.columns
 }
 
+// An indexForm puts keys in the form in which one index compares them, for one worker.
+type indexForm struct {
+	equal   keyForm
+	exact   ExactForm
+	buckets vector.Vector
+}
+
+// of gives a Near index its last column as buckets twice that wide. All that is near a
+// value is then in its own bucket or in the neighbour that it is closer to.
+func (f *indexForm) of(index *catalog.Index, keys *vector.Batch, neighbour bool) (columns []*vector.Vector) {
+	if index.Exact {
+		return f.exact.Of(keys.Columns)
+	}
+	if columns = f.equal.of(keys); index.Near == 0 {
+		return columns
+	}
+	last := columns[len(columns)-1]
+	buckets := f.buckets.ResetInts(idType, keys.Len)
+	for i, value := range last.Ints() {
+		bucket, rest := types.FloorDiv(value, 2*index.Near)
+		if buckets[i] = bucket; neighbour {
+			buckets[i] += int64(2*kernel.Bit(rest >= index.Near) - 1)
+		}
+	}
+	f.buckets.AddNulls(last.Nulls())
+	columns[len(columns)-1] = &f.buckets
+	return columns
+}
+
 // An indexKeys turns keys into the words that an index holds, for one worker. One
 // integer is its own word. Anything else is hashed, and its matches are checked.
 type indexKeys struct {
-	form         keyForm
+	form         indexForm
 	columns      []*vector.Vector
 	words, spare []int64
 	skip         []bool
 }
 
-func (l *layout) isHashed(index int) bool {
-	fields := l.indexes[index].Fields
-	return len(fields) > 1 || l.types[fields[0]].Kind() != types.IntKind
+func (l *layout) isHashed(number int) bool {
+	index := &l.indexes[number]
+	return len(index.Fields) > 1 || l.types[index.Fields[0]].Kind() != types.IntKind || index.ForViews()
 }
 
-// encode returns each key's word, and which keys have a NULL; nil if none has.
-func (k *indexKeys) encode(keys *vector.Batch, hashed bool) (words []int64, skip []bool) {
-	if k.columns = k.form.of(keys); !hashed {
+// encode returns each key's word, and which keys match nothing; nil if none.
+func (k *indexKeys) encode(l *layout, number int, keys *vector.Batch, neighbour bool) (words []int64, skip []bool) {
+	index := &l.indexes[number]
+	if k.columns = k.form.of(index, keys, neighbour); !l.isHashed(number) {
 		return k.columns[0].Ints(), k.columns[0].Nulls()
 	}
 	k.words, k.spare = vector.Sized(k.words, keys.Len), vector.Sized(k.spare, keys.Len)
-	hashtable.HashKeys(k.words, k.spare, k.columns)
+	if hashtable.HashKeys(k.words, k.spare, k.columns); index.Exact {
+		return k.words, nil
+	}
 	for _, column := range k.columns {
 		for row, null := range column.Nulls() {
 			if skip == nil {
@@ -87,33 +121,9 @@ func (k *indexKeys) encode(keys *vector.Batch, hashed bool) (words []int64, skip
 
 // newRun indexes segments on the heap.
 func (l *layout) newRun(segments []*segment.Segment, w Work) (_ *segment.Run, err error) {
-	threads := w.Threads
 	chain, tables := segment.NewChain(segments), make([]segment.JoinIndex, len(l.indexes))
-	for i, index := range l.indexes {
-		if !l.isHashed(i) {
-			var counts bool
-			if tables[i].First, counts = chain.CountsUp(index.Fields[0]); counts {
-				continue
-			}
-		}
-		in := hashtable.Input{Keys: make([]int64, chain.Rows()), Skip: make([]bool, chain.Rows()), Hashed: l.isHashed(i), Lasting: true, Threads: threads}
-		threads.For(chain.Rows()).Each(len(segments), func(number int) {
-			var encoder indexKeys
-			s, keys := segments[number], vector.NewBatch(len(index.Fields))
-			for start := 0; start < s.Rows(); start += vector.BatchSize {
-				keys.Len = min(vector.BatchSize, s.Rows()-start)
-				for at, field := range index.Fields {
-					keys.Columns[at].SetSpan(l.types[field], s.Column(field), start, keys.Len)
-				}
-				words, skip := encoder.encode(keys, in.Hashed)
-				copy(in.Keys[chain.Start(number)+start:], words)
-				copy(in.Skip[chain.Start(number)+start:], skip)
-			}
-		})
-		if !vector.AnyNull(in.Skip) {
-			in.Skip = nil
-		}
-		tables[i] = segment.JoinIndex{Table: hashtable.Build(in)}
+	for i := range l.indexes {
+		tables[i] = l.buildIndex(chain, i, w.Threads)
 	}
 	for _, key := range l.keys {
 		if key.Index != catalog.ByRowID && err == nil {
@@ -121,6 +131,33 @@ func (l *layout) newRun(segments []*segment.Segment, w Work) (_ *segment.Run, er
 		}
 	}
 	return segment.NewRun(chain, tables), err
+}
+
+func (l *layout) buildIndex(chain *segment.Chain, number int, threads parallel.Threads) segment.JoinIndex {
+	fields := l.indexes[number].Fields
+	if !l.isHashed(number) {
+		if first, counts := chain.CountsUp(fields[0]); counts {
+			return segment.JoinIndex{First: first}
+		}
+	}
+	in := hashtable.Input{Keys: make([]int64, chain.Rows()), Skip: make([]bool, chain.Rows()), Hashed: l.isHashed(number), Lasting: true, Threads: threads}
+	threads.For(chain.Rows()).Each(len(chain.Segments), func(i int) {
+		var encoder indexKeys
+		s, keys := chain.Segments[i], vector.NewBatch(len(fields))
+		for start := 0; start < s.Rows(); start += vector.BatchSize {
+			keys.Len = min(vector.BatchSize, s.Rows()-start)
+			for at, field := range fields {
+				keys.Columns[at].SetSpan(l.types[field], s.Column(field), start, keys.Len)
+			}
+			words, skip := encoder.encode(l, number, keys, false)
+			copy(in.Keys[chain.Start(i)+start:], words)
+			copy(in.Skip[chain.Start(i)+start:], skip)
+		}
+	})
+	if !vector.AnyNull(in.Skip) {
+		in.Skip = nil
+	}
+	return segment.JoinIndex{Table: hashtable.Build(in)}
 }
 
 // A DuplicateKey is two live rows with the same key in a unique index.

@@ -15,12 +15,13 @@ type Part struct {
 	deleted [][]uint64 // by segment; a bitmap is copied before it is changed
 	dead    int
 	bytes   int // on the heap, or once copied there
+	late    *lateIndexes
 }
 
 // NewPart returns all of a run. If deleted is not nil, it has a bitmap or nil for
 // each segment.
 func NewPart(run *segment.Run, deleted [][]uint64) Part {
-	p := Part{Run: run, deleted: deleted, bytes: run.PlainBytes()}
+	p := Part{Run: run, deleted: deleted, bytes: run.PlainBytes(), late: new(lateIndexes)}
 	for _, bitmap := range deleted {
 		p.dead += kernel.CountMask(bitmap)
 	}

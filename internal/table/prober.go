@@ -28,8 +28,11 @@ type Prober struct {
 	*Index
 	cursor  hashtable.Cursor
 	encoder indexKeys
-	words   []int64
-	skip    []bool
+	keys    *vector.Batch
+	// neighbour says that a Near index is in its second pass over the runs.
+	neighbour bool
+	words     []int64
+	skip      []bool
 	// The run being searched, and the position of its first row.
 	part, first int
 	index       segment.JoinIndex
@@ -39,8 +42,7 @@ type Prober struct {
 	left, right []int32
 	same        []bool
 	stored      []storedKeys // by run; nil unless the index is hashed
-	key         *vector.Batch
-	storedForm  keyForm
+	storedForm  indexForm
 }
 
 // storedKeys reads the keys of one run, to check the matches of a hashed index.
@@ -51,7 +53,7 @@ type storedKeys struct {
 
 // NewProber returns a prober with no keys.
 func (x *Index) NewProber() *Prober {
-	p := &Prober{Index: x, key: vector.NewBatch(1)}
+	p := &Prober{Index: x}
 	if v := x.version; v.isHashed(x.number) {
 		fields := v.indexes[x.number].Fields
 		for _, part := range v.parts {
@@ -63,9 +65,14 @@ func (x *Index) NewProber() *Prober {
 }
 
 // Probe starts on keys that are held like the index's columns. They must not change
-// until the last pair is out. NULL matches nothing.
+// until the last pair is out. NULL matches nothing, unless the index is Exact.
 func (p *Prober) Probe(keys *vector.Batch) {
-	p.words, p.skip = p.encoder.encode(keys, p.version.isHashed(p.number))
+	p.keys, p.neighbour = keys, false
+	p.startPass()
+}
+
+func (p *Prober) startPass() {
+	p.words, p.skip = p.encoder.encode(p.version.layout, p.number, p.keys, p.neighbour)
 	p.part, p.first = 0, 0
 	p.seek()
 }
@@ -78,7 +85,10 @@ func (p *Prober) seek() {
 	if p.part == len(p.version.parts) || p.err != nil {
 		return
 	}
-	p.index, p.counted = p.version.parts[p.part].Run.Index(p.number), false
+	p.counted = false
+	if p.index, p.err = p.version.indexOf(p.version.parts[p.part], p.number); p.err != nil {
+		return
+	}
 	if p.err = p.index.VerifyKeys(p.words, p.Threads); p.err == nil && p.index.Table != nil {
 		p.cursor.Use(p.index.Table)
 		p.cursor.Seek(p.words, p.skip, len(p.words))
@@ -99,7 +109,10 @@ func (p *Prober) Next(settled []bool) (left, right []int32) {
 		}
 		if len(left) == 0 {
 			p.part, p.first = p.part+1, p.first+p.version.parts[p.part].Run.Rows()
-			p.seek()
+			if p.seek(); p.part == len(p.version.parts) && p.version.indexes[p.number].Near > 0 && !p.neighbour {
+				p.neighbour = true
+				p.startPass()
+			}
 		} else if left, right = p.keepLive(left, right); len(left) > 0 {
 			return left, right
 		}
@@ -149,10 +162,13 @@ func (p *Prober) keepLive(left, right []int32) (keptLeft, keptRight []int32) {
 		if p.err = keys.verifier.Verify(right); p.err != nil {
 			return nil, nil
 		}
+		var stored []*vector.Vector
 		for i, probe := range p.encoder.columns {
-			p.key.Len = len(right)
-			p.key.Columns[0].SetView(p.version.types[keys.fields[i]], keys.columns[i], right, false)
-			if !hashtable.CompareKeys(p.same, probe, left, p.storedForm.of(p.key)[0]) {
+			if stored == nil && len(right) > 0 {
+				stored = p.storedForm.of(&p.version.indexes[p.number], keys.read(right), false)
+			}
+			if len(right) > 0 && !hashtable.CompareKeys(p.same, probe, left, stored[i]) {
+				stored = nil
 				keep()
 			}
 		}

@@ -72,7 +72,9 @@ func (l *layout) BitmapHits(index int) *atomic.Int64 { return &l.bitmapHits[inde
 // IndexBytes returns the size of a join index.
 func (v *Version) IndexBytes(index int) (n int) {
 	for _, p := range v.parts {
-		n += p.Run.Index(index).Bytes()
+		if index < p.Run.Indexes() {
+			n += p.Run.Index(index).Bytes()
+		}
 	}
 	return n
 }
@@ -94,7 +96,11 @@ func (v *Version) With(parts []Part) *Version {
 
 // Decode returns the run of this table that data holds: see segment.Decode.
 func (v *Version) Decode(path string, data []byte) (*segment.Run, error) {
-	return segment.Decode(path, data, segment.Shape{Columns: v.types, Indexes: len(v.indexes), Bitmaps: len(v.bitmaps)})
+	run, err := segment.Decode(path, data, segment.Shape{Columns: v.types, Indexes: len(v.indexes), Bitmaps: len(v.bitmaps)})
+	if err == nil && !v.mayLack(run.Indexes()) {
+		return nil, segment.Damaged(path, "it lacks an index of its table")
+	}
+	return run, err
 }
 
 // Parts returns the runs in the order they were added, not to be written.
