@@ -39,8 +39,8 @@ func (c *compiler) columns(columns []expr.Column) []expr.Column {
 
 func (c *compiler) exprs(exprs []*expr.Expr) []*expr.Expr { return mapped(exprs, c.renamed.expr) }
 
-// check refuses the expressions of one node that may give a row another value later.
-func (c *compiler) check(original plan.Node) {
+// convert returns a node that has the plan's columns, as renamed.
+func (c *compiler) convert(original plan.Node) node {
 	plan.Parts{Expr: func(e **expr.Expr) {
 		if (*e).Volatile() {
 			c.refuse("it calls a volatile function, such as random()", nil)
@@ -48,11 +48,6 @@ func (c *compiler) check(original plan.Node) {
 			c.refuse(readsCatalog, nil)
 		}
 	}}.Visit(original)
-}
-
-// convert returns a node that has the plan's columns, as renamed.
-func (c *compiler) convert(original plan.Node) node {
-	c.check(original)
 	switch n := original.(type) {
 	case *plan.Scan:
 		if c.sources[n.Table.ID] == nil {

@@ -40,37 +40,23 @@ func (c *compiler) join(n *plan.Join) node {
 func (c *compiler) innerJoin(n *plan.Join) node {
 	var sides []side
 	var conds []*expr.Expr
-	var gather func(plan.Node)
-	gather = func(input plan.Node) {
-		below := input
-		if p, ok := input.(*plan.Project); ok && p.OnlyPicks() {
-			below = p.Input
-		}
-		if j, ok := below.(*plan.Join); ok && j.Kind == plan.InnerJoin {
-			c.check(j)
-			gather(j.Left)
-			gather(j.Right)
-			conds = append(conds, c.exprs(j.Conds)...)
-		} else if s := c.side(input); s.isInner() {
-			for _, part := range s.node.(*inner).inputs {
-				sides = append(sides, side{part, part.columns()})
-			}
-			conds = append(conds, s.node.(*inner).conds...)
-		} else {
+	for _, s := range []side{c.side(n.Left), c.side(n.Right)} {
+		below, ok := s.node.(*inner)
+		if !ok {
 			sides = append(sides, s)
+			continue
 		}
+		for _, input := range below.inputs {
+			sides = append(sides, side{input, input.columns()})
+		}
+		conds = append(conds, below.conds...)
 	}
-	gather(n)
+	conds = append(conds, c.exprs(n.Conds)...)
 	out := &inner{conds: comparableKeys(conds)}
 	for _, s := range sides {
 		out.inputs = append(out.inputs, c.searchable(s, out.conds))
 	}
 	return out
-}
-
-func (s side) isInner() bool {
-	_, ok := s.node.(*inner)
-	return ok
 }
 
 // comparableKeys gives equalities operands that are equal only if they are held alike.

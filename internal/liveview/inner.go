@@ -107,5 +107,5 @@ func joinAll(p *planner, rows plan.Node, searches []search, conds []*expr.Expr) 
 		rows, conds = searches[next].input.find(p, searches[next].at, rows, now), later
 		searches = slices.Delete(searches, next, next+1)
 	}
-	return rows
+	return filter(rows, conds...)
 }
