@@ -15,7 +15,7 @@ type lifter struct {
 	*binder
 	level *level
 	outs  []*expr.Expr                 // what each key is above the groups
-	masks map[expr.ColumnID]*expr.Expr // the value of each grouping()
+	masks map[expr.ColumnID]*expr.Expr // the value of each grouping(), and of each dependent column
 	done  map[*plan.Subquery]bool
 	// kept holds the input columns that pass through as keys.
 	kept map[expr.ColumnID]bool
@@ -34,6 +34,10 @@ func (b *binder) planGroups(l *level, input plan.Node) (plan.Node, *lifter, erro
 	up := &lifter{
 		binder: b, level: l,
 		masks: map[expr.ColumnID]*expr.Expr{}, done: map[*plan.Subquery]bool{}, kept: map[expr.ColumnID]bool{},
+	}
+	for _, c := range g.dependentColumns(input) {
+		out := b.ids.Column(c.Name, c.Type)
+		up.masks[c.ID], calls = out.Ref(), append(calls, plan.AggCall{Out: out, Func: "any_value", Args: []expr.Column{p.column(c.Ref())}})
 	}
 	var node plan.Node = &plan.Aggregate{Input: p.node, Keys: keys, Calls: calls}
 	var set expr.Column

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/tenondb/tenon/internal/sqlerr"
@@ -62,6 +63,9 @@ func canCast(from, to types.Type, context CastContext) bool {
 // Coerce returns e as the given type. The one exception is an explicit cast to
 // a bare numeric, which keeps the scale of an exact number or a constant.
 func Coerce(e *Expr, to types.Type, context CastContext, env *Env) (*Expr, error) {
+	if e.Op == OpConst && e.Type.Kind() == types.BytesKind && namesTime(to) && clockWords.MatchString(e.Value.Str) {
+		env.now()
+	}
 	if to.IsInteger() {
 		e = asOID(e)
 	}
@@ -245,4 +249,14 @@ func coerceAll(construct string, args []*Expr, env *Env) ([]*Expr, error) {
 		coerced[i], err = Coerce(args[i], t, Implicit, env)
 	}
 	return coerced, err
+}
+
+// clockWords are the texts whose value as a date or time changes.
+var clockWords = regexp.MustCompile(`(?i)now|today|tomorrow|yesterday`)
+
+func namesTime(t types.Type) bool {
+	if t.ID == types.Array {
+		t = t.Element()
+	}
+	return t.ID == types.Time || category(t.ID) == types.Timestamptz
 }

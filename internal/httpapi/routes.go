@@ -23,6 +23,7 @@ func (s *server) addRoutes() {
 	s.route("POST /druid/indexer/v1/task/{id}/shutdown", s.shutDownTask)
 
 	s.route("POST /v1/tables/{table}", writeRows)
+	s.route("GET /v1/tables/{table}/changes", followChanges)
 
 	for path, what := range map[string]string{"/druid/coordinator/v1/rules": "Druid's rules API", "/druid/indexer/v1/supervisor": "a Kafka supervisor"} {
 		refuse := func(*exchange) error {

@@ -7,6 +7,7 @@ import (
 	"github.com/tenondb/tenon/internal/exec"
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/store"
@@ -43,7 +44,7 @@ func (m *Maintainer) update(pass *store.Pass, p *program) error {
 		}
 	}
 	for i := 0; i < len(p.sources) && u.building && u.err == nil; i++ {
-		u.err = u.current(p.sources[i]).BuildIndexes() // or a commit would wait for them
+		u.err = u.current(p.sources[i]).BuildIndexes(parallel.Threads(u.threads)) // or a commit would wait for them
 	}
 	return u.err
 }

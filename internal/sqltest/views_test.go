@@ -13,6 +13,7 @@ import (
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/table"
+	"github.com/tenondb/tenon/internal/vfs"
 	"github.com/tenondb/tenon/internal/vfs/vfstest"
 )
 
@@ -261,7 +262,7 @@ func TestOnlyAWriterOfTablesMayPutAViewOnThem(t *testing.T) {
 	db := engine.New(engine.Options{})
 	mustRun(t, db.NewSession(), `CREATE TABLE t (k int); CREATE TABLE u (k int); CREATE USER ann; CREATE USER bob; CREATE SCHEMA own; GRANT ALL ON SCHEMA own TO ann;
 		GRANT SELECT ON t TO ann; GRANT ALL ON u TO ann; INSERT INTO u VALUES (1)`)
-	ann, bob := db.NewSessionAs("ann"), db.NewSessionAs("bob")
+	ann, bob := db.NewSessionFor("ann"), db.NewSessionFor("bob")
 	mustRun(t, ann, "CREATE VIEW own.plain AS SELECT k FROM u; CREATE MATERIALIZED VIEW own.v AS SELECT 1 / k FROM own.plain")
 	for session, scripts := range map[*engine.Session][]string{
 		ann: {"CREATE MATERIALIZED VIEW own.w AS SELECT 1 / k FROM t", "CREATE OR REPLACE VIEW own.plain AS SELECT k FROM t"},
@@ -275,4 +276,19 @@ func TestOnlyAWriterOfTablesMayPutAViewOnThem(t *testing.T) {
 	}
 	mustRun(t, db.NewSession(), "GRANT SELECT ON own.v TO bob")
 	expectRows(t, bob, "SELECT * FROM own.v", "1")
+}
+
+// A pausingDir calls a function, once it is given one, before it makes its next run file.
+type pausingDir struct {
+	vfs.Dir
+	pause *atomic.Pointer[func()]
+}
+
+func (d *pausingDir) Append(name string, size int64) (vfs.File, error) {
+	if strings.HasSuffix(name, ".run") {
+		if pause := d.pause.Swap(nil); pause != nil {
+			(*pause)()
+		}
+	}
+	return d.Dir.Append(name, size)
 }

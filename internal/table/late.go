@@ -2,7 +2,6 @@ package table
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -43,7 +42,7 @@ func (l *layout) mayLack(indexes int) bool {
 	return !slices.ContainsFunc(l.indexes[indexes:], func(x catalog.Index) bool { return x.Unique || x.Ordered })
 }
 
-func (l *layout) indexOf(p Part, number int) (segment.JoinIndex, error) {
+func (l *layout) indexOf(p Part, number int, threads parallel.Threads) (segment.JoinIndex, error) {
 	if number < p.Run.Indexes() {
 		return p.Run.Index(number), nil
 	}
@@ -61,15 +60,15 @@ func (l *layout) indexOf(p Part, number int) (segment.JoinIndex, error) {
 	if p.late.built == nil {
 		p.late.built = map[string]segment.JoinIndex{}
 	}
-	p.late.built[name] = l.buildIndex(p.Run.Chain, number, parallel.Threads(runtime.GOMAXPROCS(0)))
+	p.late.built[name] = l.buildIndex(p.Run.Chain, number, max(threads, 1))
 	return p.late.built[name], nil
 }
 
 // BuildIndexes spares the first probe of each index that work.
-func (v *Version) BuildIndexes() error {
+func (v *Version) BuildIndexes(threads parallel.Threads) error {
 	for _, p := range v.parts {
 		for number := p.Run.Indexes(); number < len(v.indexes); number++ {
-			if _, err := v.indexOf(p, number); err != nil {
+			if _, err := v.indexOf(p, number, threads); err != nil {
 				return err
 			}
 		}

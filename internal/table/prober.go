@@ -86,7 +86,7 @@ func (p *Prober) seek() {
 		return
 	}
 	p.counted = false
-	if p.index, p.err = p.version.indexOf(p.version.parts[p.part], p.number); p.err != nil {
+	if p.index, p.err = p.version.indexOf(p.version.parts[p.part], p.number, p.Threads); p.err != nil {
 		return
 	}
 	if p.err = p.index.VerifyKeys(p.words, p.Threads); p.err == nil && p.index.Table != nil {
