@@ -105,13 +105,3 @@ func runIngest(s *settings) error {
 		return k.reportDelays("the table", salesSink, sales(risingID), float64(n)/median(table.results[0].times[0])*1000)
 	})
 }
-
-// reportDelays prints how soon messages are visible at half the top rate.
-func (k *kafka) reportDelays(place string, to sink, message messageMaker, topRate float64) error {
-	delays, err := k.delays(to, message, topRate/2, 5*time.Second)
-	if err == nil {
-		fmt.Printf("\nAt %.0f messages a second, half the top rate, from acknowledged to visible in %s: median %.1f ms, 99th percentile %.1f ms.\n",
-			topRate/2, place, median(delays), delays[len(delays)*99/100])
-	}
-	return err
-}

@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -60,7 +58,7 @@ func (k *kafka) newTopic(n int, message messageMaker) (*topic, error) {
 		}
 	}
 	for t.messages < n {
-		t.send(message, done)
+		k.Client.Produce(context.Background(), t.next(message), done)
 	}
 	if err := k.Client.Flush(context.Background()); err != nil || failure.Load() == nil {
 		return t, err
@@ -68,10 +66,11 @@ func (k *kafka) newTopic(n int, message messageMaker) (*topic, error) {
 	return nil, *failure.Load()
 }
 
-func (t *topic) send(message messageMaker, acknowledged func(*kgo.Record, error)) {
+// next returns the topic's next message, which the caller sends.
+func (t *topic) next(message messageMaker) *kgo.Record {
 	value, key := message(t.messages)
 	t.messages++
-	t.Client.Produce(context.Background(), &kgo.Record{Topic: t.name, Partition: int32(key % topicPartitions), Value: value}, acknowledged)
+	return &kgo.Record{Topic: t.name, Partition: int32(key % topicPartitions), Value: value}
 }
 
 // consume hands each message to take, and returns how long all took.
@@ -136,50 +135,4 @@ func (t *topic) ingesting(name string, to sink) entrant {
 		})
 		return rows, elapsed, err
 	}}
-}
-
-// delays sends messages at a rate for a while. It returns, in ascending milliseconds, how long
-// after the broker's acknowledgement one of them in every few milliseconds was visible.
-func (k *kafka) delays(to sink, message messageMaker, perSecond float64, span time.Duration) (delays []float64, _ error) {
-	const probeEvery = 4 * time.Millisecond
-	type probe struct {
-		*kgo.Record
-		acknowledged time.Time
-		err          error
-	}
-	t, err := k.newTopic(topicPartitions, message)
-	if err != nil {
-		return nil, err
-	}
-	err = k.withSink(to, func(p *process) error {
-		_, err := t.catchUp(p, to)
-		if err != nil {
-			return err
-		}
-		// Probes go by the count of messages, so that a stall cannot thin them out.
-		total, step := int(perSecond*span.Seconds()), max(int(perSecond*probeEvery.Seconds()), 1)
-		probes := make(chan probe, total/step+1)
-		go func() {
-			for start, sent := time.Now(), 0; sent < total; time.Sleep(time.Millisecond) {
-				for due := min(int(perSecond*time.Since(start).Seconds()), total); sent < due; sent++ {
-					if sent%step != step-1 {
-						t.send(message, nil)
-					} else {
-						t.send(message, func(r *kgo.Record, err error) { probes <- probe{r, time.Now(), err} })
-					}
-				}
-			}
-			_ = k.Client.Flush(context.Background()) // it fails only if its context ends
-			close(probes)
-		}()
-		for sent := range probes {
-			if err = errors.Join(err, sent.err); err == nil {
-				_, _, err = p.query(fmt.Sprintf(`SELECT wait_for_offsets('s', '{"%d": %d}')`, sent.Partition, sent.Offset+1))
-				delays = append(delays, time.Since(sent.acknowledged).Seconds()*1000)
-			}
-		}
-		return err
-	})
-	slices.Sort(delays)
-	return delays, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/parse"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
@@ -185,7 +186,11 @@ func (c *conn) sendError(severity string, e *sqlerr.Error) {
 		Severity: severity, SeverityUnlocalized: severity, Code: string(e.Code), Message: fieldText(e.Message), Detail: fieldText(e.Detail), Hint: fieldText(e.Hint),
 	}
 	if e.Code == sqlerr.InternalError {
-		c.server.Log.Error(e.Message, "sql", c.sql, "detail", e.Detail)
+		sql := c.sql
+		if parse.MayHoldPassword(sql) {
+			sql = "…"
+		}
+		c.server.Log.Error(e.Message, "sql", sql, "detail", e.Detail)
 		m.Detail = "The server's log has more."
 	}
 	if e.Position > 0 && e.Position <= len(c.sql)+1 {

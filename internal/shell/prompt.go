@@ -29,7 +29,8 @@ func (r *Runner) Interact(ctx context.Context) error {
 		return completions
 	}
 	if home, err := os.UserHomeDir(); err == nil {
-		editor.History.AddFromFile("history", filepath.Join(home, historyFile))
+		history, _ := readline.NewHistoryFromFile(filepath.Join(home, historyFile)) // it is empty if there is no file yet
+		editor.History.Add("history", discreetHistory{history})
 	}
 	r.note("End each statement with a semicolon. Type \\? for help, and \\q to quit.\n")
 	for {
@@ -52,6 +53,16 @@ func (r *Runner) Interact(ctx context.Context) error {
 			r.note(Report(err))
 		}
 	}
+}
+
+// discreetHistory keeps no password.
+type discreetHistory struct{ readline.History }
+
+func (h discreetHistory) Write(line string) (int, error) {
+	if parse.MayHoldPassword(line) {
+		return h.Len(), nil
+	}
+	return h.History.Write(line)
 }
 
 func isCommand(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), `\`) }

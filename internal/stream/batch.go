@@ -151,7 +151,7 @@ func (b *batch) shapeByName(name catalog.Name, numbers []int) (*catalog.Table, *
 	columns := b.columns[name.Name]
 	if columns == nil || columns.relation != relation {
 		columns = newColumnReader(relation, b.subscription.Format == catalog.CSVMessages)
-		b.columns[name.Name] = columns
+		b.columns[relation.Name.Name] = columns
 	}
 	rows := vector.NewRows(format.Types(columns.fields), b.in.Memory)
 	for some := range slices.Chunk(numbers, vector.BatchSize) {

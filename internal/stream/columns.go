@@ -141,7 +141,7 @@ func (c *columnReader) find(quotedKey string) match {
 			field = -1
 		}
 	}
-	return match{quotedKey: quotedKey, field: field, exact: exact}
+	return match{quotedKey: strings.Clone(quotedKey), field: field, exact: exact}
 }
 
 // convert makes a column's vector, with NULL for each value that it refuses.

@@ -84,7 +84,7 @@ func TestAvro(t *testing.T) {
 	at := time.Date(2026, 3, 4, 5, 6, 7, 8e6, time.UTC)
 	full := r.encode(s, 3, object{"id": 1, "price": big.NewRat(-1234, 100), "cost": nil, "at": at, "day": at, "tags": []string{"a", "b"},
 		"raw": []byte{0, 255}, "size": "L", "more": map[string]float64{"x": 1.5}})
-	s.produce(&kgo.Record{Value: full}, &kgo.Record{Value: r.encode(s, 2, object{"id": 2})}, &kgo.Record{Value: r.encode(s, 2, object{"id": 3})},
+	s.produce(&kgo.Record{Key: make([]byte, 8), Value: full}, &kgo.Record{Value: r.encode(s, 2, object{"id": 2})}, &kgo.Record{Value: r.encode(s, 2, object{"id": 3})},
 		&kgo.Record{Key: r.encode(s, 1, 3)}, record("{}"), record("\x00\x00\x00\x00\x09"), &kgo.Record{Value: full[:len(full)-3]})
 	s.await("SELECT state, rejected, strpos(error || schema_registry, 'hunter2') FROM sys.subscriptions", "retrying|0|0")
 	r.down.Store(false)

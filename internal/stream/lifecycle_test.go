@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/vfs/vfstest"
 )
 
 func TestReadersFollowTheCommittedCatalog(t *testing.T) {
@@ -66,6 +68,22 @@ func TestARestartAndABackupReadOnFromTheirOwnOffsets(t *testing.T) {
 		s.settled(allIDs+"; "+rejections, "1 2 3 1|22P02")
 	}
 	s.close()
+}
+
+func TestAFailingDiskLosesAndRejectsNothing(t *testing.T) {
+	s := onFake(t)
+	var failing atomic.Bool
+	dir := &vfstest.Dir{Fail: func(step int) bool { return failing.Load() && step%23 == 0 }}
+	s.use(engine.Open(dir, engine.Options{}))
+	s.run("CREATE TABLE t (id int)")
+	s.subscribe("table = 't', batch_size = 10")
+	failing.Store(true)
+	s.send(numbered(1, 400)...)
+	const counts = "SELECT count(*), count(DISTINCT id) FROM t; " + rejections
+	s.settled(counts, "400|400")
+	failing.Store(false)
+	s.use(engine.Open(dir.Crash(nil), engine.Options{}))
+	s.settled(counts, "400|400")
 }
 
 func TestRivalWritersCostNoMessage(t *testing.T) {

@@ -55,8 +55,9 @@ var ErrRegistry = errors.New("the schema registry failed")
 // A Decoder decodes the messages of one subscription, one at a time.
 type Decoder struct {
 	subscription *catalog.Subscription
-	csv          *csvFormat // nil for another format
-	registry     *registry  // nil unless messages are in Avro
+	csv          *csvFormat      // nil for another format
+	registry     *registry       // nil unless messages are in Avro
+	notOfKeys    map[uint32]bool // ids that keys seemed to have, and the registry lacks
 	debezium     debezium
 	quotedField  string
 
@@ -73,7 +74,7 @@ const (
 
 // New returns the decoder for a subscription.
 func New(s *catalog.Subscription) (d *Decoder, err error) {
-	d = &Decoder{subscription: s, quotedField: string(jsonb.AppendQuoted(nil, s.TableField))}
+	d = &Decoder{subscription: s, notOfKeys: map[uint32]bool{}, quotedField: string(jsonb.AppendQuoted(nil, s.TableField))}
 	if s.Format == catalog.CSVMessages {
 		d.csv = newCSVFormat(s.Columns, s.Delimiter)
 	}
@@ -87,10 +88,7 @@ func New(s *catalog.Subscription) (d *Decoder, err error) {
 func (d *Decoder) Decode(ctx context.Context, m *Message, key, value []byte) (err error) {
 	*m = Message{Action: Write, Key: memory.String(key)}
 	if d.registry != nil && isFramed(key) {
-		// A key that is not Avro may start as if it were, and then stays as it is.
-		if text, err := d.avro(ctx, key); err == nil {
-			m.Key = jsonb.Unquote(text)
-		} else if errors.Is(err, ErrRegistry) {
+		if err := d.avroKey(ctx, m, key); err != nil {
 			return err
 		}
 	}
@@ -126,6 +124,23 @@ func (d *Decoder) asJSON(ctx context.Context, value []byte) (_ string, err error
 func (d *Decoder) avro(ctx context.Context, data []byte) (_ string, err error) {
 	d.scratch, err = d.registry.appendJSON(ctx, d.scratch[:0], data)
 	return d.keep(d.scratch), err
+}
+
+// avroKey leaves as it is a key that only starts like Avro, as a binary integer does.
+func (d *Decoder) avroKey(ctx context.Context, m *Message, key []byte) error {
+	id := schemaID(key)
+	if d.notOfKeys[id] {
+		return nil
+	}
+	switch text, err := d.avro(ctx, key); {
+	case err == nil:
+		m.Key = jsonb.Unquote(text)
+	case errors.Is(err, ErrRegistry):
+		return err
+	case d.registry.schemas[id] == nil && len(d.notOfKeys) < maxSchemas:
+		d.notOfKeys[id] = true
+	}
+	return nil
 }
 
 func (d *Decoder) keep(text []byte) string {

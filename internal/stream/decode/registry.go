@@ -17,6 +17,8 @@ const frameBytes = 5
 
 func isFramed(data []byte) bool { return len(data) >= frameBytes && data[0] == 0 }
 
+func schemaID(framed []byte) uint32 { return binary.BigEndian.Uint32(framed[1:]) }
+
 // A registry reads Avro with the schemas that it has fetched.
 type registry struct {
 	client  *sr.Client
@@ -41,7 +43,7 @@ func (r *registry) appendJSON(ctx context.Context, dst, data []byte) ([]byte, er
 	if !isFramed(data) {
 		return dst, malformed("the message does not start with the id of a schema")
 	}
-	id := binary.BigEndian.Uint32(data[1:])
+	id := schemaID(data)
 	if r.schemas[id] == nil {
 		schema, err := r.fetch(ctx, id)
 		if err != nil {

@@ -1,0 +1,14 @@
+package parse
+
+import "testing"
+
+func TestMayHoldPassword(t *testing.T) {
+	for sql, want := range map[string]bool{
+		"create user ann\npassword 'x'": true, "BEGIN; ALTER SUBSCRIPTION s CONNECTION 'kafka://u:p@h'": true,
+		"SELECT password FROM users": false, "ALTER SUBSCRIPTION s DISABLE": false,
+	} {
+		if MayHoldPassword(sql) != want {
+			t.Errorf("%s: want %t", sql, want)
+		}
+	}
+}
