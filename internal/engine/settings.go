@@ -25,6 +25,7 @@ type settings struct {
 	limits       bind.Limits
 	timeout      time.Duration // of a statement; 0 is none
 	cursorIdle   time.Duration // likewise
+	restRows     int
 
 	user, applicationName string
 	floatDigits           int // each value that is allowed prints the shortest exact text
@@ -33,7 +34,7 @@ type settings struct {
 }
 
 func (db *Database) defaultSettings(user string) settings {
-	return settings{user: user, joinStrategy: "auto", joinCache: true, threads: db.options.Threads, zone: time.UTC, limits: bind.DefaultLimits(), floatDigits: 1, cursorIdle: 10 * time.Minute}
+	return settings{user: user, joinStrategy: "auto", joinCache: true, threads: db.options.Threads, zone: time.UTC, limits: bind.DefaultLimits(), floatDigits: 1, cursorIdle: 10 * time.Minute, restRows: 100_000}
 }
 
 // joinStrategies holds the values of join_strategy. A forced strategy applies to
@@ -80,6 +81,7 @@ var parameters = map[string]parameter{
 	"max_nesting":         integerParameter(10, 10_000, func(s *settings) *int { return &s.limits.Nesting }),
 	"max_tables":          integerParameter(1, 100_000, func(s *settings) *int { return &s.limits.Tables }),
 	"max_columns":         integerParameter(1, 1_000_000, func(s *settings) *int { return &s.limits.Columns }),
+	"max_rest_rows":       integerParameter(1, 100_000_000, func(s *settings) *int { return &s.restRows }),
 }
 
 func integerParameter(low, high int, field func(*settings) *int) parameter {

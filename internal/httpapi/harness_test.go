@@ -22,7 +22,7 @@ func (anyone) HasPasswords() bool       { return false }
 func (anyone) Accepts(_, _ string) bool { return true }
 
 type site struct {
-	*testing.T
+	testing.TB
 	db   *engine.Database
 	url  string
 	user string
@@ -37,7 +37,7 @@ func must(t testing.TB, err error) {
 }
 
 // start serves a data directory, or with none a database in memory.
-func start(t *testing.T, dir string, readable ...string) site {
+func start(t testing.TB, dir string, readable ...string) site {
 	db, err := engine.OpenPath(dir, engine.Options{Memory: 1 << 30})
 	must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -57,7 +57,7 @@ func start(t *testing.T, dir string, readable ...string) site {
 		must(t, db.Close())
 	})
 	t.Cleanup(stop)
-	return site{T: t, db: db, url: "http://" + listener.Addr().String(), stop: stop}
+	return site{TB: t, db: db, url: "http://" + listener.Addr().String(), stop: stop}
 }
 
 func (s site) as(user string) site {

@@ -24,6 +24,8 @@ func (s *server) addRoutes() {
 
 	s.route("POST /v1/tables/{table}", writeRows)
 	s.route("GET /v1/tables/{table}/changes", followChanges)
+	s.route("GET /api", s.rest)
+	s.route("GET /api/", s.rest)
 
 	for path, what := range map[string]string{"/druid/coordinator/v1/rules": "Druid's rules API", "/druid/indexer/v1/supervisor": "a Kafka supervisor"} {
 		refuse := func(*exchange) error {

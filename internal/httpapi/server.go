@@ -16,6 +16,7 @@ import (
 	"github.com/tenondb/tenon/internal/druid"
 	"github.com/tenondb/tenon/internal/druid/ingest"
 	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/httpapi/resttree"
 )
 
 // An Authenticator says who may connect.
@@ -55,12 +56,14 @@ type server struct {
 	sqlQueries, nativeQueries druid.Running
 	lookups                   druid.Lookups
 	tasks                     *ingest.Tasks
+	tree                      *resttree.Tree
 }
 
 // Serve answers requests until ctx ends. It then closes the listener, cancels the
 // queries and tasks, and returns when all have ended.
 func Serve(ctx context.Context, listener net.Listener, db *engine.Database, options Options) {
 	s := &server{Options: options, db: db, routes: http.NewServeMux(), metrics: newMetrics(db), tasks: ingest.NewTasks(ctx, db, options.Readable, options.Log)}
+	s.tree = resttree.New(ctx, db, options.Version, options.Log)
 	s.addRoutes()
 	defer s.tasks.Wait()
 

@@ -1,0 +1,15 @@
+package engine
+
+import (
+	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/memory"
+)
+
+// Catalog returns the definitions as of the latest commit, whoever may read them.
+func (db *Database) Catalog() catalog.Catalog { return db.store.Current().Catalog }
+
+// NewAccount counts against the budget what a caller keeps of a result. The caller closes it.
+func (db *Database) NewAccount() *memory.Account { return db.budget.Child() }
+
+// MaxRESTRows returns the setting max_rest_rows.
+func (s *Session) MaxRESTRows() int { return s.settings.restRows }
