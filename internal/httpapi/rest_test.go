@@ -221,3 +221,15 @@ func TestRESTFollowsDefinitions(t *testing.T) {
 	s.exec(`DROP TABLE "B_D"`)
 	s.wantRefusal("B/3/Ds", 404, "no relationship")
 }
+
+func TestRESTNestsDeeply(t *testing.T) {
+	s := start(t, "")
+	s.exec(linkedTables("A", "A_A") + `INSERT INTO "A" VALUES (1); INSERT INTO "A_A" VALUES (1, 1);
+		CREATE TABLE emp (id int PRIMARY KEY, boss int REFERENCES emp); INSERT INTO emp VALUES (1, 1)`)
+	for path, levels := range map[string]int{"A/1": 10, "emp/1": 14} {
+		if text := s.want(fmt.Sprintf("GET /api/%s?depth=%d", path, levels), "", 200, ""); strings.Count(text, "{") != 1+2*levels {
+			t.Errorf("%s: %s", path, text)
+		}
+		s.wantRefusal(fmt.Sprintf("%s?depth=%d", path, levels+1), 400, "max_tables (256)")
+	}
+}

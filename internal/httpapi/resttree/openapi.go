@@ -127,7 +127,7 @@ func valueSchema(t types.Type, nullable bool) object {
 	schema, kinds := object{"description": t.Name()}, []string{"string"}
 	switch t.ID {
 	case types.JSON, types.JSONB:
-		return schema
+		kinds, nullable = []string{"object", "array", "string", "number", "boolean"}, true
 	case types.Bool:
 		kinds = []string{"boolean"}
 	case types.Int2, types.Int4:
