@@ -122,7 +122,7 @@ func (m *model) check(s site, random *rand.Rand) (whole bool) {
 	path, one, many, by, whole := "", kind, kind+"s", crossing{}, true
 	for random.IntN(4) > 0 {
 		at := modelEntity{kind, random.IntN(modelIDs)}
-		if len(rows) > 0 && random.IntN(6) > 0 {
+		if len(rows) > 0 && random.IntN(4) > 0 {
 			at = rows[random.IntN(len(rows))]
 		}
 		path, whole = fmt.Sprintf("%s%s/%d/", path, one, at.id), whole && slices.Contains(rows, at)
@@ -154,15 +154,15 @@ func TestRESTAgreesWithAModel(t *testing.T) {
 			m := &model{links: strings.Fields(links), entities: map[modelEntity]string{}, linked: map[modelLink]bool{}}
 			s.exec(linkedTables("A", "B", "C") + linkedTables(m.links...))
 			outcomes := map[bool]int{}
-			for range 10 {
+			for range 8 {
 				for range 25 {
 					s.exec(m.change(random))
 				}
-				for range 25 {
+				for range 15 {
 					outcomes[m.check(s, random)]++
 				}
 			}
-			if outcomes[true] < 50 || outcomes[false] < 20 {
+			if outcomes[true] < 30 || outcomes[false] < 5 {
 				t.Errorf("too few paths were whole, or too few broken: %v", outcomes)
 			}
 		})

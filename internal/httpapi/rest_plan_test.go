@@ -55,13 +55,18 @@ func TestRESTCreatesEachIndexOnce(t *testing.T) {
 
 func TestRESTRunsOneQueryThatScansNothing(t *testing.T) {
 	s := startLargeTree(t)
-	s.want("GET /api/As?limit=1&depth=2", "", 200, "")
+	// One parent has many children of each kind.
+	s.exec(`INSERT INTO "A_B" SELECT 0, i FROM generate_series(3, 99999) g(i);
+		CREATE TABLE "D" (id bigint PRIMARY KEY, a bigint REFERENCES "A"); CREATE INDEX ON "D" (a);
+		INSERT INTO "D" SELECT i, CASE WHEN i % 2 = 0 THEN 0 ELSE i END FROM generate_series(0, 99999) g(i)`)
+	s.want("GET /api/As?limit=1&after=7&depth=2", "", 200, "")
 	s.want("GET /api/B/1/As", "", 200, "")
 	rowsRead := regexp.MustCompile(`rows read: (\d+)`)
+	manyRows := regexp.MustCompile(`actual rows=\d{4}`)
 	for path, keys := range map[string]string{
 		"A/7": "7", "A/7/Bs": "7", "A/7/B/21": "7, 21", "A/7/B/21/Cs": "7, 21", "A/7/B/21/C/42": "7, 21, 42", "B/21/As": "21", "C/42/Bs": "42",
-		"A/7?depth=3": "7", "C/42?depth=3": "42", "A/7/Bs?depth=1&after=21": "7, 21", "As?depth=2&limit=10&after=40000": "40000",
-		"B/21/Cs?limit=1&after=42": "21, 42", "B/21/As?limit=1&after=0": "21, 0",
+		"A/40000?depth=3": "40000", "C/299999?depth=3": "299999", "A/7/Bs?depth=1&after=21": "7, 21", "As?depth=2&limit=10&after=40000": "40000",
+		"B/21/Cs?limit=1&after=42": "21, 42", "B/21/As?limit=1&after=0": "21, 0", "A/0/Bs?limit=5&after=50000": "0, 50000", "A/0/Ds?limit=5&after=50000": "0, 50000",
 	} {
 		last := s.texts(`SELECT max(id)::text FROM sys.queries`)[0]
 		s.want("GET /api/"+path, "", 200, "")
@@ -80,8 +85,31 @@ func TestRESTRunsOneQueryThatScansNothing(t *testing.T) {
 				short++
 			}
 		}
-		if strings.Count(plan, "Scan ") != short {
+		if strings.Count(plan, "Scan ") != short || manyRows.MatchString(plan) {
 			t.Errorf("%s scans:\n%s", path, plan)
+		}
+	}
+}
+
+func TestRESTReadsOneSnapshot(t *testing.T) {
+	s := start(t, "")
+	s.exec(linkedTables("A", "B", "A_B") + `INSERT INTO "A" VALUES (1, '0'); INSERT INTO "B" VALUES (0); INSERT INTO "A_B" VALUES (1, 0)`)
+	var writer sync.WaitGroup
+	defer writer.Wait()
+	const moves = 200
+	writer.Go(func() {
+		for i := 1; i <= moves; i++ {
+			s.exec(fmt.Sprintf(`UPDATE "A" SET content = '%[1]d'; UPDATE "B" SET id = %[1]d; UPDATE "A_B" SET "fkId" = %[1]d`, i))
+		}
+	})
+	for range moves {
+		var a struct {
+			Content string
+			Bs      []struct{ ID int }
+		}
+		must(t, json.Unmarshal([]byte(s.want("GET /api/A/1?depth=1", "", 200, "")), &a))
+		if len(a.Bs) != 1 || strconv.Itoa(a.Bs[0].ID) != a.Content {
+			t.Fatalf("a reply mixes two commits: %+v", a)
 		}
 	}
 }

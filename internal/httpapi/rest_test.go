@@ -118,6 +118,8 @@ func TestRESTBoundsReplies(t *testing.T) {
 	s.wantRefusal("A/1?depth=2", 400, "max_rest_rows (100000)")
 	s.wantRefusal("A/1/Bs?depth=1", 400, "max_rest_rows (100000)")
 	s.wantRefusal("A/2/B/4?depth=1", 404, "no row")
+	s.wantRefusal("B/3/A/2/B/4/Ds?limit=100000&depth=1", 404, "no row")
+	s.wantRefusal("D/10/B/4/A/1/Bs?depth=1", 400, "max_rest_rows (100000)")
 	s.want("GET /api/A/1?depth=2&max_rest_rows=200000", "", 200, `{"id":100010,"content":null}]}]}`)
 
 	s.exec(linkedTables("A_A") + `INSERT INTO "A_A" VALUES (1, 1)`)
@@ -146,6 +148,10 @@ func TestRESTNamesEachForeignKey(t *testing.T) {
 	s.wantBody("sale/7?depth=1", `{'id':7,'part':'p','ports':[{'code':'y'}],'lines':[{'sale':7,'port':'y','weight':30}],'part_part':{'id':1,'code':'p'}}`)
 	s.wantPages("part/1/sales", 2)
 	s.wantPages("port/x/flight_by_origin", 2)
+	s.exec(`CREATE INDEX ON flight (origin DESC, goal); CREATE INDEX ON line (sale); INSERT INTO line VALUES (7, 'x', 1)`)
+	s.wantPages("port/x/flight_by_origin", 2)
+	s.wantPages("sale/7/ports", 2)
+	s.wantPages("sale/7/lines", 2)
 	s.wantPages("port/y/sale_back_via_line", 1)
 }
 
@@ -232,4 +238,15 @@ func TestRESTNestsDeeply(t *testing.T) {
 		}
 		s.wantRefusal(fmt.Sprintf("%s?depth=%d", path, levels+1), 400, "max_tables (256)")
 	}
+}
+
+func TestRESTServesKeyedViews(t *testing.T) {
+	s := startTree(t)
+	s.exec(`CREATE MATERIALIZED VIEW fan AS SELECT a.id, count(*) AS n FROM "A" a JOIN "A_B" l ON l.id = a.id GROUP BY a.id`)
+	s.wantRefusal("fans", 404, "has no key")
+	s.exec(`CREATE UNIQUE INDEX ON fan (id)`)
+	s.exec(`INSERT INTO "A_B" VALUES (2, 3)`)
+	s.wantBody("fan/1", `{'id':1,'n':3}`)
+	s.wantPages("fans", 2)
+	s.want("GET /api/A/2?depth=1", "", 200, `"Bs":[{"id":3,`)
 }

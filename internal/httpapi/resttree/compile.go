@@ -1,13 +1,9 @@
 package resttree
 
 import (
-	"fmt"
-	"math"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
@@ -71,41 +67,6 @@ func along(steps []step) chain {
 		from = from.follow(s.by).withKey(s.argument)
 	}
 	return from
-}
-
-// page returns the first rows of the route's list.
-func (c *compiler) page(rows int) chain {
-	steps := c.route.steps
-	end := steps[len(steps)-1]
-	from := startAt(end.table)
-	if end.by != nil {
-		from = along(steps[len(steps)-2 : len(steps)-1]).follow(end.by)
-		if h := end.by.hops[0]; !seeks(h) {
-			c.need(h)
-			// The limit keeps the planner from walking the whole table in key order, in the hope of early matches.
-			from = from.subquery("LIMIT " + strconv.Itoa(math.MaxInt64))
-		}
-	}
-	key := from.end.columns(end.table.key.Fields)
-	order := slices.Clone(key)
-	for i, descending := range end.table.key.Descending {
-		if descending {
-			order[i] += " DESC"
-		}
-	}
-	clauses := fmt.Sprintf("ORDER BY %s LIMIT %d", list(order), rows)
-	if c.resumed {
-		clauses += fmt.Sprintf(" OFFSET (%s) = (%s)", list(key), list(placeholders(end.argument, len(key))))
-	}
-	return from.subquery(clauses)
-}
-
-// seeks reports whether a hop's matches lie together in some order of their table.
-func seeks(h hop) bool {
-	return slices.ContainsFunc(h.to.Table.Keys(), func(key catalog.Key) bool {
-		return len(key.Parts) > len(h.right) &&
-			!slices.ContainsFunc(key.Parts[:len(h.right)], func(part catalog.KeyPart) bool { return !slices.Contains(h.right, part.Field) })
-	})
 }
 
 // need notes the index that a hop would probe, if there is none.

@@ -27,9 +27,8 @@ func newIndex(t *table, fields []int) index {
 	return index{t.Name, columns, "CREATE INDEX CONCURRENTLY ON " + quoteTable(t.Name) + " USING hash (" + list(quoted) + ")"}
 }
 
-// hasIndex counts an index that a view keeps too, since any query may probe it.
 func hasIndex(t *catalog.Table, fields []int) bool {
-	return slices.ContainsFunc(t.Indexes, func(index catalog.Index) bool { return sameSet(index.Fields, fields) })
+	return slices.ContainsFunc(t.Indexes, func(index catalog.Index) bool { return !index.ForViews() && sameSet(index.Fields, fields) })
 }
 
 func (x index) isMissing(c catalog.Catalog) bool {

@@ -95,7 +95,7 @@ func findRelation(c catalog.Catalog, name string) *catalog.Relation {
 // keyOf returns the primary key, or else the oldest unique index, or nil.
 func keyOf(r *catalog.Relation) *catalog.Index {
 	for i, index := range r.Table.Indexes {
-		if index.Unique {
+		if index.Unique && !index.ForViews() {
 			return &r.Table.Indexes[i]
 		}
 	}
@@ -111,7 +111,9 @@ func (t *table) parents(byName map[catalog.Name]*table) (hops []hop) {
 			continue
 		}
 		h.right = fieldsNamed(h.to.Relation, key.ParentColumns)
-		unique := slices.ContainsFunc(h.to.Table.Indexes, func(index catalog.Index) bool { return index.Unique && sameSet(index.Fields, h.right) })
+		unique := slices.ContainsFunc(h.to.Table.Indexes, func(index catalog.Index) bool {
+			return index.Unique && !index.ForViews() && sameSet(index.Fields, h.right)
+		})
 		if unique && !slices.ContainsFunc(hops, func(o hop) bool {
 			return o.to == h.to && slices.Equal(o.left, h.left) && slices.Equal(o.right, h.right)
 		}) {
