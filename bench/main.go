@@ -31,7 +31,7 @@ var suites = []struct {
 }{
 	{"tpch", runTPCH}, {"threads", runThreads}, {"joins", runJoins}, {"load", runLoad},
 	{"size", runSize}, {"ssb", runSSB}, {"links", runLinks}, {"first", runFirstQuery}, {"lookup", runLookup}, {"upserts", runUpserts},
-	{"server", runServer}, {"paging", runPaging}, {"ingest", runIngest},
+	{"server", runServer}, {"paging", runPaging}, {"ingest", runIngest}, {"live", runLive}, {"views", runViews},
 }
 
 func main() {

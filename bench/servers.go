@@ -78,6 +78,10 @@ func (s *settings) startTenon(folder string) (*server, error) {
 const nobody = 65534
 
 func (s *settings) startPostgres(folder string) (*server, error) {
+	return s.startPostgresWith(folder, "")
+}
+
+func (s *settings) startPostgresWith(folder, overrides string) (*server, error) {
 	data := filepath.Join(folder, "postgres")
 	control := func(args ...string) error {
 		cmd := exec.Command("pg_ctl", append(args, "-s", "-w", "-D", data)...)
@@ -108,7 +112,7 @@ func (s *settings) startPostgres(folder string) (*server, error) {
 	options := fmt.Sprintf(`-h 127.0.0.1 -p %d -k '' -c shared_buffers=4GB -c effective_cache_size=8GB -c work_mem=256MB -c random_page_cost=1.1 `+
 		`-c max_parallel_workers_per_gather=%d -c max_parallel_workers=%[2]d -c max_worker_processes=%d -c timezone=UTC -c jit=off `+
 		`-c maintenance_work_mem=1GB -c wal_level=minimal -c max_wal_senders=0 -c max_wal_size=16GB -c fsync=off -c autovacuum=off`, port, s.threads-1, s.threads+8)
-	if err := control("start", "-l", filepath.Join(data, "log"), "-o", options); err != nil {
+	if err := control("start", "-l", filepath.Join(data, "log"), "-o", options+" "+overrides); err != nil {
 		return nil, err
 	}
 	return &server{
