@@ -100,6 +100,7 @@ func (s *Store) commitGroup(group []*commit) {
 		if s.disk != nil {
 			s.disk.noteDropped(s.Current(), state)
 		}
+		s.noteGrowth(s.Current(), state)
 		s.publish(state)
 		s.startUpkeep()
 	}

@@ -89,7 +89,7 @@ type ids struct {
 // InMemory returns an empty store that keeps nothing when it closes.
 func InMemory(budget *memory.Account, sizes table.Sizes, deriver Deriver) *Store {
 	s := &Store{budget: budget, deriver: deriver}
-	s.ids.counters, s.upkeep.failed = map[int64]int64{}, map[catalog.TableID]time.Time{}
+	s.ids.counters, s.upkeep.failed, s.upkeep.grown = map[int64]int64{}, map[catalog.TableID]time.Time{}, map[catalog.TableID]time.Time{}
 	s.upkeep.ctx, s.upkeep.stop = context.WithCancel(context.Background())
 	s.publish(&State{sizes: sizes})
 	return s
@@ -143,9 +143,8 @@ func (s *Store) Close() error {
 	}
 	s.serial.Lock()
 	wasClosed := s.closed
-	if s.closed = true; s.upkeep.expiry != nil {
-		s.upkeep.expiry.Stop()
-	}
+	s.closed = true
+	s.finishUpkeep()
 	s.serial.Unlock()
 	s.upkeep.running.Wait()
 	if wasClosed || s.disk == nil {

@@ -73,13 +73,17 @@ func (t *Transaction) NewLoader(ctx context.Context, def *catalog.Table, threads
 		l.SpillBytes = min(cmp.Or(l.SpillBytes, derivedRunBytes), derivedRunBytes)
 	}
 	if l.SpillBytes > 0 && t.keepsInFiles(t.view.relations[def.ID]) {
-		l.Spill = func(run *segment.Run) (*segment.Run, error) { return t.persist(v, run, threads) }
+		l.Spill = func(run *segment.Run) (*segment.Run, error) { return t.persist(def.ID, v, run, threads) }
 	}
 	return l
 }
 
-func (t *Transaction) persist(v *table.Version, run *segment.Run, threads int) (*segment.Run, error) {
-	run, err := t.store.persist(v, run, parallel.Threads(threads), t.role != inSerial)
+// persist leaves a short run of a growing table uncompressed, as it will soon be merged.
+func (t *Transaction) persist(id catalog.TableID, v *table.Version, run *segment.Run, threads int) (*segment.Run, error) {
+	run, err := run.ForFile(parallel.Threads(threads), run.Rows() >= segment.TargetRows || !t.store.upkeep.growing(id))
+	if err == nil {
+		run, err = t.store.persist(v, run, t.role != inSerial)
+	}
 	if err == nil {
 		t.files = append(t.files, run.File)
 	}
@@ -97,7 +101,7 @@ func (t *Transaction) Write(id catalog.TableID, removed []int64, added []*segmen
 	for _, run := range added {
 		if t.keepsInFiles(relation) && run.File == "" && !v.Small(table.NewPart(run, nil)) {
 			var err error
-			if run, err = t.persist(v, run, threads); err != nil {
+			if run, err = t.persist(id, v, run, threads); err != nil {
 				return err
 			}
 		}

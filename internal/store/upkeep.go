@@ -28,11 +28,13 @@ type upkeep struct {
 	// These are guarded by Store.serial.
 	active, again bool
 	expiry        *time.Timer // nil unless a check of retention is to come
+	settled       *time.Timer // resumes the compactions that growth has put off
 	// one lets one compaction run at a time.
 	one sync.Mutex
 
 	mu     sync.Mutex
 	failed map[catalog.TableID]time.Time // when each table's compaction last failed
+	grown  map[catalog.TableID]time.Time // when a commit last gave it a large run
 }
 
 const (
@@ -40,6 +42,8 @@ const (
 	maxMergedBytes = 512 << 20
 	// After a failure a table rests, so that not every commit fills the disk again.
 	restAfterFailure = time.Minute
+	// A table counts as growing for so long after it has gained a large run.
+	growingFor = time.Second
 )
 
 func (u *upkeep) note(id catalog.TableID, failed bool) {
@@ -57,6 +61,54 @@ func (u *upkeep) rests(id catalog.TableID) bool {
 	return failed && time.Since(at) < restAfterFailure
 }
 
+func (u *upkeep) growing(id catalog.TableID) bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	at, grown := u.grown[id]
+	return grown && time.Since(at) < growingFor
+}
+
+// noteGrowth is called in the serial step, with the states around some commits.
+func (s *Store) noteGrowth(before, after *State) {
+	u := &s.upkeep
+	for id, v := range after.Tables {
+		if old := before.Tables[id]; old == nil || old == v || v.LargeRuns() <= old.LargeRuns() {
+			continue
+		}
+		u.mu.Lock()
+		maps.DeleteFunc(u.grown, func(_ catalog.TableID, at time.Time) bool { return time.Since(at) > growingFor })
+		u.grown[id] = time.Now()
+		u.mu.Unlock()
+		if u.settled != nil {
+			u.settled.Stop()
+		}
+		u.settled = time.AfterFunc(growingFor, func() {
+			s.serial.Lock()
+			defer s.serial.Unlock()
+			if !s.closed {
+				s.startUpkeep()
+			}
+		})
+	}
+}
+
+// finishUpkeep is called in the serial step, once the store is closed.
+func (s *Store) finishUpkeep() {
+	u := &s.upkeep
+	for _, timer := range []*time.Timer{u.expiry, u.settled} {
+		if timer != nil {
+			timer.Stop()
+		}
+	}
+	u.mu.Lock()
+	putOff := len(u.grown) > 0
+	clear(u.grown)
+	u.mu.Unlock()
+	if putOff {
+		s.startUpkeep()
+	}
+}
+
 func (s *Store) work(threads int) table.Work {
 	return table.Work{Context: context.Background(), Threads: parallel.Threads(threads), Memory: s.budget}
 }
@@ -71,7 +123,7 @@ func (s *Store) plan(state *State, id catalog.TableID) []table.Part {
 	if limit := s.budget.Limit(); limit > 0 {
 		maxBytes = min(maxBytes, limit/2)
 	}
-	return state.Tables[id].PlanCompaction(s.keepsInFiles(state.relations[id]), int(maxBytes))
+	return state.Tables[id].PlanCompaction(s.keepsInFiles(state.relations[id]), s.upkeep.growing(id), int(maxBytes))
 }
 
 // startUpkeep is called in the serial step.
@@ -152,11 +204,7 @@ func (s *Store) reclaim() error {
 }
 
 // persist is disk.persist, which a full disk fails only if no room can be made.
-func (s *Store) persist(v *table.Version, run *segment.Run, threads parallel.Threads, mayReclaim bool) (*segment.Run, error) {
-	run, err := run.ForFile(threads)
-	if err != nil {
-		return nil, err
-	}
+func (s *Store) persist(v *table.Version, run *segment.Run, mayReclaim bool) (*segment.Run, error) {
 	mapped, err := s.disk.persist(v, run)
 	if err = vfs.Failure(err); err != nil && sqlerr.From(err).Code == sqlerr.DiskFull && mayReclaim && s.reclaim() == nil {
 		mapped, err = s.disk.persist(v, run)
@@ -176,7 +224,9 @@ func (s *Store) compact(state *State, id catalog.TableID, parts []table.Part, wo
 	v := state.Tables[id]
 	run, err := v.Merge(parts, work)
 	if err == nil && s.keepsInFiles(state.relations[id]) && !v.Small(table.NewPart(run, nil)) {
-		run, err = s.persist(v, run, work.Threads, true)
+		if run, err = run.ForFile(work.Threads, len(parts) > 1 || !s.upkeep.growing(id)); err == nil {
+			run, err = s.persist(v, run, true)
+		}
 	}
 	if err != nil {
 		return err

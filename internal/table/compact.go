@@ -3,6 +3,7 @@ package table
 import (
 	"slices"
 
+	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/segment"
 )
 
@@ -33,10 +34,23 @@ func (v *Version) Tidy(base *Version, w Work) (*Version, error) {
 	return v.With(append(v.parts[:start:start], NewPart(run, nil))), nil
 }
 
+const growingRuns = 8
+
+// LargeRuns returns how many runs are not in the write buffer.
+func (v *Version) LargeRuns() (n int) {
+	for _, p := range v.parts {
+		n += kernel.Bit(!v.Small(p))
+	}
+	return n
+}
+
 // PlanCompaction returns neighbouring parts that are worth rewriting as one run
 // of at most maxBytes; none if there are none. With toFiles, a large run on the heap
 // is worth it alone. So is one that lacks an index, whatever its size.
-func (v *Version) PlanCompaction(toFiles bool, maxBytes int) []Part {
+//
+// While a table is growing, only many runs of like size are: each row is then copied
+// once for every growingRuns-fold growth.
+func (v *Version) PlanCompaction(toFiles, growing bool, maxBytes int) []Part {
 	if at := slices.IndexFunc(v.parts, func(p Part) bool { return v.lacksIndex(p) && !v.Small(p) }); at >= 0 {
 		return v.parts[at : at+1]
 	}
@@ -46,14 +60,17 @@ func (v *Version) PlanCompaction(toFiles bool, maxBytes int) []Part {
 	}
 	for ; end > 0; end-- {
 		last := v.parts[end-1]
-		start, rows, bytes := end-1, last.Live(), last.liveBytes()
+		start, rows, largest, bytes := end-1, last.Live(), last.Live(), last.liveBytes()
 		for ; start > 0; start-- {
 			// Without an index to probe or an order to gain, only short runs cost a query anything.
 			p := v.parts[start-1]
-			if p.Live() > 2*rows || bytes+p.liveBytes() > maxBytes || len(v.indexes) == 0 && len(v.order) == 0 && p.Live() >= v.sizes.SegmentRows/2 {
+			if p.Live() > 2*rows || growing && p.Live() > 2*largest || bytes+p.liveBytes() > maxBytes || len(v.indexes) == 0 && len(v.order) == 0 && p.Live() >= v.sizes.SegmentRows/2 {
 				break
 			}
-			rows, bytes = rows+p.Live(), bytes+p.liveBytes()
+			rows, largest, bytes = rows+p.Live(), max(largest, p.Live()), bytes+p.liveBytes()
+		}
+		if growing && end-start < growingRuns && bytes <= maxBytes/2 {
+			start, bytes = end-1, last.liveBytes()
 		}
 		if end-start > 1 || last.dead > last.Live()/3 && bytes <= maxBytes || toFiles && last.Run.File == "" && !v.Small(last) {
 			return v.parts[start:end]
