@@ -136,3 +136,12 @@ func TestQuerySeesOneMessageAtATime(t *testing.T) {
 		})
 	}
 }
+
+func TestAMessageThatFailsALiveViewIsRejectedAlone(t *testing.T) {
+	s := onFake(t)
+	s.run("CREATE TABLE t (id int PRIMARY KEY); CREATE MATERIALIZED VIEW v AS SELECT id, 12 / (id - 3) AS share FROM t")
+	s.send(numbered(1, 5)...)
+	s.subscribe("table = 't'")
+	s.settled(allIDs+"; SELECT share FROM v ORDER BY id", "1 2 4 5 -6 -12 12 6")
+	s.expect(rejections, "2|22012")
+}
