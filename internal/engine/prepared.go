@@ -15,8 +15,8 @@ import (
 	"github.com/tenondb/tenon/internal/types"
 )
 
-// A Prepared is a statement whose parameters and result are known. It serves the
-// session that made it, and holds no snapshot.
+// A Prepared is a statement whose parameters and result are known. It holds no
+// snapshot, and serves the sessions of the user who made it, one at a time.
 type Prepared struct {
 	bind.Description
 	SQL  string

@@ -24,11 +24,13 @@ func boundOf(cond *expr.Expr) (b bound, ok bool) {
 	if cond.Op == expr.OpGt || cond.Op == expr.OpGe {
 		low, high = high, low
 	}
-	if low == nil || high == nil || low.Type.ID != high.Type.ID && !(low.Type.IsInteger() && high.Type.IsInteger()) {
+	if low == nil || high == nil || !sameUnit(low.Type, high.Type) {
 		return b, false
 	}
 	return bound{low, high, lowShift + highShift}, true
 }
+
+func sameUnit(a, b types.Type) bool { return a.ID == b.ID || a.IsInteger() && b.IsInteger() }
 
 // shifted returns the column that e is, give or take at most the given distance; nil if
 // it is nothing of the kind.
@@ -44,7 +46,7 @@ func shifted(e *expr.Expr) (column *expr.Expr, distance float64) {
 		if moved.Op == expr.OpConst && e.Func == "+" {
 			moved, by = by, moved
 		}
-		if by.Op == expr.OpConst && !by.Value.Null && (moved.Type.ID == t.ID || moved.Type.IsInteger() && t.IsInteger()) {
+		if by.Op == expr.OpConst && !by.Value.Null && sameUnit(moved.Type, t) {
 			column, distance = shifted(moved)
 			return column, distance + length(by)
 		}

@@ -119,7 +119,8 @@ func (d *sumDelta) plus(sum, x types.Int128, negate bool) (types.Int128, bool) {
 }
 
 func (d *sumDelta) add(groups []int32, values *vector.Vector, at moment) error {
-	nulls, ok := values.Nulls(), true
+	nulls := values.Nulls()
+	var ok bool
 	for i, x := range values.Wides() {
 		if nulls != nil && nulls[i] {
 			continue

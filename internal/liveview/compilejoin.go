@@ -77,8 +77,7 @@ func (c *compiler) searchable(s side, conds []*expr.Expr) searchable {
 	own := setOf(s.columns())
 	for _, cond := range conds {
 		if e, isKey := equalityOf(cond, own); isKey && ok {
-			rows, padded := n.origin(e.own.Column)
-			ok = e.own.Op == expr.OpColumn && rows != nil && !(padded && e.nullsMatch)
+			ok = canIndex(n, e)
 		}
 	}
 	if ok {

@@ -157,6 +157,12 @@ func (n *stored) chooseIndex(conds []*expr.Expr) (number int, keys []plan.JoinKe
 	return number, keys, rest
 }
 
+// canIndex reports whether an index could find all of a node's rows that meet an equality.
+func canIndex(n node, e equality) bool {
+	rows, padded := n.origin(e.own.Column)
+	return e.own.Op == expr.OpColumn && rows != nil && (!padded || !e.nullsMatch)
+}
+
 // How well conditions narrow the search of a node.
 const (
 	byScan = iota
@@ -173,10 +179,8 @@ func narrowing(n node, conds []*expr.Expr) (best int) {
 		}
 	}
 	for _, cond := range conds {
-		if e, ok := equalityOf(cond, own); ok && e.own.Op == expr.OpColumn {
-			if rows, padded := n.origin(e.own.Column); rows != nil && !(padded && e.nullsMatch) {
-				best, known[e.own.Column] = byKey, true
-			}
+		if e, ok := equalityOf(cond, own); ok && canIndex(n, e) {
+			best, known[e.own.Column] = byKey, true
 		}
 	}
 	if best == byKey && n.unique(known) {

@@ -261,9 +261,39 @@ func TestFormat1Opens(t *testing.T) {
 		"SELECT count(*), max(note) FROM clicks WHERE n IS NULL AND at < '2024-02-01 00:00Z'",
 		"SELECT k, ranked FROM sampled JOIN spread ON direct = k WHERE k < 1000 ORDER BY 1",
 		"SELECT direct FROM (VALUES (50), (51)) v (n) JOIN spread ON ranked = n",
+		"SELECT name, topic, state FROM sys.subscriptions",
+		// The views' hidden tables must still mean what they did.
+		"DELETE FROM spread WHERE direct = 3; INSERT INTO spread VALUES (2, 4), (6, 7); SELECT * FROM tallies ORDER BY 1",
+		"SELECT * FROM near ORDER BY 1, 2",
+		"DELETE FROM clicks WHERE url = '/page/1'; SELECT * FROM ever ORDER BY 1",
 	} {
 		if got, want := mustRun(t, stored, query), mustRun(t, fresh, query); !slices.Equal(got, want) || len(want) == 0 {
 			t.Errorf("%s\ngot  %q\nwant %q", query, got, want)
 		}
 	}
+}
+
+// Neither waits for the other, and every run has the index once the directory is closed.
+func TestAnIndexIsAddedBesideAWriter(t *testing.T) {
+	dir := new(vfstest.Dir)
+	db, session := openDir(t, dir, engine.Options{})
+	writer := db.NewSession()
+	mustRun(t, session, "CREATE TABLE t (k int PRIMARY KEY, v text); INSERT INTO t SELECT i, 'v' || i % 9000 FROM generate_series(1, 20000) i")
+	mustRun(t, writer, "BEGIN; DELETE FROM t WHERE k = 7; INSERT INTO t SELECT -i, 'v' || i FROM generate_series(1, 20000) i")
+	mustRun(t, session, "BEGIN; CREATE INDEX CONCURRENTLY ON t USING hash (k, v); SET join_strategy = index; SELECT 1 FROM t WHERE v = 'v7'; ROLLBACK")
+	mustRun(t, session, "CREATE INDEX CONCURRENTLY by_v ON t USING hash (v)")
+	mustRun(t, writer, "COMMIT")
+	const probe, used = "SET join_strategy = index; SELECT k FROM t WHERE v = 'v7' ORDER BY k", "SELECT hits > 0 FROM sys.indexes WHERE index_name = 'by_v'"
+	_, recovered := openDir(t, dir.Crash(nil), engine.Options{})
+	for _, s := range []*engine.Session{session, recovered} {
+		if got := mustRun(t, s, probe); !slices.Equal(got, []string{"-7", "9007", "18007"}) {
+			t.Errorf("got %q", got)
+		}
+		expectRows(t, s, used, "t")
+	}
+	if err := db.Close(); err != nil {
+		t.Fatal(err)
+	}
+	_, reopened := openDir(t, dir.Crash(nil), engine.Options{})
+	expectRows(t, reopened, "SELECT bytes > 8 * 39999 FROM sys.indexes WHERE index_name = 'by_v'", "t")
 }

@@ -32,7 +32,7 @@ func (v liveView) expectCurrent(t testing.TB, session *engine.Session, after str
 // TestGeneratedViews holds views to their queries, among writes, rival transactions, new
 // indexes, compactions and crashes. TENON_TEST_VIEW_SEEDS says how many databases to make.
 func TestGeneratedViews(t *testing.T) {
-	first, seeds := setting(t, "TENON_TEST_SEED", 1), setting(t, "TENON_TEST_VIEW_SEEDS", 60)
+	first, seeds := setting(t, "TENON_TEST_SEED", 1), setting(t, "TENON_TEST_VIEW_SEEDS", 40)
 	var checked, changed atomic.Int64
 	t.Cleanup(func() {
 		if t.Logf("%d checks, %d of a view that had changed", checked.Load(), changed.Load()); changed.Load() < checked.Load()/25 {

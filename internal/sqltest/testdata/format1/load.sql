@@ -32,5 +32,11 @@ CREATE VIEW named (id, name) AS SELECT id, lookup(t, 'names', 'none') FROM shop.
 CREATE INDEX latest ON events (n DESC NULLS LAST) INCLUDE (tag);
 CREATE USER reader PASSWORD 'not a secret';
 GRANT SELECT ON named TO reader;
+CREATE MATERIALIZED VIEW tallies AS
+  SELECT k % 3 AS third, count(*), count(DISTINCT ranked) AS ranks, sum(ranked::float8), avg(k), min(ranked), max(k::text) FROM sampled FULL JOIN spread ON direct = k + 1 WHERE k < 200 OR k IS NULL GROUP BY 1;
+CREATE MATERIALIZED VIEW near AS
+  SELECT a.direct, b.ranked, a.direct NOT IN (SELECT ranked FROM spread) AS absent FROM spread a LEFT JOIN spread b ON b.direct BETWEEN a.direct + 1 AND a.direct + 2;
+CREATE MATERIALIZED VIEW ever WITH (keep_history) AS SELECT DISTINCT url FROM clicks;
+BEGIN; CREATE SUBSCRIPTION dormant CONNECTION 'kafka://127.0.0.1:9' PUBLICATION clicks WITH (table = 'clicks', start = '{"0": 5}'); ALTER SUBSCRIPTION dormant DISABLE; COMMIT;
 DELETE FROM events WHERE n % 100 = 0;
 DELETE FROM shop.everything WHERE t = 'gone';
