@@ -24,7 +24,17 @@ const streamPartitions, streamOwners = 3, 60
 var streamSchema = []string{
 	"CREATE TABLE events (n bigint, owner int, amount int)", // with no key, a message read twice shows
 	"CREATE TABLE owners (id int PRIMARY KEY, n bigint, region int)",
+	"CREATE MATERIALIZED VIEW owned AS " + ownedEvents,
+	"CREATE MATERIALIZED VIEW regions AS " + regionTotals + "owned GROUP BY region",
+	"CREATE MATERIALIZED VIEW idle AS " + idleOwners,
 }
+
+const (
+	// Owners change all the time, so few enough events are joined to them.
+	ownedEvents  = "SELECT e.n, e.amount, o.region FROM events e LEFT JOIN owners o ON o.id = e.owner WHERE e.n % 16 = 0"
+	regionTotals = "SELECT region, count(*), count(DISTINCT amount) AS amounts, sum(amount), min(n), max(n) FROM "
+	idleOwners   = "SELECT id, region FROM owners o WHERE NOT EXISTS (SELECT FROM events e WHERE e.owner = o.id AND e.amount = o.region)"
+)
 
 // streamInvariants each give true in any committed state.
 var streamInvariants = []string{
@@ -33,6 +43,9 @@ var streamInvariants = []string{
 		(SELECT count(*) = count(DISTINCT n) AND count(*) = max(n) / 3 + 1 AS whole FROM events GROUP BY n % 3) p`,
 	// Rows and offsets agree: every event comes with one other message.
 	"SELECT messages - 2 * (SELECT count(*) FROM events) BETWEEN -3 AND 0 FROM sys.subscriptions",
+	sameRows("TABLE owned", ownedEvents),
+	sameRows("TABLE regions", regionTotals+"("+ownedEvents+") owned GROUP BY region"),
+	sameRows("TABLE idle", idleOwners),
 }
 
 // streamMessages returns event n, and then a change of an owner or a message to be rejected.
