@@ -22,8 +22,8 @@ type compiler struct {
 	stages  []stage
 	// refusal is the first reason why the view cannot be maintained.
 	refusal string
-	// negated holds the right sides of the joins that are not inner.
-	negated []plan.Node
+	// keysRepeat says that the view keeps history, in which a table's key may come again.
+	keysRepeat bool
 }
 
 func (c *compiler) refuse(reason string, columns []expr.Column) node {
@@ -165,7 +165,7 @@ func (c *compiler) store(input node, columns []expr.Column) *stored {
 	if len(columns) == 0 { // a row is found by its values
 		input, held = c.withValues(input, expr.True)
 	}
-	s := newRowStage(input, held, hiddenTable(plan.Types(held)))
+	s := c.newRowStage(input, held, hiddenTable(plan.Types(held)))
 	c.stages = append(c.stages, s)
 	return c.read(s.table, columns, firstFields(len(columns)))
 }

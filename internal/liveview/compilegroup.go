@@ -36,11 +36,12 @@ func (c *compiler) newGrouping(input node, keys []expr.Column) *grouping {
 	return g
 }
 
-// groups stores the distinct values of some columns, and returns them.
+// groups stores the distinct values of some columns, and returns them. Of no columns
+// it returns a constant one, by which a change of the count alone is seen to be none.
 func (c *compiler) groups(input node, keys []expr.Column) *stored {
 	g := c.newGrouping(input, keys)
 	g.finish()
-	return c.read(g.stage.table, keys, firstFields(len(keys)))
+	return c.read(g.stage.table, g.keys, firstFields(len(g.keys)))
 }
 
 func (g *grouping) finish() {

@@ -24,12 +24,10 @@ func (c *compiler) join(n *plan.Join) node {
 	if limit, ok := plan.BelowProjects(rightPlan).(*plan.Limit); ok && !n.Kind.KeepsRight() && len(rightPlan.Columns()) == 0 && limit.Count > 0 && limit.Offset == 0 {
 		rightPlan = plan.Pick(limit.Input, nil) // as EXISTS has it
 	}
-	c.negated = append(c.negated, rightPlan)
 	left, right := c.side(n.Left), c.side(rightPlan)
 	conds := c.exprs(n.Conds)
 	switch {
 	case n.Kind == plan.FullJoin:
-		c.negated = append(c.negated, n.Left)
 		return c.fullJoin(left, right, conds)
 	case n.Test != nil:
 		return c.anyJoin(left, right, conds, c.renamed.expr(n.Test), n.Mark)

@@ -64,6 +64,10 @@ func addEquals(known columnSet, conds []*expr.Expr) {
 // has changed. The inputs before that one are therefore read as kept.
 func (n *inner) changed(p *planner, at moment) (plans []plan.Node) {
 	for first, input := range n.inputs {
+		if first > 0 && p.building { // nothing is kept
+			p.try(input, at)
+			continue
+		}
 		var others []search
 		for i, other := range n.inputs {
 			if i < first {
@@ -71,9 +75,6 @@ func (n *inner) changed(p *planner, at moment) (plans []plan.Node) {
 			} else if i > first {
 				others = append(others, search{other, at})
 			}
-		}
-		if first > 0 && p.building { // nothing is kept
-			break
 		}
 		for _, rows := range input.changed(p, at) {
 			plans = append(plans, joinAll(p, rows, others, n.conds))

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/stats"
@@ -20,6 +21,23 @@ type planner struct {
 	difference func(*stored) table.Difference
 	// versions are what the plans scan. A scan's table id is a place here.
 	versions []*table.Version
+	// trials are plans that a build runs only to see that they do not fail.
+	trials []plan.Node
+}
+
+// try notes a side of a join that a build only searches. A row there that an expression
+// fails on must fail the build, though it joins to nothing: it could never be removed.
+func (p *planner) try(n node, at moment) {
+	for _, rows := range n.changed(p, at) {
+		if canFail(rows) {
+			p.trials = append(p.trials, rows)
+		}
+	}
+}
+
+func canFail(rows plan.Node) (found bool) {
+	plan.Walk(rows, plan.Parts{Expr: func(e **expr.Expr) { found = found || (*e).CanFail() }}.Visit)
+	return found
 }
 
 func (p *planner) version(id catalog.TableID) *table.Version { return p.versions[id] }

@@ -45,16 +45,15 @@ func compile(in catalog.Catalog, view *catalog.Relation) (*program, error) {
 			return nil, cannotMaintain(view, "it reads "+name.Name+", which is a system table or temporary")
 		}
 	}
-	zone, err := types.LoadZone(view.Live().Zone)
+	env, err := envOf(in, view)
 	if err != nil {
 		return nil, err
 	}
-	objects := new(noObjects)
-	env := &expr.Env{Zone: zone, Now: time.Now(), User: in.Owner(view.Name), Objects: objects}
 	root, ids, err := normalPlan(in, view, env)
 	c := &compiler{ids: ids, renamed: renaming{}, sources: map[catalog.TableID]*source{}, shared: map[*plan.Shared]*stored{}}
+	c.keysRepeat = view.Live().KeepsHistory
 	switch {
-	case objects.asked:
+	case env.Objects.(*noObjects).asked:
 		return nil, cannotMaintain(view, readsCatalog)
 	case err != nil:
 		return nil, err
@@ -62,8 +61,10 @@ func compile(in catalog.Catalog, view *catalog.Relation) (*program, error) {
 		return nil, cannotMaintain(view, "it depends on the current time")
 	}
 	top := c.convert(root)
-	if view.Live().KeepsHistory && slices.ContainsFunc(c.negated, func(n plan.Node) bool { return mayExpire(in, n) }) {
-		c.refuse("it keeps history, and also depends on rows being absent from a table with a time column", nil)
+	if view.Live().KeepsHistory {
+		if err := c.checkHistory(in, view, root); err != nil {
+			return nil, err
+		}
 	}
 	if len(root.Columns()) == 0 {
 		c.refuse("it has no column", nil)
@@ -76,11 +77,16 @@ func compile(in catalog.Catalog, view *catalog.Relation) (*program, error) {
 	for i, column := range root.Columns() {
 		own.def.Columns[i].Type = column.Type
 	}
-	p := &program{name: view.Name, env: &expr.Env{Zone: zone, User: env.User}}
-	p.stages = append(c.stages, newRowStage(top, c.columns(root.Columns()), own))
+	p := &program{name: view.Name, env: &expr.Env{Zone: env.Zone, User: env.User}}
+	p.stages = append(c.stages, c.newRowStage(top, c.columns(root.Columns()), own))
 	p.sources = slices.SortedFunc(maps.Values(c.sources), func(a, b *source) int { return cmp.Compare(a.def.ID, b.def.ID) })
 	p.lastID = *ids
 	return p, nil
+}
+
+func envOf(in catalog.Catalog, view *catalog.Relation) (*expr.Env, error) {
+	zone, err := types.LoadZone(view.Live().Zone)
+	return &expr.Env{Zone: zone, Now: time.Now(), User: in.Owner(view.Name), Objects: new(noObjects)}, err
 }
 
 // normalPlan returns the view's query with joins for its subqueries. It relies on what
@@ -101,24 +107,6 @@ func normalPlan(in catalog.Catalog, view *catalog.Relation, env *expr.Env) (plan
 		return nil, nil, err
 	}
 	return optimize.Normalize(q.Root, q.IDs, env), q.IDs, nil
-}
-
-// mayExpire reports whether retention could take rows from a plan's tables.
-func mayExpire(in catalog.Catalog, n plan.Node) (found bool) {
-	var expires func(name catalog.Name) bool
-	expires = func(name catalog.Name) bool {
-		r := in.Find(name)
-		if live := r.Live(); live != nil {
-			return !live.KeepsHistory && slices.ContainsFunc(in.Beneath(r), expires)
-		}
-		return r.Table != nil && r.Table.Partitioning != nil
-	}
-	plan.Walk(n, func(n plan.Node) {
-		if scan, ok := n.(*plan.Scan); ok {
-			found = found || expires(catalog.Name{Schema: scan.Table.Schema, Name: scan.Table.Name})
-		}
-	})
-	return found
 }
 
 func (p *program) own() *source { return p.stages[len(p.stages)-1].target() }

@@ -24,9 +24,10 @@ type rowStage struct {
 	index int
 }
 
-func newRowStage(input node, cols []expr.Column, into *source) *rowStage {
+func (c *compiler) newRowStage(input node, cols []expr.Column, into *source) *rowStage {
 	s := &rowStage{input: input, cols: cols, table: into}
-	wanted := catalog.Index{Fields: s.findKey(), Exact: true}
+	wanted := catalog.Index{Exact: true}
+	c.withLastingKeys(func() { wanted.Fields = s.findKey() })
 	if s.keyed = len(wanted.Fields) > 0; s.keyed {
 		wanted.Exact = !s.isPlainKey(wanted.Fields)
 		into.keys = append(into.keys, wanted.Fields)

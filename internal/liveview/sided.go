@@ -63,6 +63,7 @@ func (n *sided) join(p *planner, kind plan.JoinKind, at moment, rows plan.Node, 
 func (n *sided) changed(p *planner, at moment) []plan.Node {
 	plans := mapped(n.left.changed(p, at), func(rows plan.Node) plan.Node { return n.join(p, n.kind, at, rows, n.mark) })
 	if p.building {
+		p.try(n.right, at)
 		return plans
 	}
 	add := func(flipped plan.Node, values ...*expr.Expr) {

@@ -12,6 +12,7 @@ import (
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/store"
 	"github.com/tenondb/tenon/internal/table"
+	"github.com/tenondb/tenon/internal/vector"
 )
 
 // batchRows is how many rows or groups a stage gathers before it writes them.
@@ -40,6 +41,11 @@ func (m *Maintainer) update(pass *store.Pass, p *program) error {
 	u.planner = planner{ids: p.lastID, building: pass.Before == nil, difference: u.differenceOf}
 	for _, s := range p.stages {
 		if err := s.apply(u); err != nil {
+			return err
+		}
+	}
+	for _, rows := range u.trials {
+		if err := u.run(rows, rows.Columns(), exec.Emit(func(*vector.Batch) error { return nil })); err != nil {
 			return err
 		}
 	}
