@@ -8,6 +8,7 @@ import (
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/hashtable"
 	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/order"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
@@ -36,7 +37,7 @@ func (in *Ingestion) Merge(t *catalog.Table, rows *vector.Rows, deletes func(num
 			m.keys.Columns = append(m.keys.Columns, rows.Columns[field])
 		}
 		var err error
-		added = m.lastOfEachKey(added)
+		added = m.inKeyOrder(m.lastOfEachKey(added))
 		if removed, err = m.storedPositions(added); err != nil {
 			return err
 		}
@@ -101,6 +102,23 @@ func (m *merge) sameKey(a, b int32) bool {
 		}
 	}
 	return true
+}
+
+// inKeyOrder spares the table a second encoding of the rows, if that is its order.
+func (m *merge) inKeyOrder(rows []int32) []int32 {
+	key := m.table.RowKey()
+	if !m.table.StoresInOrderOf(key) || slices.ContainsFunc(m.keys.Columns, func(c *vector.Buffer) bool { return c.Type().NeedsKey() }) {
+		return rows
+	}
+	var keys []order.Key
+	for i, part := range key.Parts {
+		keys = append(keys, order.Key{Column: i, Descending: part.Descending})
+	}
+	wanted := memory.Zeroed[bool](m.account, m.rows.Len)
+	for _, row := range rows {
+		wanted[row] = true
+	}
+	return slices.DeleteFunc(order.Sort(m.keys, keys, 1, m.account), func(row int32) bool { return !wanted[row] })
 }
 
 // storedPositions finds the table's rows that have the keys of the given ones.

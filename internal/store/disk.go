@@ -16,7 +16,7 @@ const (
 	journalName    = "journal"
 	newJournalName = "journal.new"
 	// The journal is rewritten when its commits outgrow this and its first frame.
-	checkpointBytes = 8 << 20
+	checkpointBytes = 32 << 20
 )
 
 var runName = regexp.MustCompile(`^(\d+)\.run$`)
@@ -41,6 +41,7 @@ type disk struct {
 	lastFile int64
 	// files are the run files that exist. Those pending are in no state yet.
 	files, pending map[string]bool
+	spent          []string // no journal needs them
 	mappings       map[string]mapping
 }
 
@@ -199,8 +200,8 @@ func writeJournal(dir vfs.Dir, state *State, from *ids) (size int64, _ error) {
 	return int64(len(encoded)), dir.Sync()
 }
 
-// checkpoint replaces the journal, and then removes the files that only the old
-// one needed. It may fail after it has replaced the journal.
+// checkpoint replaces the journal, and leaves the files that only the old one needed
+// to removeSpent. It may fail after it has replaced the journal.
 func (d *disk) checkpoint(state *State, from *ids) (replaced bool, _ error) {
 	size, err := writeJournal(d.dir, state, from)
 	if size > 0 {
@@ -211,10 +212,27 @@ func (d *disk) checkpoint(state *State, from *ids) (replaced bool, _ error) {
 		return size > 0, err
 	}
 	d.changed, d.inDoubt, d.dropped = false, false, nil
-	for _, name := range d.garbage(state) {
-		d.remove(name)
+	spent := d.garbage(state)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, name := range spent {
+		d.spent = append(d.spent, name)
+		delete(d.files, name)
 	}
 	return true, nil
 }
 
-func (d *disk) close() error { return errors.Join(d.closeJournal(), d.dir.Close()) }
+func (d *disk) removeSpent() {
+	d.mu.Lock()
+	spent := d.spent
+	d.spent = nil
+	d.mu.Unlock()
+	for _, name := range spent {
+		d.remove(name)
+	}
+}
+
+func (d *disk) close() error {
+	d.removeSpent()
+	return errors.Join(d.closeJournal(), d.dir.Close())
+}

@@ -41,6 +41,9 @@ func (s *Store) checkRetention() {
 // expire drops the expired partitions of the given tables, or of all. A record would
 // have to name every row, so a checkpoint makes that durable.
 func (s *Store) expire(only map[catalog.TableID]bool) (err error) {
+	if s.disk != nil {
+		defer s.disk.removeSpent()
+	}
 	s.serial.Lock()
 	defer s.serial.Unlock()
 	state, now, changed := s.Current().clone(), time.Now(), false

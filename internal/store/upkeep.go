@@ -193,6 +193,7 @@ func (s *Store) reclaim() error {
 		return nil
 	}
 	defer s.disk.unmapRemoved()
+	defer s.disk.removeSpent() // which takes long enough to be felt in the serial step
 	s.serial.Lock()
 	defer s.serial.Unlock()
 	if s.closed || !s.disk.wantsCheckpoint(s.Current()) {
@@ -222,8 +223,9 @@ func (s *Store) compact(state *State, id catalog.TableID, parts []table.Part, wo
 		}
 	}()
 	v := state.Tables[id]
+	work.ForFile = s.keepsInFiles(state.relations[id])
 	run, err := v.Merge(parts, work)
-	if err == nil && s.keepsInFiles(state.relations[id]) && !v.Small(table.NewPart(run, nil)) {
+	if err == nil && work.ForFile && !v.Small(table.NewPart(run, nil)) {
 		if run, err = run.ForFile(work.Threads, len(parts) > 1 || !s.upkeep.growing(id)); err == nil {
 			run, err = s.persist(v, run, true)
 		}

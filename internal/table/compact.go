@@ -12,17 +12,23 @@ func (p Part) liveBytes() int {
 	return int(float64(p.bytes) * float64(p.Live()) / float64(p.Run.Rows()))
 }
 
+// shortRun is the size from which a run costs more to copy than to probe.
+const shortRun = 256
+
 // Tidy merges the small runs at the end of v that base, which may be nil, lacks.
 // A run joins in only when those after it are as large together, so that each row
-// is copied a few times at most.
+// is copied a few times at most. Runs that are not short wait until they are many.
 func (v *Version) Tidy(base *Version, w Work) (*Version, error) {
-	start, rows := len(v.parts), 0
-	for ; start > 0; start-- {
-		p := v.parts[start-1]
-		if !v.Small(p) || rows > 0 && p.Live() > rows || base != nil && base.find(p.Run) >= 0 {
+	start, rows, long := len(v.parts), 0, 0
+	for at := start - 1; at >= 0; at-- {
+		p := v.parts[at]
+		if !v.Small(p) || base != nil && base.find(p.Run) >= 0 || rows > 0 && p.Live() > rows && (p.Live() < shortRun || p.Live() > 2*rows) {
 			break
 		}
-		rows += p.Live()
+		rows, long = rows+p.Live(), long+kernel.Bit(p.Live() >= shortRun)
+		if long == 0 || len(v.parts)-at >= manyRuns {
+			start = at
+		}
 	}
 	if len(v.parts)-start < 2 {
 		return v, nil
@@ -34,7 +40,7 @@ func (v *Version) Tidy(base *Version, w Work) (*Version, error) {
 	return v.With(append(v.parts[:start:start], NewPart(run, nil))), nil
 }
 
-const growingRuns = 8
+const manyRuns = 8
 
 // LargeRuns returns how many runs are not in the write buffer.
 func (v *Version) LargeRuns() (n int) {
@@ -49,7 +55,7 @@ func (v *Version) LargeRuns() (n int) {
 // is worth it alone. So is one that lacks an index, whatever its size.
 //
 // While a table is growing, only many runs of like size are: each row is then copied
-// once for every growingRuns-fold growth.
+// once for every manyRuns-fold growth.
 func (v *Version) PlanCompaction(toFiles, growing bool, maxBytes int) []Part {
 	if at := slices.IndexFunc(v.parts, func(p Part) bool { return v.lacksIndex(p) && !v.Small(p) }); at >= 0 {
 		return v.parts[at : at+1]
@@ -69,7 +75,7 @@ func (v *Version) PlanCompaction(toFiles, growing bool, maxBytes int) []Part {
 			}
 			rows, largest, bytes = rows+p.Live(), max(largest, p.Live()), bytes+p.liveBytes()
 		}
-		if growing && end-start < growingRuns && bytes <= maxBytes/2 {
+		if growing && end-start < 3*manyRuns && v.With(v.parts[start:end]).LargeRuns() < manyRuns && bytes <= maxBytes/2 {
 			start, bytes = end-1, last.liveBytes()
 		}
 		if end-start > 1 || last.dead > last.Live()/3 && bytes <= maxBytes || toFiles && last.Run.File == "" && !v.Small(last) {

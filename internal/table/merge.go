@@ -19,6 +19,9 @@ type Work struct {
 	Context context.Context
 	Threads parallel.Threads
 	Memory  *memory.Account
+	// ForFile says that a large run will be written to a file while its parts are still
+	// held, so that it may keep segments that lie in their mappings.
+	ForFile bool
 }
 
 // Merge returns the live rows of the parts as one run on the heap; nil for none.
@@ -81,6 +84,9 @@ func (m *merger) arrange(parts []Part) (err error) {
 	pending, inOrder := 0, slices.IsSorted(rows)
 	for _, p := range parts {
 		if pending += p.Live(); inOrder && m.canKeep(p) && (len(parts) == 1 || p.Run.Rows() >= m.sizes.BufferRows) {
+			if err := p.Run.VerifyAll(); err != nil {
+				return err
+			}
 			m.cut(rows[:pending-p.Live()])
 			rows, pending = rows[pending:], 0
 			for _, s := range p.Run.Segments {
@@ -92,9 +98,11 @@ func (m *merger) arrange(parts []Part) (err error) {
 	return nil
 }
 
-func (l *layout) canKeep(p Part) bool {
-	return p.dead == 0 && !p.Run.Decoded() &&
-		!slices.ContainsFunc(p.Run.Segments, func(s *segment.Segment) bool { return !l.sizes.fits(s.Rows()) || l.mixesPartitions(s) })
+func (m *merger) canKeep(p Part) bool {
+	if rows := p.Run.Rows(); p.Run.Decoded() && (!m.ForFile || rows < m.sizes.BufferRows || rows/len(p.Run.Segments) < m.sizes.SegmentRows/4) {
+		return false
+	}
+	return p.dead == 0 && !slices.ContainsFunc(p.Run.Segments, func(s *segment.Segment) bool { return !m.sizes.fits(s.Rows()) || m.mixesPartitions(s) })
 }
 
 // cut plans the copy of rows in stretches of at most a segment. It splits only the
