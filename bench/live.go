@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// liveBatch is the batch size of every entrant.
-const liveBatch = 50_000
+// liveBatch is the batch size of every entrant. More would pass a subscription's limit in bytes.
+const liveBatch = 40_000
 
 var saleDimensions = []string{
 	"CREATE TABLE customers (id int PRIMARY KEY, name text, country text)",

@@ -62,7 +62,7 @@ func encodedSample(t testing.TB, sizes ...int) []byte {
 		segments = append(segments, s)
 	}
 	var out bytes.Buffer
-	run, err := NewRun(NewChain(segments), nil).ForFile(1, true)
+	run, err := NewRun(NewChain(segments), nil).ForFile(1)
 	if err == nil {
 		err = run.Encode(&out)
 	}

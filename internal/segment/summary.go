@@ -91,15 +91,13 @@ func (c *Chain) Spread(n int) []int32 {
 }
 
 // ForFile returns the run in the form that a file holds, which takes longer to make:
-// with a summary, and if asked with its text compressed.
-func (r *Run) ForFile(threads parallel.Threads, compress bool) (_ *Run, err error) {
+// with its text compressed, and with a summary. A run is written without those too.
+func (r *Run) ForFile(threads parallel.Threads) (_ *Run, err error) {
 	if r.Decoded() {
 		return r, nil
 	}
-	segments := slices.Clone(r.Segments)
-	if compress {
-		threads.For(r.Rows()).Each(len(segments), func(i int) { segments[i] = r.Segments[i].compressed() })
-	}
+	segments := make([]*Segment, len(r.Segments))
+	threads.For(r.Rows()).Each(len(segments), func(i int) { segments[i] = r.Segments[i].compressed() })
 	stored := NewRun(NewChain(segments), r.indexes)
 	for field := 0; field < len(segments[0].columns) && r.Rows() >= minSketchedRows && err == nil; field++ {
 		var sketch *stats.Sketch

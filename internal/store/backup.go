@@ -71,7 +71,7 @@ func (s *Store) Backup(ctx context.Context, to vfs.Dir) (err error) {
 }
 
 func copyRun(to vfs.Dir, name string, run *segment.Run) error {
-	run, err := run.ForFile(1, true)
+	run, err := run.ForFile(1)
 	if err != nil {
 		return err
 	}

@@ -78,12 +78,8 @@ func (t *Transaction) NewLoader(ctx context.Context, def *catalog.Table, threads
 	return l
 }
 
-// persist leaves a short run of a growing table uncompressed, as it will soon be merged.
 func (t *Transaction) persist(id catalog.TableID, v *table.Version, run *segment.Run, threads int) (*segment.Run, error) {
-	run, err := run.ForFile(parallel.Threads(threads), run.Rows() >= segment.TargetRows || !t.store.upkeep.growing(id))
-	if err == nil {
-		run, err = t.store.persist(v, run, t.role != inSerial)
-	}
+	run, err := t.store.persist(id, v, run, parallel.Threads(threads), t.role != inSerial)
 	if err == nil {
 		t.files = append(t.files, run.File)
 	}

@@ -205,7 +205,13 @@ func (s *Store) reclaim() error {
 }
 
 // persist is disk.persist, which a full disk fails only if no room can be made.
-func (s *Store) persist(v *table.Version, run *segment.Run, mayReclaim bool) (*segment.Run, error) {
+// A short run of a growing table will soon be merged, and is written as it is.
+func (s *Store) persist(id catalog.TableID, v *table.Version, run *segment.Run, threads parallel.Threads, mayReclaim bool) (_ *segment.Run, err error) {
+	if run.Rows() >= segment.TargetRows || !s.upkeep.growing(id) {
+		if run, err = run.ForFile(threads); err != nil {
+			return nil, err
+		}
+	}
 	mapped, err := s.disk.persist(v, run)
 	if err = vfs.Failure(err); err != nil && sqlerr.From(err).Code == sqlerr.DiskFull && mayReclaim && s.reclaim() == nil {
 		mapped, err = s.disk.persist(v, run)
@@ -226,9 +232,7 @@ func (s *Store) compact(state *State, id catalog.TableID, parts []table.Part, wo
 	work.ForFile = s.keepsInFiles(state.relations[id])
 	run, err := v.Merge(parts, work)
 	if err == nil && work.ForFile && !v.Small(table.NewPart(run, nil)) {
-		if run, err = run.ForFile(work.Threads, len(parts) > 1 || !s.upkeep.growing(id)); err == nil {
-			run, err = s.persist(v, run, true)
-		}
+		run, err = s.persist(id, v, run, work.Threads, true)
 	}
 	if err != nil {
 		return err
