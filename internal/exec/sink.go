@@ -64,6 +64,14 @@ func WriteTo(w format.Writer) Sink {
 	}}
 }
 
+// Fill is Load for rows whose order does not matter, which makes fewer and longer segments.
+// The caller then calls the loader's Flush.
+func Fill(loader *table.Loader) Sink {
+	return Sink{rows: new(atomic.Int64), target: func([]types.Type, *memory.Account) target {
+		return target{newConsumer: func() consumer { return consumer{consume: loader.NewAppender().Append} }}
+	}}
+}
+
 // Load returns a sink that adds rows to a table. The caller commits or aborts.
 func Load(loader *table.Loader) Sink {
 	return Sink{rows: new(atomic.Int64), target: func([]types.Type, *memory.Account) target {

@@ -85,11 +85,11 @@ func (s *rowStage) apply(u *update) error {
 	}
 	return u.write(s.table, func(loader *table.Loader) ([]int64, error) {
 		for _, rows := range s.input.changed(&u.planner, after) {
-			if err := u.run(rows, s.cols, exec.Load(loader)); err != nil {
+			if err := u.run(rows, s.cols, exec.Fill(loader)); err != nil {
 				return nil, err
 			}
 		}
-		return r.positions, nil
+		return r.positions, loader.Flush()
 	})
 }
 

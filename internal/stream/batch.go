@@ -6,7 +6,6 @@ import (
 	"github.com/tenondb/tenon/internal/bind"
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/engine"
-	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/stream/decode"
 	"github.com/tenondb/tenon/internal/vector"
@@ -19,16 +18,16 @@ type batch struct {
 	in       *engine.Ingestion
 	messages []message
 	deletes  []bool
-	causes   []error // nil until a message is rejected
+	causes   []error // workers reject different messages at once
 }
 
 func newBatch(w *writer, in *engine.Ingestion, messages []message) *batch {
-	return &batch{writer: w, in: in, messages: messages, deletes: make([]bool, len(messages))}
+	return &batch{writer: w, in: in, messages: messages, deletes: make([]bool, len(messages)), causes: make([]error, len(messages))}
 }
 
 // cause returns why a message is rejected, or nil.
 func (b *batch) cause(number int) error {
-	if b.causes != nil && b.causes[number] != nil {
+	if b.causes[number] != nil {
 		return b.causes[number]
 	}
 	return b.messages[number].cause
@@ -36,9 +35,6 @@ func (b *batch) cause(number int) error {
 
 // reject keeps the first cause that it is given.
 func (b *batch) reject(number int, cause error) {
-	if b.causes == nil {
-		b.causes = make([]error, len(b.messages))
-	}
 	if b.causes[number] == nil {
 		b.causes[number] = cause
 	}
@@ -148,20 +144,15 @@ func (b *batch) shapeByName(name catalog.Name, numbers []int) (*catalog.Table, *
 	if err != nil {
 		return nil, nil, err
 	}
-	columns := b.columns[name.Name]
-	if columns == nil || columns.relation != relation {
-		columns = newColumnReader(relation, b.subscription.Format == catalog.CSVMessages)
-		b.columns[relation.Name.Name] = columns
+	readers := b.readers[name.Name]
+	if readers == nil || readers.relation != relation {
+		readers = newReaders(relation, b.subscription.Format == catalog.CSVMessages)
+		b.readers[relation.Name.Name] = readers
 	}
-	rows := vector.NewRows(format.Types(columns.fields), b.in.Memory)
-	for some := range slices.Chunk(numbers, vector.BatchSize) {
-		rows.Append(columns.read(b, some))
-		if err := b.in.Memory.Err(); err != nil {
-			return nil, nil, err
-		}
-	}
+	rows := &fieldTable{messageTable: messageTable{b.messages, numbers}, batch: b, readers: readers}
+	defer rows.release()
 	adds := slices.ContainsFunc(numbers, func(number int) bool { return !b.deletes[number] })
-	return b.in.Shape(bind.Feed{Table: name, Rows: format.InMemory(name.Name, columns.fields, rows), OnlyKeys: !adds})
+	return b.in.Shape(bind.Feed{Table: name, Rows: rows, OnlyKeys: !adds})
 }
 
 // shapeByQuery leaves tombstones out of the query, which could make nothing of them.

@@ -91,10 +91,7 @@ func (c *columnReader) read(b *batch, numbers []int) *vector.Batch {
 		}
 		clear(c.columns[field].values)
 	}
-	if c.out.Len = len(numbers); b.causes == nil {
-		return c.out
-	}
-	c.kept = c.kept[:0]
+	c.out.Len, c.kept = len(numbers), c.kept[:0]
 	for row, number := range numbers {
 		if b.causes[number] == nil {
 			c.kept = append(c.kept, int32(row))

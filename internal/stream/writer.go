@@ -18,14 +18,13 @@ type writer struct {
 	db           *engine.Database
 	subscription *catalog.Subscription
 	rules        bind.Rules
-	progress     engine.Progress // as committed
-	// columns has the last reader of each table, which is costly to make for a small batch.
-	columns map[string]*columnReader
+	progress     engine.Progress     // as committed
+	readers      map[string]*readers // by table
 }
 
 func newWriter(db *engine.Database, s *catalog.Subscription, p engine.Progress) (*writer, error) {
 	rules, err := bind.ParseRules(s)
-	return &writer{db: db, subscription: s, rules: rules, progress: p, columns: map[string]*columnReader{}}, err
+	return &writer{db: db, subscription: s, rules: rules, progress: p, readers: map[string]*readers{}}, err
 }
 
 // blamesMessage reports whether an error comes of the data. All others, such as a full

@@ -84,6 +84,17 @@ func (a *Appender) Flush(morsel int) error {
 	return l.add(piece{morsel: morsel, segment: s})
 }
 
+// Flush ends the last morsel of every appender. None may be in use.
+func (l *Loader) Flush() error {
+	failures := make([]error, len(l.builders))
+	rows := 0
+	for _, builder := range l.builders {
+		rows += builder.Rows()
+	}
+	l.Threads.For(rows).Each(len(l.builders), func(i int) { failures[i] = (&Appender{l, l.builders[i]}).Flush(0) })
+	return cmp.Or(failures...)
+}
+
 // sortBytes is about what sorting or indexing takes for each row.
 const sortBytes = 64
 
