@@ -207,16 +207,17 @@ func TestRetentionLeavesViewsUnlessTheyKeepHistory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := new(vfstest.Dir)
 		_, session := openDir(t, dir, engine.Options{Threads: 1})
-		mustRun(t, session, tenDays+`; CREATE TABLE names (n int PRIMARY KEY, name text); INSERT INTO names VALUES (9, 'old'), (10, 'new');
+		// With so few rows no worker is called on, which would wait for the stopped clock.
+		mustRun(t, session, strings.Replace(tenDays, "20000", "2000", 1)+`; CREATE TABLE names (n int PRIMARY KEY, name text); INSERT INTO names VALUES (9, 'old'), (10, 'new');
 			CREATE MATERIALIZED VIEW named AS SELECT e.n, name FROM e LEFT JOIN names USING (n);
 			CREATE MATERIALIZED VIEW recent AS SELECT count(*), count(name) names, max(n) FROM named;
 			CREATE MATERIALIZED VIEW ever WITH (keep_history) AS SELECT count(*), count(name) names FROM e LEFT JOIN names USING (n);
 			CREATE MATERIALIZED VIEW ever_named WITH (keep_history) AS SELECT count(*) FROM named`)
 		time.Sleep(49 * time.Hour)
-		mustRun(t, session, "DELETE FROM e WHERE n = 20000; DELETE FROM names")
+		mustRun(t, session, "DELETE FROM e WHERE n = 2000; DELETE FROM names")
 		_, recovered := openDir(t, dir.Crash(nil), engine.Options{Threads: 1})
 		for _, s := range []*engine.Session{session, recovered} {
-			expectRows(t, s, "SELECT * FROM recent, ever, ever_named", "17999\t0\t19998\t19999\t1\t19999")
+			expectRows(t, s, "SELECT * FROM recent, ever, ever_named", "1799\t0\t1998\t1999\t1\t1999")
 		}
 	})
 }
