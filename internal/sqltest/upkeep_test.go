@@ -215,3 +215,24 @@ func TestAFailedBackupRemovesOnlyItsOwnFiles(t *testing.T) {
 	_, copied := openDir(t, dir, engine.Options{})
 	expectRows(t, copied, "SELECT count(*) FROM t", "20000")
 }
+
+// A commit lands in the old journal while the new one is being written.
+func TestCommitsPassACheckpoint(t *testing.T) {
+	var during atomic.Pointer[func()]
+	dir := new(vfstest.Dir)
+	db, session := openDir(t, &pausingDir{dir, "journal.new", &during}, engine.Options{})
+	mustRun(t, session, `CREATE TABLE t (k int PRIMARY KEY); CREATE TABLE gone AS SELECT generate_series(1, 20000) k; INSERT INTO t TABLE gone`)
+	mustRun(t, session, "DELETE FROM t WHERE k < 10")
+	during.Store(new(func() {
+		for _, write := range []string{"DELETE FROM t WHERE k < 20", "INSERT INTO t SELECT -k FROM gone", "DROP TABLE gone", "INSERT INTO t VALUES (0)"} {
+			if _, err := Query(t.Context(), db.NewSession(), write); err != nil {
+				t.Error(err)
+			}
+		}
+	}))
+	if mustRun(t, session, "VACUUM t"); during.Load() != nil {
+		t.Fatal("there was no checkpoint")
+	}
+	_, recovered := openDir(t, dir.Crash(nil), engine.Options{})
+	expectRows(t, recovered, "SELECT count(*), sum(k), (SELECT count(*) FROM sys.tables) FROM t", "39982\t-190\t1")
+}

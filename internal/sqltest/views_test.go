@@ -167,7 +167,7 @@ func TestViewsUnderConcurrentWriters(t *testing.T) {
 func TestCreatingAViewStopsNoWriter(t *testing.T) {
 	var during atomic.Pointer[func()]
 	dir := &vfstest.Dir{}
-	db, session := openDir(t, &pausingDir{dir, &during}, engine.Options{})
+	db, session := openDir(t, &pausingDir{dir, ".run", &during}, engine.Options{})
 	mustRun(t, session, `CREATE TABLE a (k int PRIMARY KEY, b int); INSERT INTO a SELECT i, i % 100 FROM generate_series(1, 20000) i;
 		CREATE TABLE b (k int PRIMARY KEY, v text); INSERT INTO b SELECT i, 'v' || i FROM generate_series(1, 90) i`)
 	mustRun(t, session, "VACUUM")
@@ -279,14 +279,15 @@ func TestOnlyAWriterOfTablesMayPutAViewOnThem(t *testing.T) {
 	expectRows(t, bob, "SELECT * FROM own.v", "1")
 }
 
-// A pausingDir calls a function, once it is given one, before it makes its next run file.
+// A pausingDir calls a function, once it is given one, before it next opens a file with a suffix.
 type pausingDir struct {
 	vfs.Dir
-	pause *atomic.Pointer[func()]
+	suffix string
+	pause  *atomic.Pointer[func()]
 }
 
 func (d *pausingDir) Append(name string, size int64) (vfs.File, error) {
-	if strings.HasSuffix(name, ".run") {
+	if strings.HasSuffix(name, d.suffix) {
 		if pause := d.pause.Swap(nil); pause != nil {
 			(*pause)()
 		}

@@ -65,7 +65,7 @@ func (s *Store) Backup(ctx context.Context, to vfs.Dir) (err error) {
 	}
 	if err == nil {
 		names = append(names, journalName)
-		_, err = writeJournal(to, state, &s.ids)
+		err = writeJournal(to, state, &s.ids)
 	}
 	return err
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"sync"
 
@@ -13,8 +12,7 @@ import (
 )
 
 const (
-	journalName    = "journal"
-	newJournalName = "journal.new"
+	journalName = "journal"
 	// The journal is rewritten when its commits outgrow this and its first frame.
 	checkpointBytes = 32 << 20
 )
@@ -36,6 +34,7 @@ type disk struct {
 	inDoubt bool
 	// dropped are the files of tables that the journal's last catalog lacks.
 	dropped []string
+	next    *checkpoint // nil unless one is being written
 
 	mu       sync.Mutex
 	lastFile int64
@@ -167,59 +166,15 @@ func (d *disk) append(records []*record, from *ids) error {
 		err = d.journal.Sync()
 	}
 	if d.changed = true; err == nil {
-		d.size += int64(len(encoded))
+		if d.size += int64(len(encoded)); d.next != nil {
+			d.next.later = append(d.next.later, records...)
+		}
 		return nil
 	}
 	d.inDoubt = true
 	_ = d.closeJournal() // the first error is the one to report
 	_ = d.reopen()
 	return err
-}
-
-// writeJournal starts a new journal that holds just a state, and returns its size
-// once it has taken the old one's name.
-func writeJournal(dir vfs.Dir, state *State, from *ids) (size int64, _ error) {
-	whole, err := recordOfState(state)
-	if err != nil {
-		return 0, err
-	}
-	encoded, err := appendFrame(journalHead(), 0, []*record{whole}, from)
-	if err != nil {
-		return 0, err
-	}
-	err = vfs.WriteFile(dir, newJournalName, func(w io.Writer) error {
-		_, err := w.Write(encoded)
-		return err
-	})
-	if err == nil {
-		err = dir.Rename(newJournalName, journalName)
-	}
-	if err != nil {
-		return 0, err
-	}
-	return int64(len(encoded)), dir.Sync()
-}
-
-// checkpoint replaces the journal, and leaves the files that only the old one needed
-// to removeSpent. It may fail after it has replaced the journal.
-func (d *disk) checkpoint(state *State, from *ids) (replaced bool, _ error) {
-	size, err := writeJournal(d.dir, state, from)
-	if size > 0 {
-		_ = d.closeJournal() // all of it was synced
-		d.size, d.base = size, size
-	}
-	if err != nil {
-		return size > 0, err
-	}
-	d.changed, d.inDoubt, d.dropped = false, false, nil
-	spent := d.garbage(state)
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for _, name := range spent {
-		d.spent = append(d.spent, name)
-		delete(d.files, name)
-	}
-	return true, nil
 }
 
 func (d *disk) removeSpent() {

@@ -32,7 +32,7 @@ func (d *disk) recover(empty *State, into *ids, w table.Work) (*State, error) {
 		if len(d.files) > 0 {
 			return nil, segment.Damaged(path, "it is missing")
 		}
-		_, err = d.checkpoint(empty, into)
+		_, err = d.checkpoint(empty, into, inPlace)
 		return empty, err
 	}
 	journal, err := d.dir.ReadFile(journalName)

@@ -44,6 +44,8 @@ func (s *Store) expire(only map[catalog.TableID]bool) (err error) {
 	if s.disk != nil {
 		defer s.disk.removeSpent()
 	}
+	s.checkpointing.Lock()
+	defer s.checkpointing.Unlock()
 	s.serial.Lock()
 	defer s.serial.Unlock()
 	state, now, changed := s.Current().clone(), time.Now(), false
@@ -66,7 +68,7 @@ func (s *Store) expire(only map[catalog.TableID]bool) (err error) {
 	}
 	if state = inner.view; s.disk != nil {
 		// Later records must fit the journal that has the name, even if that is not yet synced.
-		if changed, err = s.disk.checkpoint(state, &s.ids); changed {
+		if changed, err = s.disk.checkpoint(state, &s.ids, inPlace); changed {
 			s.disk.release(inner.files, false)
 			inner.files = nil
 		}

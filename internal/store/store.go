@@ -66,6 +66,8 @@ type Store struct {
 	ids     ids
 	open    atomic.Int64 // transactions
 
+	// checkpointing is held by whoever may replace the journal, and is taken before serial.
+	checkpointing sync.Mutex
 	// serial is held by whoever changes the current state or the journal.
 	serial    sync.Mutex
 	heapBytes int64
@@ -150,9 +152,11 @@ func (s *Store) Close() error {
 	if wasClosed || s.disk == nil {
 		return nil
 	}
+	s.checkpointing.Lock()
+	defer s.checkpointing.Unlock()
 	if s.disk.changed {
 		// All is in the journal already, so a failure loses nothing.
-		_, _ = s.disk.checkpoint(s.Current(), &s.ids)
+		_, _ = s.disk.checkpoint(s.Current(), &s.ids, inPlace)
 	}
 	return vfs.Failure(s.disk.close())
 }

@@ -194,13 +194,19 @@ func (s *Store) reclaim() error {
 	}
 	defer s.disk.unmapRemoved()
 	defer s.disk.removeSpent() // which takes long enough to be felt in the serial step
+	s.checkpointing.Lock()
+	defer s.checkpointing.Unlock()
 	s.serial.Lock()
 	defer s.serial.Unlock()
 	if s.closed || !s.disk.wantsCheckpoint(s.Current()) {
 		return nil
 	}
 	s.disk.removeDropped()
-	_, err := s.disk.checkpoint(s.Current(), &s.ids)
+	_, err := s.disk.checkpoint(s.Current(), &s.ids, func(work func()) {
+		s.serial.Unlock()
+		defer s.serial.Lock()
+		work()
+	})
 	return err
 }
 
