@@ -104,6 +104,14 @@ func (o *optimizer) useEitherIndex(n *plan.Join) bool {
 	return true
 }
 
+// fixedKey reads a condition that holds a column to one value as a key to look up.
+func fixedKey(cond *expr.Expr) (_ plan.JoinKey, ok bool) {
+	if cond.Op != expr.OpEq || cond.Args[0].Op != expr.OpColumn || !cond.Args[1].IsFixed() {
+		return plan.JoinKey{}, false
+	}
+	return plan.JoinKey{Left: cond.Args[1], Right: cond.Args[0]}, true
+}
+
 // seekByIndex answers a scan whose conditions fix an index's columns, as a join to
 // one row. A short table is as quick to scan.
 func (o *optimizer) seekByIndex(n *plan.Scan) plan.Node {
@@ -113,9 +121,9 @@ func (o *optimizer) seekByIndex(n *plan.Scan) plan.Node {
 	scan := *n
 	join := &plan.Join{Estimate: n.Estimate, Left: o.estimate(plan.OneRow()), Right: &scan}
 	_, scan.Conds = partition(n.Conds, func(cond *expr.Expr) bool {
-		fixes := cond.Op == expr.OpEq && cond.Args[0].Op == expr.OpColumn && cond.Args[1].IsFixed()
+		key, fixes := fixedKey(cond)
 		if fixes {
-			join.Keys = append(join.Keys, plan.JoinKey{Left: cond.Args[1], Right: cond.Args[0]})
+			join.Keys = append(join.Keys, key)
 		}
 		return fixes
 	})

@@ -142,8 +142,27 @@ func (g *joinGraph) worthWalking(driver *walk, w *wish) bool {
 	if !driver.unique {
 		seek.Walked = min(seek.Walked+rows/g.values(driver.columns, rows), inRange)
 	}
+	if lookUpCost*g.indexedRows(scan) < seek.Walked {
+		return false
+	}
 	// A page that is cheap to find must not come to cost a scan of its whole table.
 	return seek.Walked <= max(rows/walkCost, minWalk) || w.keyOffset && passing >= 1.0/4
+}
+
+// indexedRows estimates how many rows of a scan must be read if a join index may find them.
+func (o *optimizer) indexedRows(scan *plan.Scan) float64 {
+	var keys []plan.JoinKey
+	for _, cond := range scan.Conds {
+		if key, ok := fixedKey(cond); ok {
+			keys = append(keys, key)
+		}
+	}
+	_, used, _ := bestIndex(scan, keys)
+	fixing, _ := partition(scan.Conds, func(cond *expr.Expr) bool {
+		key, ok := fixedKey(cond)
+		return ok && slices.Contains(used, key)
+	})
+	return scan.Stats.Rows() * o.shareOf(scan, fixing)
 }
 
 const maxFirstChunk = 1 << 14

@@ -180,11 +180,14 @@ func isEquivalence(cond *expr.Expr) bool {
 // acrossEqualities restates bounds on a column for the columns of a side that equal it.
 func acrossEqualities(conds, equalities []*expr.Expr, side columnSet) (implied []*expr.Expr) {
 	for _, cond := range conds {
-		bound, ok := plan.BoundOf(cond)
+		_, ok := plan.BoundOf(cond)
+		if _, fixes := fixedKey(cond); fixes && cond.Args[1].IsParameter() {
+			ok = true
+		}
 		for _, equality := range equalities {
 			for i := 0; ok && i < 2 && isEquivalence(equality); i++ {
-				if other := equality.Args[1-i]; equality.Args[i].Column == bound.Column.ID && side.covers(other) {
-					implied = append(implied, substitution{bound.Column.ID: other}.apply(cond))
+				if other := equality.Args[1-i]; equality.Args[i].Column == cond.Args[0].Column && side.covers(other) {
+					implied = append(implied, substitution{cond.Args[0].Column: other}.apply(cond))
 				}
 			}
 		}

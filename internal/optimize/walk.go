@@ -1,10 +1,12 @@
 package optimize
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/plan"
 )
 
@@ -27,12 +29,16 @@ type walk struct {
 	resume *expr.Expr
 }
 
+// better prefers the walk that gives more of the order, and then the one whose key has
+// more parts that conditions fix.
 func better(a, b *walk) *walk {
-	if a == nil || b != nil && (b.sorted > a.sorted || b.sorted == a.sorted && b.unique && !a.unique) {
+	if a == nil || b != nil && cmp.Or(b.sorted-a.sorted, kernel.Bit(b.unique)-kernel.Bit(a.unique), b.fixed()-a.fixed()) > 0 {
 		return b
 	}
 	return a
 }
+
+func (w *walk) fixed() int { return w.seek.Together - len(w.columns) }
 
 // equal reports whether two columns are equal in every row of the graph's result.
 func (g *joinGraph) equal(a, b *expr.Expr) bool {

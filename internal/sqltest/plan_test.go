@@ -22,6 +22,9 @@ func starSchema(t *testing.T, options engine.Options) *engine.Session {
 		CREATE TABLE keyed (id int PRIMARY KEY, name text);
 		INSERT INTO keyed SELECT id, 'name ' || id FROM fact;
 		CREATE INDEX by_name ON keyed USING hash (name);
+		CREATE TABLE grouped (id int PRIMARY KEY, rare int, third int);
+		INSERT INTO grouped SELECT id, id % 5000, id % 3 FROM fact;
+		CREATE INDEX by_rare ON grouped USING hash (rare); CREATE INDEX by_third ON grouped (third);
 		CREATE TABLE lookup.names AS SELECT k, name AS v FROM dim`)
 	if err != nil {
 		t.Fatal(err)
@@ -49,6 +52,8 @@ func TestPlans(t *testing.T) {
 		{"a multiplying join is aggregated first", "SELECT sum(a.v) FROM fact a JOIN fact b USING (k)", `Join inner.*actual rows=100000,`},
 		{"a few rows probe a primary key", "SELECT keyed.name FROM keyed JOIN dim ON id = k", `(?s)Join inner, index.*index: keyed_pkey`},
 		{"an index serves an equality", "SELECT id FROM keyed WHERE name = 'name 7'", `(?s)actual rows=1,.*index: by_name`},
+		{"rather than a long walk in the wanted order", "SELECT id FROM grouped WHERE rare = 7 ORDER BY id LIMIT 1", `index: by_rare`},
+		{"an ordered index whose start is fixed is walked", "SELECT id FROM grouped WHERE third = 1 ORDER BY id LIMIT 3", `by_third`},
 		{"a lookup is a left join", "SELECT lookup(k::text, 'names') FROM fact", `(?s)\A[^A]*Join left`},
 		{"a filter on a looked-up value filters keys", "SELECT v FROM coded WHERE lookup(k, 'names') = 'name 5'", `(?s)Join inner, link.*Scan coded .*actual rows=100,`},
 		{"also when there is a default", "SELECT v FROM coded WHERE lookup(k, 'names', '?') IN ('name 5', 'x')", `Scan coded .*actual rows=100,`},
