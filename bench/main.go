@@ -23,6 +23,8 @@ type settings struct {
 	runs    int
 	only    string
 	peers   []program // Tenon first
+	// postgresOptions override those that PostgreSQL is started with.
+	postgresOptions string
 }
 
 var suites = []struct {
@@ -31,7 +33,7 @@ var suites = []struct {
 }{
 	{"tpch", runTPCH}, {"threads", runThreads}, {"joins", runJoins}, {"load", runLoad},
 	{"size", runSize}, {"ssb", runSSB}, {"links", runLinks}, {"first", runFirstQuery}, {"lookup", runLookup}, {"upserts", runUpserts},
-	{"server", runServer}, {"paging", runPaging}, {"ingest", runIngest}, {"live", runLive}, {"views", runViews},
+	{"server", runServer}, {"paging", runPaging}, {"ingest", runIngest}, {"drive", runDrive}, {"live", runLive}, {"views", runViews},
 }
 
 func main() {

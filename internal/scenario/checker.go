@@ -85,7 +85,7 @@ func (c *checker) finish() {
 
 func (c *checker) follow(ctx context.Context) error {
 	defer close(c.ready)
-	var reached []int64
+	reached := make([]int64, c.Partitions)
 	for t := range c.waiting {
 		if t.query != nil {
 			c.ready <- t

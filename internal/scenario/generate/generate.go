@@ -182,17 +182,15 @@ func (g *Generator) drawContent() span {
 	return span{start, len(g.text)}
 }
 
-// shuffle mixes the subjects within each window. A subject's turns go to its
-// operations in order, so its own messages never pass each other.
+// shuffle gives each turn to any subject in the window that starts there. A subject's
+// turns go to its operations in order, so its own messages never pass each other.
 func (g *Generator) shuffle() {
 	if g.workload.Disorder < 2 {
 		return
 	}
-	for window := range slices.Chunk(g.order, g.workload.Disorder) {
-		for i := len(window) - 1; i > 0; i-- {
-			j := g.random.below(uint64(i + 1))
-			window[i], window[j] = window[j], window[i]
-		}
+	for i := range g.order {
+		j := i + int(g.random.below(uint64(min(g.workload.Disorder, len(g.order)-i))))
+		g.order[i], g.order[j] = g.order[j], g.order[i]
 	}
 }
 
