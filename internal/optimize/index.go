@@ -104,6 +104,32 @@ func (o *optimizer) useEitherIndex(n *plan.Join) bool {
 	return true
 }
 
+// probeOuterTable looks up the few distinct keys of a semi join's right side in an index
+// of its left; nil if that cannot be done or is dearer.
+//
+//	Join semi t.k = s.k  =>  Join inner, index of t
+//	  Scan t                   Aggregate s.k
+//	  s                        Scan t
+func (o *optimizer) probeOuterTable(n *plan.Join) plan.Node {
+	if n.Kind != plan.SemiJoin || n.Paced || len(n.Conds) > 0 || len(n.Keys) == 0 {
+		return nil
+	}
+	var wanted []*expr.Expr
+	for _, key := range n.Keys {
+		wanted = append(wanted, key.Right)
+	}
+	rows, keys := o.extend(n.Right, wanted)
+	*rows.Info() = *n.Right.Info()
+	join := &plan.Join{Estimate: n.Estimate, Left: &plan.Aggregate{Estimate: *rows.Info(), Input: rows, Keys: appendNew(nil, keys...)}, Right: n.Left}
+	for i, key := range n.Keys {
+		join.Keys = append(join.Keys, plan.JoinKey{Left: keys[i].Ref(), Right: key.Left, NullsMatch: key.NullsMatch})
+	}
+	if columns := n.Columns(); o.useIndex(join) {
+		return exactly(join, columns)
+	}
+	return nil
+}
+
 // fixedKey reads a condition that holds a column to one value as a key to look up.
 func fixedKey(cond *expr.Expr) (_ plan.JoinKey, ok bool) {
 	if cond.Op != expr.OpEq || cond.Args[0].Op != expr.OpColumn || !cond.Args[1].IsFixed() {

@@ -10,12 +10,18 @@ const lopsided = 10
 
 // finish makes the choices that exec needs and that no later rule disturbs.
 func (o *optimizer) finish(node plan.Node) plan.Node {
-	if n, ok := node.(*plan.Join); ok && n.Strategy != plan.SeekJoin {
-		if takeKeys(n); !o.useEitherIndex(n) {
-			o.chooseStrategy(n)
-		}
+	n, ok := node.(*plan.Join)
+	if !ok || n.Strategy == plan.SeekJoin {
+		return node
 	}
-	return node
+	if takeKeys(n); o.useEitherIndex(n) {
+		return n
+	}
+	if probing := o.probeOuterTable(n); probing != nil {
+		return probing
+	}
+	o.chooseStrategy(n)
+	return n
 }
 
 // splitKey reads cond as an equality of a Left over the given columns and a Right

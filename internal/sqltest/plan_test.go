@@ -51,6 +51,7 @@ func TestPlans(t *testing.T) {
 		{"a correlated aggregate is grouped", "SELECT (SELECT sum(v) FROM fact WHERE fact.k = dim.k) FROM dim", `(?s)Join left.*group by: \S*k`},
 		{"a multiplying join is aggregated first", "SELECT sum(a.v) FROM fact a JOIN fact b USING (k)", `Join inner.*actual rows=100000,`},
 		{"a few rows probe a primary key", "SELECT keyed.name FROM keyed JOIN dim ON id = k", `(?s)Join inner, index.*index: keyed_pkey`},
+		{"also those of IN", "SELECT name FROM keyed WHERE id IN (SELECT k / 2 FROM dim)", `(?s)Join inner, index .*actual rows=500,.*index: keyed_pkey`},
 		{"an index serves an equality", "SELECT id FROM keyed WHERE name = 'name 7'", `(?s)actual rows=1,.*index: by_name`},
 		{"rather than a long walk in the wanted order", "SELECT id FROM grouped WHERE rare = 7 ORDER BY id LIMIT 1", `index: by_rare`},
 		{"an ordered index whose start is fixed is walked", "SELECT id FROM grouped WHERE third = 1 ORDER BY id LIMIT 3", `by_third`},

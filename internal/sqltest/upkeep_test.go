@@ -12,9 +12,12 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/vfs"
 	"github.com/tenondb/tenon/internal/vfs/vfstest"
 )
@@ -235,4 +238,23 @@ func TestCommitsPassACheckpoint(t *testing.T) {
 	}
 	_, recovered := openDir(t, dir.Crash(nil), engine.Options{})
 	expectRows(t, recovered, "SELECT count(*), sum(k), (SELECT count(*) FROM sys.tables) FROM t", "39982\t-190\t1")
+}
+
+func TestAGrowingTableIsMergedOnceItRests(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := new(vfstest.Dir)
+		_, session := openDir(t, dir, engine.Options{Threads: 1, Sizes: table.Sizes{SegmentRows: 200, BufferRows: 50}})
+		mustRun(t, session, "CREATE TABLE t (k int PRIMARY KEY, v text)")
+		const runs = "SELECT count(DISTINCT run) FROM sys.segments"
+		for step := range 11 {
+			mustRun(t, session, fmt.Sprintf("INSERT INTO t SELECT i, repeat('text ', 9) || i FROM generate_series(%d, %d) i", 100*step, 100*step+99))
+			synctest.Wait()
+		}
+		expectRows(t, session, runs, "4") // the first eight are one
+		time.Sleep(2 * time.Second)
+		synctest.Wait()
+		expectRows(t, session, runs, "2")
+		_, recovered := openDir(t, dir.Crash(nil), engine.Options{Threads: 1})
+		expectRows(t, recovered, "SELECT count(*), sum(k), count(*) FILTER (WHERE v = repeat('text ', 9) || k) FROM t", "1100\t604450\t1100")
+	})
 }
