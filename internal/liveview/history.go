@@ -16,7 +16,11 @@ func (c *compiler) checkHistory(in catalog.Catalog, view *catalog.Relation, root
 	}
 	for pending := in.Beneath(view); len(pending) > 0; pending = pending[1:] {
 		below := in.Find(pending[0])
-		if below.Live() == nil || !expires(in, below.Name) {
+		if below.Live() == nil {
+			c.refuseWidening(below)
+			continue
+		}
+		if below.Live().KeepsHistory {
 			continue
 		}
 		env, err := envOf(in, below)
@@ -33,6 +37,16 @@ func (c *compiler) checkHistory(in catalog.Catalog, view *catalog.Relation, root
 		pending = append(pending, in.Beneath(below)...)
 	}
 	return nil
+}
+
+// refuseWidening spares writers: a value that widened a column would have the view built
+// again, and so be refused, and a subscription would never get past it.
+func (c *compiler) refuseWidening(r *catalog.Relation) {
+	for _, column := range r.Columns {
+		if r.Table != nil && column.Elastic {
+			c.refuse(`it keeps history, which needs a precision for the numeric column "`+column.Name+`" of "`+r.Name.Name+`"`, nil)
+		}
+	}
 }
 
 // withLastingKeys calls f while the tables have only the keys that hold of the view's rows.
