@@ -64,8 +64,8 @@ func (e equality) condition() *expr.Expr {
 // isSafe reports whether a condition may be tested on pairs that the rest of a join
 // would drop. One that failed there might let a row in, and then not let it out.
 func isSafe(cond *expr.Expr) bool {
-	_, isBand := boundOf(cond)
-	return isBand || !cond.CanFail()
+	b, isBound := boundOf(cond)
+	return isBound && b.low.Op == expr.OpColumn && b.high.Op == expr.OpColumn || !cond.CanFail()
 }
 
 func distinct(columns []expr.Column) (out []expr.Column) {
@@ -125,6 +125,18 @@ func (r renaming) expr(e *expr.Expr) *expr.Expr {
 		}
 		return e
 	})
+}
+
+// replace changes the list in place.
+func replace(conds []*expr.Expr, old, by *expr.Expr) {
+	for i, cond := range conds {
+		conds[i] = cond.Rewrite(func(e *expr.Expr) *expr.Expr {
+			if e.Equal(old) {
+				return by
+			}
+			return e
+		})
+	}
 }
 
 func isNull(e *expr.Expr) *expr.Expr { return expr.Predicate(expr.OpIsNull, e) }

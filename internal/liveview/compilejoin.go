@@ -78,6 +78,9 @@ func (c *compiler) searchable(s side, conds []*expr.Expr) searchable {
 			ok = canIndex(n, e)
 		}
 	}
+	for _, b := range soleBands(conds, own) {
+		ok = ok && canIndex(n, b.equality)
+	}
 	if ok {
 		return n
 	}
@@ -93,8 +96,15 @@ func (c *compiler) storeSide(s side, conds []*expr.Expr) *stored {
 			keys, places = append(keys, e), append(places, i)
 		}
 	}
+	for _, b := range soleBands(conds, own) {
+		keys = append(keys, b.equality)
+	}
 	input, columns := c.withValues(s.node, mapped(keys, func(e equality) *expr.Expr { return e.own })...)
 	for i, e := range keys {
+		if i >= len(places) {
+			replace(conds, e.own, columns[i].Ref())
+			continue
+		}
 		e.own = columns[i].Ref()
 		conds[places[i]] = e.condition()
 	}

@@ -36,6 +36,10 @@ var viewQueries = []string{
 	"SELECT f.id, d.id did FROM f LEFT JOIN d ON d.at > f.at + interval '1 day' AND d.at <= f.at + interval '1 day 1 minute' AND f.d % 20 = d.g % 20",
 	"SELECT a.id FROM f a WHERE NOT EXISTS (SELECT FROM f b WHERE b.id > a.id AND b.id - 3 < a.id AND b.s = a.s)",
 	"SELECT a.id, b.id other FROM d a JOIN d b ON b.at >= a.at AND b.at < a.at + interval '90 seconds'",
+	"SELECT f.id, d.id did FROM f JOIN d ON d.at - f.at BETWEEN interval '-3 minutes' AND interval '1 minute'",
+	"SELECT f.id, d.id did FROM f LEFT JOIN d ON 5 > f.id - d.id AND f.id - d.id >= 2",
+	"SELECT f.id, d.id did FROM f FULL JOIN d ON d.at::timestamp BETWEEN f.at - interval '2 minutes' AND f.at",
+	"SELECT id FROM f WHERE NOT EXISTS (SELECT FROM d WHERE d.id * 2 BETWEEN f.d / 2 - 1 AND f.d / 2 + 1)",
 	"SELECT s, x FROM f UNION ALL SELECT s, g FROM d",
 	"SELECT DISTINCT s, d % 7 FROM f",
 	"SELECT d.g, count(*), count(DISTINCT f.s) ds, sum(x) sx, avg(n), min(f.s), max(f.at), sum(f.span) sp FROM f JOIN d ON f.d = d.id GROUP BY 1",
@@ -147,7 +151,7 @@ func TestViewsUnderConcurrentWriters(t *testing.T) {
 			}
 		})
 	}
-	views := createViews(t, session, []string{viewQueries[0], viewQueries[2], viewQueries[3], viewQueries[7], viewQueries[9], viewQueries[15]})
+	views := createViews(t, session, []string{viewQueries[0], viewQueries[2], viewQueries[3], viewQueries[7], viewQueries[9], viewQueries[19]})
 	for until := commits.Load() + 300; commits.Load() < until && !t.Failed(); {
 		mustRun(t, session, "BEGIN")
 		for _, v := range views {
