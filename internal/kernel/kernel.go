@@ -10,14 +10,6 @@ import "os"
 // useAVX2 is set once at start-up; tests also switch it.
 var useAVX2 = hasAVX2() && os.Getenv("TENON_SIMD") != "off"
 
-// InstructionSet names the kernels in use.
-func InstructionSet() string {
-	if useAVX2 {
-		return "AVX2"
-	}
-	return "portable"
-}
-
 // vectorised returns how many of n elements the assembly takes, in blocks.
 func vectorised(n, block int) int {
 	if !useAVX2 {

@@ -298,3 +298,15 @@ func (d *pausingDir) Append(name string, size int64) (vfs.File, error) {
 	}
 	return d.Dir.Append(name, size)
 }
+
+func TestAViewThatFailsKeepsOnlyItsOwnTableFromExpiring(t *testing.T) {
+	_, session := openDir(t, new(vfstest.Dir), engine.Options{})
+	for _, name := range []string{"a", "b"} {
+		mustRun(t, session, fmt.Sprintf("CREATE TABLE %s (at date) WITH (time_column = 'at', retention = '1 day'); INSERT INTO %[1]s VALUES ('2000-01-01')", name))
+	}
+	mustRun(t, session, "CREATE MATERIALIZED VIEW v AS SELECT 100 / count(*) FROM a")
+	if _, err := Query(t.Context(), session, "VACUUM"); err == nil || sqlerr.From(err).Code != sqlerr.DivisionByZero {
+		t.Errorf("VACUUM gave %v", err)
+	}
+	expectRows(t, session, "SELECT (SELECT count(*) FROM a), (SELECT count(*) FROM b), * FROM v", "1\t0\t100")
+}

@@ -38,9 +38,22 @@ func (s *Store) checkRetention() {
 	s.watchRetention(s.Current())
 }
 
-// expire drops the expired partitions of the given tables, or of all. A record would
-// have to name every row, so a checkpoint makes that durable.
-func (s *Store) expire(only map[catalog.TableID]bool) (err error) {
+// expire drops the expired partitions of the given tables, or of all. A view that fails
+// without some rows keeps them, but not those of other tables.
+func (s *Store) expire(only map[catalog.TableID]bool) error {
+	err := s.expireTogether(only)
+	if state := s.Current(); err != nil && len(state.live) > 0 {
+		for id, r := range state.relations {
+			if r.Table.Partitioning.Expires() && (only == nil || only[id]) {
+				_ = s.expireTogether(map[catalog.TableID]bool{id: true}) // the first failure is the one to report
+			}
+		}
+	}
+	return err
+}
+
+// expireTogether makes a checkpoint, as a record would have to name every row.
+func (s *Store) expireTogether(only map[catalog.TableID]bool) (err error) {
 	if s.disk != nil {
 		defer s.disk.removeSpent()
 	}

@@ -41,9 +41,6 @@ type Column struct {
 // OnlyMoments rules out all but dates and timestamps.
 func (c *Column) OnlyMoments() { c.ruledOut |= ^asMoment }
 
-// OnlyNumbers rules out all but numbers.
-func (c *Column) OnlyNumbers() { c.ruledOut |= ^asNumber }
-
 // SetText rules out everything.
 func (c *Column) SetText() { c.seen, c.ruledOut = true, ^kinds(0) }
 
