@@ -18,6 +18,14 @@ linters:
           deny:
             - pkg: unsafe
               desc: use memory.String, memory.Bytes or memory.Cast
+        scenario:
+          files: ["**/internal/scenario/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tenondb/tenon/internal/scenario
+          deny:
+            - pkg: github.com/tenondb/tenon
+              desc: the driver is a client, and shares no code with what it checks
         # Imports point down this list, never up: each rule keeps one layer out
         # of all those below it. Tests may reach up, to run SQL.
         sqltest:
