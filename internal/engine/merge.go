@@ -9,6 +9,8 @@ import (
 	"github.com/tenondb/tenon/internal/hashtable"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/order"
+	"github.com/tenondb/tenon/internal/parallel"
+	"github.com/tenondb/tenon/internal/segment"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
@@ -152,14 +154,20 @@ func (m *merge) write(removed []int64, added []int32) error {
 	loader := t.NewLoader(m.ctx, m.table, threads, m.account)
 	defer loader.Close()
 	columns := &vector.Rows{Len: m.rows.Len, Columns: m.rows.Columns[:len(m.table.Columns)]}
-	appender, batch := loader.NewAppender(), vector.NewBatch(len(columns.Columns))
-	for chunk := range slices.Chunk(added, vector.BatchSize) {
-		columns.View(batch, chunk)
-		if err := appender.Append(0, batch); err != nil {
-			return err
+	// A shorter segment would be copied again.
+	shares := parallel.Threads(max(min(threads, len(added)/(segment.TargetRows/8)), 1))
+	failures := make([]error, shares)
+	shares.Split(len(added), func(share, start, end int) {
+		appender, batch := loader.NewAppender(), vector.NewBatch(len(columns.Columns))
+		for chunk := range slices.Chunk(added[start:end], vector.BatchSize) {
+			columns.View(batch, chunk)
+			if failures[share] = appender.Append(share, batch); failures[share] != nil {
+				return
+			}
 		}
-	}
-	if err := appender.Flush(0); err != nil {
+		failures[share] = appender.Flush(share)
+	})
+	if err := cmp.Or(failures...); err != nil {
 		return err
 	}
 	runs, err := loader.Finish()
