@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -73,8 +72,7 @@ func booleanOption(option *ast.DefElem) (bool, error) {
 	if option.Arg == nil {
 		return true, nil
 	}
-	words := slices.Concat(optionValues(option.Arg), texts(option.Arg.GetTypeName().GetNames())) // a bare word parses as a type
-	value, err := types.Parse(types.Of(types.Bool), strings.Join(words, "."), nil)
+	value, err := types.Parse(types.Of(types.Bool), strings.Join(optionValues(option.Arg), "."), nil)
 	if err != nil {
 		return false, badOption(`parameter "%s" requires a Boolean value`, option.Defname).At(int(option.Location))
 	}

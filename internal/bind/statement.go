@@ -186,7 +186,7 @@ func (b *binder) explain(n *ast.ExplainStmt) (Statement, error) {
 	return explain, err
 }
 
-// options reads the options of COPY or EXPLAIN.
+// options reads the options of COPY, EXPLAIN or WITH.
 func options(nodes []*ast.Node) []format.Option {
 	var list []format.Option
 	for _, node := range nodes {
@@ -210,6 +210,8 @@ func optionValues(node *ast.Node) []string {
 		return []string{"*"}
 	case *ast.Node_List:
 		return texts(n.List.Items)
+	case *ast.Node_TypeName: // how a bare word parses after "=", and json as pg_catalog.json
+		return []string{strings.TrimPrefix(strings.Join(texts(n.TypeName.Names), "."), "pg_catalog.")}
 	}
 	return nil
 }

@@ -31,13 +31,16 @@ func (b *binder) setSubscriptionOptions(s *catalog.Subscription, given []format.
 		}
 	}
 	err := format.Setters{
-		"table":       text(func(v string) bool { b.setSubscribedTable(s, v); return true }, ""),
-		"schema":      text(func(v string) bool { s.Schema = canonicalSchema(v); return b.Catalog.HasSchema(s.Schema) }, "a schema that exists"),
+		"table": text(func(v string) bool { b.setSubscribedTable(s, v); return true }, ""),
+		"schema": text(func(v string) bool {
+			s.Schema = canonicalSchema(cmp.Or(v, catalog.Public))
+			return b.Catalog.HasSchema(s.Schema)
+		}, "a schema that exists"),
 		"table_field": format.SetText(&s.TableField),
 		"delete_when": format.SetText(&s.DeleteWhen),
 		"query":       format.SetText(&s.Query),
 		"format": text(func(v string) bool {
-			s.Format = catalog.MessageFormat(strings.ToLower(v))
+			s.Format = cmp.Or(catalog.MessageFormat(strings.ToLower(v)), catalog.JSONMessages)
 			return slices.Contains([]catalog.MessageFormat{catalog.JSONMessages, catalog.CSVMessages, catalog.AvroMessages, catalog.DebeziumMessages}, s.Format)
 		}, "json, csv, avro or debezium"),
 		"schema_registry": text(func(v string) bool {
@@ -55,10 +58,10 @@ func (b *binder) setSubscriptionOptions(s *catalog.Subscription, given []format.
 			}
 			return true
 		}, ""),
-		"start": text(func(v string) bool { return b.setStart(s, v) }, `earliest, latest, a time, or offsets such as {"0": 500}`),
+		"start": text(func(v string) bool { return b.setStart(s, cmp.Or(v, "earliest")) }, `earliest, latest, a time, or offsets such as {"0": 500}`),
 		"batch_size": text(func(v string) bool {
 			s.BatchSize, _ = strconv.Atoi(v) // 0 if it is no number
-			return s.BatchSize >= 1 && s.BatchSize <= maxBatchSize
+			return v == "" || s.BatchSize >= 1 && s.BatchSize <= maxBatchSize
 		}, "a whole number from 1 to "+strconv.Itoa(maxBatchSize)),
 		"enabled": func(o format.Option) error {
 			enabled, err := o.Bool()

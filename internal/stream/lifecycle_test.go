@@ -39,6 +39,20 @@ func TestReadersFollowTheCommittedCatalog(t *testing.T) {
 	s.settled(allIDs+"; SELECT messages, rejected FROM sys.subscriptions", "1 2 3 4|1")
 }
 
+func TestOptionsMayBeBareWordsOrEmpty(t *testing.T) {
+	const options = "SELECT state, format, schema_name, table_name FROM sys.subscriptions"
+	s := onFake(t)
+	s.run("CREATE TABLE t (id int PRIMARY KEY); CREATE SCHEMA other; CREATE TABLE other.t (id int PRIMARY KEY)")
+	s.send(`{"id": 1}`)
+	s.subscribe("table = other.t, format = json, start = latest, batch_size = 5, enabled = off")
+	s.expect(options, "disabled|json|other|t")
+	s.expectError("ALTER SUBSCRIPTION s SET (enabled = maybe)", "42601")
+	s.run("ALTER SUBSCRIPTION s SET (format = debezium)")
+	s.run("ALTER SUBSCRIPTION s SET (schema = '', format = '', start = '', batch_size = '', enabled = on)")
+	s.settled(allIDs, "1")
+	s.await(options, "running|json|public|t")
+}
+
 func TestAQueryThatNoLongerFitsRejectsNothing(t *testing.T) {
 	s := onFake(t)
 	s.run("CREATE TABLE t (id int); CREATE TABLE k AS SELECT 10 AS n")
