@@ -47,7 +47,7 @@ func (b *binder) planPage(l *limit, node plan.Node, order []plan.SortKey) (plan.
 			return nil, nil, err
 		}
 		var after expr.After
-		for i, key := range order {
+		for i, key := range withoutNeedlessID(node, order, last) {
 			after.Parts = append(after.Parts, expr.AfterPart{Column: key.Column.Ref(), Value: expr.Const(key.Column.Type, last[i]), Descending: key.Descending, NullsFirst: key.NullsFirst})
 		}
 		node, l.offset = filter(node, after.Expr()), null(bigintType)
@@ -63,6 +63,32 @@ func (b *binder) planPage(l *limit, node plan.Node, order []plan.SortKey) (plan.
 	}
 	l.count = expr.Bigint(rows)
 	return node, order, nil
+}
+
+// withoutNeedlessID drops the hidden id that ends an order, if the keys before it hold a
+// unique index and none of those is NULL in the last row. An update gives that row a
+// greater id, by which it would come again.
+func withoutNeedlessID(node plan.Node, order []plan.SortKey, last []types.Value) []plan.SortKey {
+	end := len(order) - 1
+	if end < 1 {
+		return order
+	}
+	id := provenanceOf(node, order[end].Column.ID)
+	if id.scan == nil || id.column() != nil {
+		return order
+	}
+	known := map[int]bool{}
+	for i, key := range order[:end] {
+		if from := provenanceOf(node, key.Column.ID); from.sameTable(id) && !last[i].Null {
+			known[from.field] = true
+		}
+	}
+	for _, index := range id.scan.Table.Indexes {
+		if index.Unique && !slices.ContainsFunc(index.Fields, func(field int) bool { return !known[field] }) {
+			return order[:end]
+		}
+	}
+	return order
 }
 
 // dependsOnRowOrder reports whether the order in which rows arrive may decide which

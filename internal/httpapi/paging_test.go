@@ -84,6 +84,29 @@ func TestPagesInTheOrderOfAFloatSum(t *testing.T) {
 	}
 }
 
+func TestPagesByAUniqueIndexRepeatNoUpdatedRow(t *testing.T) {
+	s := start(t, "")
+	s.exec(pagedTables + `;
+		CREATE MATERIALIZED VIEW wide AS SELECT o.id, n, "Mixed" FROM orders o LEFT JOIN lines l ON l.id = o.id;
+		CREATE UNIQUE INDEX ON wide (id, n);
+		CREATE TABLE loose (k int UNIQUE, v int);
+		INSERT INTO loose VALUES (NULL, 1), (NULL, 2), (1, 3), (2, 4)`)
+	for sql, want := range map[string]string{
+		`SELECT id, n FROM wide WHERE n > 0 ORDER BY id, n`:           "1,1 1,2 1,3 4,1 4,2",
+		`SELECT id, n FROM wide WHERE n > 0 ORDER BY id DESC, n DESC`: "4,2 4,1 1,3 1,2 1,1",
+		`SELECT v FROM loose ORDER BY k`:                              "1 2 3 4", // NULLs tie
+	} {
+		all, token := s.page(queryField(sql), 1, "")
+		for rows := all; token != "" && len(all) < 10; all = append(all, rows...) {
+			s.exec(`UPDATE orders SET "Mixed" = "Mixed" + 1; UPDATE loose SET k = k WHERE k > 0`)
+			rows, token = s.page(queryField(sql), 1, token)
+		}
+		if got := strings.Join(all, " "); got != want {
+			t.Errorf("%s\n got %s\nwant %s", sql, got, want)
+		}
+	}
+}
+
 func TestPageTokenOutlivesRestart(t *testing.T) {
 	dir, query := t.TempDir(), queryField(`SELECT id FROM orders`)
 	s := start(t, dir)
