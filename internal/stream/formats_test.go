@@ -114,6 +114,27 @@ func TestDebezium(t *testing.T) {
 	}
 }
 
+func TestDebeziumInfiniteTimestamps(t *testing.T) {
+	s := onFake(t)
+	s.run("CREATE TABLE t (since timestamp PRIMARY KEY, until timestamp)")
+	s.subscribe("table = 't', format = 'debezium'")
+	s.send(`{"schema": {"fields": [{"field": "after", "fields": [
+		{"name": "io.debezium.time.Timestamp", "field": "since"}, {"name": "io.debezium.time.MicroTimestamp", "field": "until"}]}]},
+		"payload": ` + changeEvent("c", "null", `{"since": -9223372036832400000, "until": 9223372036825200000}`) + "}")
+	s.settled("TABLE t", "-infinity|infinity")
+}
+
+func TestDebeziumIsFilteredByDeleteWhen(t *testing.T) {
+	s := onFake(t)
+	s.run("CREATE TABLE t (id int PRIMARY KEY)")
+	s.subscribe("table = 't', format = 'debezium', delete_when = $$value->>'state' <> 'open'$$, query = $$SELECT (value->>'id')::int FROM message$$")
+	for id := range 3 {
+		s.send(changeEvent("c", "null", fmt.Sprintf(`{"id": %d, "state": "open"}`, id)))
+	}
+	s.send(changeEvent("u", "null", `{"id": 0, "state": "shut"}`), changeEvent("d", `{"id": 1}`, "null"))
+	s.settled(allIDs, "2")
+}
+
 func TestDebeziumSchemasGiveTypes(t *testing.T) {
 	const table = "CREATE TABLE t (day date PRIMARY KEY, at timestamp, price numeric(9, 2), ratio numeric, doc jsonb)"
 	const want = `2022-01-08|2022-01-08 00:00:00.000001|-1.28|0.258|{"a": 1}`

@@ -45,8 +45,20 @@ const (
 	connectJSON            = "io.debezium.data.Json"
 )
 
+// Debezium sends PostgreSQL's infinite timestamps as its JDBC driver has them, whatever the unit.
+const (
+	debeziumInfinity    = 9223372036825200000
+	debeziumNegInfinity = -9223372036832400000
+)
+
 // appendJSON appends a count as the string that its type reads.
 func (m moment) appendJSON(dst []byte, count int64) ([]byte, error) {
+	switch {
+	case m.as == types.Timestamp && count == debeziumInfinity:
+		return append(dst, `"infinity"`...), nil
+	case m.as == types.Timestamp && count == debeziumNegInfinity:
+		return append(dst, `"-infinity"`...), nil
+	}
 	t, value := types.Of(m.as), count
 	if m.nanos == 1 {
 		value, _ = types.FloorDiv(count, micro)
