@@ -6,6 +6,7 @@ import (
 	"github.com/tenondb/tenon/internal/bind"
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/stream/decode"
 	"github.com/tenondb/tenon/internal/vector"
@@ -68,7 +69,9 @@ func (b *batch) write(start, end int) error {
 		return nil
 	}
 	if b.rules.DeleteWhen != nil {
-		err := b.in.Matching(b.rules.DeleteWhen, b.asTable(numbers), func(number int64) { b.deletes[number] = true })
+		err := b.evaluate(numbers, func(messages format.Table) error {
+			return b.in.Matching(b.rules.DeleteWhen, messages, func(number int64) { b.deletes[number] = true })
+		})
 		if err != nil {
 			return err
 		}
@@ -168,7 +171,12 @@ func (b *batch) shapeByQuery(name catalog.Name, numbers []int) (*catalog.Table, 
 	if others == nil {
 		return b.shapeByName(name, tombstones)
 	}
-	table, rows, err := b.in.Shape(bind.Feed{Table: name, Rows: b.asTable(others), Query: b.rules.Query})
+	var table *catalog.Table
+	var rows *vector.Rows
+	err := b.evaluate(others, func(messages format.Table) (err error) {
+		table, rows, err = b.in.Shape(bind.Feed{Table: name, Rows: messages, Query: b.rules.Query})
+		return err
+	})
 	if err != nil || tombstones == nil {
 		return table, rows, err
 	}

@@ -137,6 +137,28 @@ func TestQuerySeesOneMessageAtATime(t *testing.T) {
 	}
 }
 
+func TestAValueThatIsNotSupportedIsRejectedAlone(t *testing.T) {
+	const query = "query = $$SELECT (value->>'id')::int, (value->>'v')::%s::text FROM message$$"
+	for name, c := range map[string]struct{ view, options, good, bad, code string }{
+		"numeric":     {options: fmt.Sprintf(query, "numeric"), good: "1", bad: "NaN", code: "0A000"},
+		"array":       {options: fmt.Sprintf(query, "int[]"), good: "{1}", bad: "{{1},{2}}", code: "0A000"},
+		"regclass":    {options: fmt.Sprintf(query, "regclass"), good: "t", bad: "absent", code: "42P01"},
+		"delete_when": {options: "delete_when = $$(value->>'v')::interval < '0'$$", good: "1 day", bad: "infinity", code: "0A000"},
+		"view":        {view: "CREATE MATERIALIZED VIEW m AS SELECT v::numeric(9, 2) FROM t", options: "format = 'json'", good: "1", bad: "NaN", code: "0A000"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := onFake(t)
+			s.run("CREATE TABLE t (id int PRIMARY KEY, v text); " + c.view)
+			for id, v := range []string{c.good, c.bad, c.good} {
+				s.send(fmt.Sprintf(`{"id": %d, "v": %q}`, id, v))
+			}
+			s.subscribe("table = 't', " + c.options)
+			s.settled(allIDs, "0 2")
+			s.expect(rejections, "1|"+c.code)
+		})
+	}
+}
+
 func TestAMessageThatFailsALiveViewIsRejectedAlone(t *testing.T) {
 	s := onFake(t)
 	s.run("CREATE TABLE t (id int PRIMARY KEY); CREATE MATERIALIZED VIEW v AS SELECT id, 12 / (id - 3) AS share FROM t")

@@ -2,15 +2,12 @@ package stream
 
 import (
 	"context"
-	"errors"
 	"maps"
-	"slices"
 
 	"github.com/tenondb/tenon/internal/bind"
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/sqlerr"
-	"github.com/tenondb/tenon/internal/store"
 )
 
 // A writer commits batches of one subscription, each with the offsets that follow it.
@@ -27,28 +24,24 @@ func newWriter(db *engine.Database, s *catalog.Subscription, p engine.Progress) 
 	return &writer{db: db, subscription: s, rules: rules, progress: p, readers: map[string]*readers{}}, err
 }
 
-// blamesMessage reports whether an error comes of the data. All others, such as a full
-// disk or a query that no longer fits its tables, would befall any message.
-func blamesMessage(err error) bool {
-	if err == nil || errors.Is(err, store.ErrConflict) {
-		return false
-	}
-	return slices.Contains([]sqlerr.Code{"21", "22", "23", "54"}, sqlerr.From(err).Code[:2])
-}
-
 // commit writes the messages, or the first of them if it fails. A failure at the commit
 // itself, as of a live view, can only be traced to its message by committing halves.
 func (w *writer) commit(ctx context.Context, messages []message) error {
 	var next engine.Progress
+	written := false
 	err := w.db.Ingest(ctx, func(in *engine.Ingestion) error {
 		b := newBatch(w, in, messages)
-		if err := b.writeOrReject(0, len(messages)); err != nil {
+		err := b.writeOrReject(0, len(messages))
+		if written = err == nil; !written {
 			return err
 		}
 		var rejected []engine.Rejection
 		next, rejected = b.outcome()
 		return in.Record(w.subscription, next, rejected)
 	})
+	if written {
+		err = atCommit(err)
+	}
 	switch {
 	case err == nil:
 		w.progress = next
