@@ -3,6 +3,7 @@ package stream
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"math/big"
 	"net/http"
 	"net/http/httptest"
@@ -44,6 +45,8 @@ func (s *scene) serveSchemas(schemas ...string) *registry {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		case request.URL.Path == "/subjects/money/versions/1":
 			_ = json.NewEncoder(w).Encode(map[string]string{"schema": moneySchema})
+		case id > math.MaxInt32:
+			http.NotFound(w, request)
 		case id < 1 || id > len(schemas):
 			http.Error(w, `{"error_code": 40403, "message": "Schema not found"}`, http.StatusNotFound)
 		default:
@@ -85,11 +88,11 @@ func TestAvro(t *testing.T) {
 	full := r.encode(s, 3, object{"id": 1, "price": big.NewRat(-1234, 100), "cost": nil, "at": at, "day": at, "tags": []string{"a", "b"},
 		"raw": []byte{0, 255}, "size": "L", "more": map[string]float64{"x": 1.5}})
 	s.produce(&kgo.Record{Key: make([]byte, 8), Value: full}, &kgo.Record{Value: r.encode(s, 2, object{"id": 2})}, &kgo.Record{Value: r.encode(s, 2, object{"id": 3})},
-		&kgo.Record{Key: r.encode(s, 1, 3)}, record("{}"), record("\x00\x00\x00\x00\x09"), &kgo.Record{Value: full[:len(full)-3]})
+		&kgo.Record{Key: r.encode(s, 1, 3)}, record("{}"), record("\x00\x00\x00\x00\x09"), &kgo.Record{Value: full[:len(full)-3]}, record("\x00\xff\x00\x00\x01"))
 	s.await("SELECT state, rejected, strpos(error || schema_registry, 'hunter2') FROM sys.subscriptions", "retrying|0|0")
 	r.down.Store(false)
 	s.settled("SELECT * FROM t ORDER BY 1", `1|-12.34|NULL|2026-03-04 05:06:07.008+00|2026-03-04|{a,b}|\x00ff|L|{"x": 1.5} 2`+strings.Repeat("|NULL", 8))
-	s.expect(rejections, "4|22P04 5|22P04 6|22P04")
+	s.expect(rejections, "4|22P04 5|22P04 6|22P04 7|22P04")
 	s.await(state, "running")
 }
 

@@ -12,10 +12,11 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 )
 
-// A message for a schema registry starts with a zero byte and its schema's id.
+// A message for a schema registry starts with a zero byte and its schema's id, which is
+// a signed integer and never negative. Asked for a greater one, a registry need not say 40403.
 const frameBytes = 5
 
-func isFramed(data []byte) bool { return len(data) >= frameBytes && data[0] == 0 }
+func isFramed(data []byte) bool { return len(data) >= frameBytes && data[0] == 0 && data[1] < 0x80 }
 
 func schemaID(framed []byte) uint32 { return binary.BigEndian.Uint32(framed[1:]) }
 
