@@ -52,6 +52,20 @@ func skipSpace(s string) string {
 	return s
 }
 
+// closingQuote returns where the string that starts at a quote ends.
+func closingQuote(s string, at int) int {
+	for {
+		at += 1 + strings.IndexByte(s[at+1:], '"')
+		escapes := 0
+		for s[at-1-escapes] == '\\' {
+			escapes++
+		}
+		if escapes%2 == 0 {
+			return at
+		}
+	}
+}
+
 // cut splits the first value from s, and drops the comma or colon after it.
 func cut(s string) (value, rest string) {
 	depth, end := 0, 0
@@ -59,11 +73,7 @@ scan:
 	for ; end < len(s); end++ {
 		switch s[end] {
 		case '"':
-			for end++; s[end] != '"'; end++ {
-				if s[end] == '\\' {
-					end++
-				}
-			}
+			end = closingQuote(s, end)
 		case '[', '{':
 			depth++
 		case ']', '}':
@@ -105,9 +115,13 @@ func Members(value string) iter.Seq2[string, string] {
 			return
 		}
 		for s := skipSpace(skipSpace(value)[1:]); s[0] != '}'; {
-			var key, member string
-			key, s = cut(s)
-			if member, s = cut(s); !yield(Unquote(key), member) {
+			end := closingQuote(s, 0)
+			key := s[1:end]
+			if strings.IndexByte(key, '\\') >= 0 {
+				key = Unquote(s[:end+1])
+			}
+			var member string
+			if member, s = cut(skipSpace(skipSpace(s[end+1:])[1:])); !yield(key, member) {
 				return
 			}
 		}
