@@ -52,7 +52,7 @@ apply to that Tenon. A wrong answer gives exit status 1.`,
 }
 
 func (c *driveCommand) run(ctx context.Context, path string) error {
-	driver, err := scenario.Load(path, c.overrides)
+	driver, err := scenario.Load(path, c.overrides, c.json, c.html)
 	if err != nil {
 		return sqlerr.New(sqlerr.ConfigFileError, "%v", err)
 	}

@@ -33,8 +33,9 @@ type Driver struct {
 	shapes   []*model.Shape
 }
 
-// Load reads a configuration, with each KEY=VALUE applied, and its scenario.
-func Load(path string, overrides []string) (*Driver, error) {
+// Load reads a configuration, with each KEY=VALUE applied, and its scenario. It checks the
+// paths to which the caller will write reports, lest a long run be lost at its end.
+func Load(path string, overrides []string, reports ...string) (*Driver, error) {
 	c, err := config.Load(path, overrides)
 	if err != nil {
 		return nil, err
@@ -50,10 +51,26 @@ func Load(path string, overrides []string) (*Driver, error) {
 	if d.shapes, err = d.scenario.Shapes(c.QueryDepth); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return d, checkDistinct(path, c.ScenarioFile, c.MessageFile, c.QueryFile)
+	for _, report := range reports {
+		if err := checkPlace(report); err != nil {
+			return nil, err
+		}
+	}
+	return d, checkDistinct(append([]string{path, c.ScenarioFile, c.MessageFile, c.QueryFile}, reports...)...)
 }
 
-// checkDistinct keeps an output from overwriting an input, or the other output.
+// checkPlace refuses a path at which there can be no file.
+func checkPlace(path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fmt.Errorf("cannot write to %s: it is a directory", path)
+	}
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return fmt.Errorf("cannot write to %s: there is no directory %s", path, filepath.Dir(path))
+	}
+	return nil
+}
+
+// checkDistinct keeps an output from overwriting an input, or another output.
 func checkDistinct(paths ...string) error {
 	seen := map[string]bool{}
 	for _, path := range paths {
@@ -62,7 +79,7 @@ func checkDistinct(paths ...string) error {
 			return err
 		}
 		if seen[whole] && path != "" && path != os.DevNull {
-			return fmt.Errorf("%s is named twice among the configuration, scenarioFile, messageFile and queryFile", path)
+			return fmt.Errorf("%s is named twice among the configuration, scenarioFile, messageFile, queryFile and the reports", path)
 		}
 		seen[whole] = true
 	}

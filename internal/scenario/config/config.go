@@ -187,6 +187,8 @@ func (c *Config) settle() error {
 		return errors.New("messageTopic and queryTopic must differ")
 	case c.MessageFile != "" && c.Target.Kind != None:
 		return errors.New("a target reads the message topic, so with messageFile the target must be none")
+	case c.QueryDepth == 0 && c.Target.Kind != None:
+		return errors.New("queryDepth 0 asks nothing, so any target would pass; raise it, or set target to none")
 	case c.Preload && (c.Rate > 0 || restURL && c.Setup.Kind == ""):
 		return errors.New("preload needs no rate, and a target that the driver starts")
 	case c.Setup.Kind != "" && (!restURL || c.Setup.Kind != Tenon || c.Setup.URL == nil):

@@ -25,6 +25,7 @@ func TestErrors(t *testing.T) {
 		"zzz = 1":                               "the keys are clients, ",
 		"deleteRatio = NaN":                     "c:3: deleteRatio must be a number from 0 to 1",
 		"randomSeed = 9223372036854775808":      "c:3: randomSeed must be a whole number",
+		"queryDepth = 0":                        "asks nothing",
 		"partitions = 0":                        "from 1 to 1024",
 		"prettyJson = yes":                      "true or false",
 		`queryFile = \u12`:                      "c:3: expected KEY = VALUE",
