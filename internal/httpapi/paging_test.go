@@ -97,9 +97,10 @@ func TestPagesByAUniqueIndexRepeatNoUpdatedRow(t *testing.T) {
 		`SELECT v FROM loose ORDER BY k`:                              "1 2 3 4", // NULLs tie
 	} {
 		all, token := s.page(queryField(sql), 1, "")
-		for rows := all; token != "" && len(all) < 10; all = append(all, rows...) {
+		for token != "" && len(all) < 10 {
 			s.exec(`UPDATE orders SET "Mixed" = "Mixed" + 1; UPDATE loose SET k = k WHERE k > 0`)
-			rows, token = s.page(queryField(sql), 1, token)
+			rows, next := s.page(queryField(sql), 1, token)
+			all, token = append(all, rows...), next
 		}
 		if got := strings.Join(all, " "); got != want {
 			t.Errorf("%s\n got %s\nwant %s", sql, got, want)
