@@ -219,7 +219,7 @@ func (c *aggregateCall) binary() Aggregation {
 	case "percentile_cont", "percentile_disc":
 		return c.percentile(x, y)
 	case "earliest_by", "latest_by":
-		c.require(isMoment(y.Type) || y.Type.IsInteger())
+		c.require(y.Type.IsMoment() || y.Type.IsInteger())
 		x = c.typed(x)
 		return single(c.name, x.Type, y, x)
 	}

@@ -32,10 +32,6 @@ func isExact(t types.Type) bool { return t.IsInteger() || t.ID == types.Numeric 
 
 func isNumber(t types.Type) bool { return category(t.ID) == types.Float8 }
 
-func isMoment(t types.Type) bool {
-	return t.ID == types.Date || t.ID == types.Timestamp || t.ID == types.Timestamptz
-}
-
 // numberRank orders numbers so that each converts implicitly to those above it.
 var numberRank = [...]int{types.Int2: 1, types.Int4: 2, types.Int8: 3, types.Numeric: 4, types.Float4: 5, types.Float8: 6}
 
@@ -48,7 +44,7 @@ func canCast(from, to types.Type, context CastContext) bool {
 		return true
 	case isNumber(from) && isNumber(to):
 		return numberRank[from.ID] < numberRank[to.ID] || context >= Assignment
-	case isMoment(from) && isMoment(to):
+	case from.IsMoment() && to.IsMoment():
 		return from.ID < to.ID || context >= Assignment
 	case to.IsText(), pair(types.JSON, types.JSONB), pair(types.JSONB, types.JSON), pair(types.Interval, types.Time),
 		pair(types.Timestamp, types.Time), pair(types.Timestamptz, types.Time):

@@ -104,7 +104,7 @@ func holdAlike(l, r *Expr, env *Env) (_, _ *Expr, err error) {
 // convertExactly returns a constant as type t, if that loses nothing.
 func convertExactly(e *Expr, t types.Type, env *Env) (*Expr, bool) {
 	zoned := e.Type.ID == types.Timestamptz || t.ID == types.Timestamptz
-	if e.Op != OpConst || (!isExact(e.Type) || !isExact(t)) && (!isMoment(t) || zoned) {
+	if e.Op != OpConst || (!isExact(e.Type) || !isExact(t)) && (!t.IsMoment() || zoned) {
 		return nil, false
 	}
 	converted := cast(e, t, castChecked, env)

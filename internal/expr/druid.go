@@ -156,9 +156,9 @@ func DruidOperator(symbol string, left, right *Expr, env *Env) (e *Expr, err err
 	if right, err = ReadAs(right, left.Type, symbol == "=", env); err != nil {
 		return nil, err
 	}
-	if compares && isMoment(left.Type) && isNumber(right.Type) {
+	if compares && left.Type.IsMoment() && isNumber(right.Type) {
 		right, err = TryCast(right, timestamptzType, env)
-	} else if compares && isNumber(left.Type) && isMoment(right.Type) {
+	} else if compares && isNumber(left.Type) && right.Type.IsMoment() {
 		left, err = TryCast(left, timestamptzType, env)
 	}
 	if err != nil {

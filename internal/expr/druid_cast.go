@@ -19,19 +19,19 @@ func TryCast(e *Expr, to types.Type, env *Env) (_ *Expr, err error) {
 	switch from := e.Type; {
 	case e.isNull():
 		return Const(to, types.Null), nil
-	case from == to, heldAlike(from, to), isMoment(from) && isMoment(to), isExact(from) && (to == float8Type || to == textType):
+	case from == to, heldAlike(from, to), from.IsMoment() && to.IsMoment(), isExact(from) && (to == float8Type || to == textType):
 		return Coerce(e, to, Explicit, env)
-	case isMoment(from) && isNumber(to):
+	case from.IsMoment() && isNumber(to):
 		e, err = Call("timestamp_to_millis", []*Expr{e}, env)
-	case isMoment(from) && to.IsText():
+	case from.IsMoment() && to.IsText():
 		pattern := "yyyy-MM-dd HH:mm:ss"
 		if from.ID == types.Date {
 			pattern = "yyyy-MM-dd"
 		}
 		return Call("time_format", []*Expr{e, textConst(pattern)}, env)
-	case from.IsText() && isMoment(to):
+	case from.IsText() && to.IsMoment():
 		e, err = Call("time_parse", []*Expr{e}, env)
-	case isNumber(from) && isMoment(to):
+	case isNumber(from) && to.IsMoment():
 		if e, err = TryCast(e, int8Type, env); err == nil {
 			e, err = Call("millis_to_timestamp", []*Expr{e}, env)
 		}

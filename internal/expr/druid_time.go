@@ -161,7 +161,7 @@ func timeExtract(args []*Expr, env *Env) (*Expr, error) {
 		return nil, sqlerr.Unsupported("time_extract, other than of a constant unit and zone,")
 	}
 	t, unit := args[0], strings.ToLower(args[1].Value.Str)
-	if timeFields[unit] != nil && isMoment(t.Type) {
+	if timeFields[unit] != nil && t.Type.IsMoment() {
 		return resolve("time field", append([]*Expr{t, textConst(unit)}, args[2:]...), env)
 	}
 	var err error

@@ -77,17 +77,6 @@ func distinct(columns []expr.Column) (out []expr.Column) {
 	return out
 }
 
-func partition[T any](items []T, test func(T) bool) (yes, no []T) {
-	for _, item := range items {
-		if test(item) {
-			yes = append(yes, item)
-		} else {
-			no = append(no, item)
-		}
-	}
-	return yes, no
-}
-
 func mapped[From, To any](items []From, f func(From) To) []To {
 	out := make([]To, len(items))
 	for i, item := range items {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/types"
 )
@@ -65,7 +66,7 @@ func (g *grouping) addCall(from *feed, c call, arg expr.Column) (field int) {
 func (c *compiler) aggregate(n *plan.Aggregate) node {
 	input := c.convert(n.Input)
 	// A key that has several forms is grouped by what they share, and shown as any of them.
-	shown, plain := partition(distinct(c.columns(n.Keys)), func(key expr.Column) bool { return key.Type.NeedsKey() })
+	shown, plain := lists.Partition(distinct(c.columns(n.Keys)), func(key expr.Column) bool { return key.Type.NeedsKey() })
 	input, keys := c.withValues(input, slices.Concat(plan.Refs(plain), mapped(plan.Refs(shown), expr.SortKey))...)
 	g := c.newGrouping(input, keys)
 	g.stage.alwaysOne = len(keys) == 0

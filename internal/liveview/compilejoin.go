@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/types"
 )
@@ -121,7 +122,7 @@ func (c *compiler) plain(s side, conds []*expr.Expr) *stored {
 
 func (c *compiler) sidedJoin(kind plan.JoinKind, left, right side, conds []*expr.Expr, mark expr.Column) *sided {
 	own := setOf(right.columns())
-	rightOnly, conds := partition(comparableKeys(conds), own.covers)
+	rightOnly, conds := lists.Partition(comparableKeys(conds), own.covers)
 	if len(rightOnly) > 0 {
 		right.node = where(right.node, rightOnly...)
 	}

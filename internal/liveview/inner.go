@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 )
 
@@ -100,7 +101,7 @@ func joinAll(p *planner, rows plan.Node, searches []search, conds []*expr.Expr) 
 		var now, later []*expr.Expr
 		for i, s := range searches {
 			known := setOf(rows.Columns(), s.input.columns())
-			ready, rest := partition(conds, func(cond *expr.Expr) bool { return known.covers(cond) && (len(searches) == 1 || isSafe(cond)) })
+			ready, rest := lists.Partition(conds, func(cond *expr.Expr) bool { return known.covers(cond) && (len(searches) == 1 || isSafe(cond)) })
 			if score := narrowing(s.input, ready); score > best {
 				next, best, now, later = i, score, ready, rest
 			}

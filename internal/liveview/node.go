@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 )
 
@@ -61,7 +62,7 @@ type searchableFiltered struct{ filtered[searchable] }
 func (n *searchableFiltered) identity() []expr.Column { return n.input.identity() }
 
 func (n *searchableFiltered) find(p *planner, at moment, from plan.Node, conds []*expr.Expr) plan.Node {
-	early, late := partition(conds, isSafe)
+	early, late := lists.Partition(conds, isSafe)
 	return filter(n.input.find(p, at, from, early), slices.Concat(n.conds, late)...)
 }
 
@@ -86,7 +87,7 @@ type searchableComputed struct{ computed[searchable] }
 func (n *searchableComputed) identity() []expr.Column { return n.input.identity() }
 
 func (n *searchableComputed) find(p *planner, at moment, from plan.Node, conds []*expr.Expr) plan.Node {
-	late, early := partition(conds, setOf(n.added).touches)
+	late, early := lists.Partition(conds, setOf(n.added).touches)
 	return filter(extend(n.input.find(p, at, from, early), n.added, n.exprs), late...)
 }
 

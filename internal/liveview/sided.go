@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 )
 
@@ -96,7 +97,7 @@ func (n *sided) matchedOnly(p *planner, at moment) plan.Node {
 		return nil
 	}
 	right := setOf(n.right.cols)
-	linking, leftOnly := partition(n.conds, right.touches)
+	linking, leftOnly := lists.Partition(n.conds, right.touches)
 	var keys []equality
 	for _, cond := range linking {
 		if e, ok := equalityOf(cond, right); ok && e.own.Op == expr.OpColumn {
@@ -135,14 +136,14 @@ func (n *sided) byKeys(p *planner, at moment, changed plan.Node, keys []equality
 }
 
 func (n *sided) find(p *planner, at moment, from plan.Node, conds []*expr.Expr) plan.Node {
-	late, early := partition(conds, setOf(n.own()).touches)
-	strict, _ := partition(late, func(cond *expr.Expr) bool { return cond.Op != expr.OpNotDistinct })
+	late, early := lists.Partition(conds, setOf(n.own()).touches)
+	strict, _ := lists.Partition(late, func(cond *expr.Expr) bool { return cond.Op != expr.OpNotDistinct })
 	if n.kind == plan.LeftJoin && narrowing(n.right, strict) > narrowing(n.left, early) {
 		// No padded row meets such a condition.
 		return (&inner{[]searchable{n.right, n.left}, n.conds}).find(p, at, from, conds)
 	}
 	if n.kind == plan.SemiJoin || n.kind == plan.AntiJoin {
-		early, late = partition(conds, isSafe)
+		early, late = lists.Partition(conds, isSafe)
 	}
 	rows := n.left.find(p, at, from, early)
 	if at == kept && p.hasChanged(n.right) {

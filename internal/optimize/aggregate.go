@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 )
 
@@ -60,7 +61,7 @@ func (o *optimizer) simplifyAggregate(node plan.Node) plan.Node {
 //	Aggregate k: count(DISTINCT x), sum(y)  =>  Aggregate k: count(x), sum(s)
 //	                                              Aggregate k, x: s = sum(y)
 func (o *optimizer) splitDistinct(n *plan.Aggregate) plan.Node {
-	distinct, others := partition(n.Calls, func(call plan.AggCall) bool { return call.Distinct })
+	distinct, others := lists.Partition(n.Calls, func(call plan.AggCall) bool { return call.Distinct })
 	if len(distinct) == 0 || !all(others, decomposable) || !all(distinct, func(call plan.AggCall) bool {
 		return (call.Func == "count" || call.Func == "sum") && call.Filter.ID == 0 && slices.Equal(call.Args, distinct[0].Args)
 	}) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 )
 
@@ -118,7 +119,7 @@ func (p puller) pull(node plan.Node) (_ plan.Node, conds []*expr.Expr, ok bool) 
 	switch n := node.(type) {
 	case *plan.Filter:
 		n.Input, conds, ok = p.pull(n.Input)
-		pulled, kept := partition(conjuncts(n.Conds), p.outer.touches)
+		pulled, kept := lists.Partition(conjuncts(n.Conds), p.outer.touches)
 		return filter(n.Input, kept), append(conds, pulled...), ok && !slices.ContainsFunc(pulled, (*expr.Expr).Volatile)
 	case *plan.Project:
 		if n.Input, conds, ok = p.pull(n.Input); !ok || p.readsOuter(n) {
@@ -160,7 +161,7 @@ func (p puller) pullFromJoin(n *plan.Join) (_ plan.Node, conds []*expr.Expr, ok 
 	}
 	var fromRight, own []*expr.Expr
 	n.Right, fromRight, ok = p.pull(n.Right)
-	own, n.Conds = partition(conjuncts(n.Conds), p.outer.touches)
+	own, n.Conds = lists.Partition(conjuncts(n.Conds), p.outer.touches)
 	return n, slices.Concat(conds, fromRight, own), ok
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 )
 
@@ -41,7 +42,7 @@ func (s columnSet) touches(e *expr.Expr) bool {
 }
 
 func (s columnSet) keep(columns []expr.Column) []expr.Column {
-	kept, _ := partition(columns, func(c expr.Column) bool { return s.has(c.ID) })
+	kept, _ := lists.Partition(columns, func(c expr.Column) bool { return s.has(c.ID) })
 	return kept
 }
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
@@ -135,7 +136,7 @@ func (o *optimizer) estimateScan(n *plan.Scan) float64 {
 	share := o.scanSelectivity(n, n.Conds)
 	// Conditions on a column alone shrink its domain, and reach its join partners too.
 	for _, c := range n.Cols {
-		if own, _ := partition(n.Conds, setOf([]expr.Column{c}).covers); len(own) > 0 {
+		if own, _ := lists.Partition(n.Conds, setOf([]expr.Column{c}).covers); len(own) > 0 {
 			whole, scan := o.columns[c.ID], *n
 			o.setDomain(c, rows, func() float64 { return whole.domain() * o.sampledOr(&scan, own, 1/whole.domain()) })
 		}

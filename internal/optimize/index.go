@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/vector"
 )
@@ -146,7 +147,7 @@ func (o *optimizer) seekByIndex(n *plan.Scan) plan.Node {
 	}
 	scan := *n
 	join := &plan.Join{Estimate: n.Estimate, Left: o.estimate(plan.OneRow()), Right: &scan}
-	_, scan.Conds = partition(n.Conds, func(cond *expr.Expr) bool {
+	_, scan.Conds = lists.Partition(n.Conds, func(cond *expr.Expr) bool {
 		key, fixes := fixedKey(cond)
 		if fixes {
 			join.Keys = append(join.Keys, key)

@@ -162,15 +162,3 @@ func (o *optimizer) scanOf(shared *plan.Shared) *plan.SharedScan {
 	}
 	return scan
 }
-
-// partition splits items into those for which test holds, and the rest.
-func partition[T any](items []T, test func(T) bool) (yes, no []T) {
-	for _, item := range items {
-		if test(item) {
-			yes = append(yes, item)
-		} else {
-			no = append(no, item)
-		}
-	}
-	return yes, no
-}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 )
 
@@ -17,7 +18,7 @@ func strengthenJoins(node plan.Node, above []*expr.Expr) {
 	case *plan.Filter:
 		strengthenJoins(n.Input, slices.Concat(above, n.Conds))
 	case *plan.Project:
-		below, _ := partition(substitutionOf(n.Cols, n.Exprs).applyAll(above), inlinable)
+		below, _ := lists.Partition(substitutionOf(n.Cols, n.Exprs).applyAll(above), inlinable)
 		strengthenJoins(n.Input, below)
 	case *plan.Join:
 		if n.Kind.KeepsRight() {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 )
 
@@ -120,7 +121,7 @@ func (g *joinGraph) worthWalking(driver *walk, w *wish) bool {
 			continue
 		}
 		// What bounds the key costs nothing, wherever an equality has carried it.
-		filters, _ := partition(other.Conds, func(cond *expr.Expr) bool {
+		filters, _ := lists.Partition(other.Conds, func(cond *expr.Expr) bool {
 			bound, isBound := plan.BoundOf(cond)
 			return !cond.IsAfter() && !slices.Contains(used, cond) &&
 				(!isBound || other == scan || len(used) == 0 || !g.equal(bound.Column.Ref(), used[0].Args[0]))
@@ -158,7 +159,7 @@ func (o *optimizer) indexedRows(scan *plan.Scan) float64 {
 		}
 	}
 	_, used, _ := bestIndex(scan, keys)
-	fixing, _ := partition(scan.Conds, func(cond *expr.Expr) bool {
+	fixing, _ := lists.Partition(scan.Conds, func(cond *expr.Expr) bool {
 		key, ok := fixedKey(cond)
 		return ok && slices.Contains(used, key)
 	})

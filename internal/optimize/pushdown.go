@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 )
 
@@ -18,18 +19,18 @@ func (o *optimizer) pushFilters(node plan.Node, conds []*expr.Expr) plan.Node {
 	// through pushes the conditions that read only the given columns of n's one input.
 	through := func(columns []expr.Column) {
 		input := node.Inputs()[0]
-		conds, stuck = partition(conds, func(c *expr.Expr) bool { return len(columns) > 0 && setOf(columns).covers(c) })
+		conds, stuck = lists.Partition(conds, func(c *expr.Expr) bool { return len(columns) > 0 && setOf(columns).covers(c) })
 		*input = o.pushFilters(*input, conds)
 	}
 	switch n := node.(type) {
 	case *plan.Scan:
 		n.Conds = cheapFirst(withoutRepeats(conds))
 	case *plan.Filter:
-		stuck, conds = partition(append(conjuncts(n.Conds), conds...), (*expr.Expr).Volatile)
+		stuck, conds = lists.Partition(append(conjuncts(n.Conds), conds...), (*expr.Expr).Volatile)
 		node = o.pushFilters(n.Input, conds)
 	case *plan.Project:
 		inline := substitutionOf(n.Cols, n.Exprs)
-		stuck, conds = partition(conds, func(c *expr.Expr) bool { return !inlinable(inline.apply(c)) })
+		stuck, conds = lists.Partition(conds, func(c *expr.Expr) bool { return !inlinable(inline.apply(c)) })
 		n.Input = o.pushFilters(n.Input, o.substitute(conds, inline))
 	case *plan.Union:
 		for i, branch := range n.Branches {
@@ -103,7 +104,7 @@ func (o *optimizer) pushIntoJoin(n *plan.Join, above []*expr.Expr) plan.Node {
 	}
 	var toLeft, toRight []*expr.Expr
 	move := func(from []*expr.Expr, side columnSet, to *[]*expr.Expr) []*expr.Expr {
-		moved, kept := partition(from, func(c *expr.Expr) bool { return side.covers(c) && !c.Volatile() })
+		moved, kept := lists.Partition(from, func(c *expr.Expr) bool { return side.covers(c) && !c.Volatile() })
 		*to = slices.Concat(*to, moved, impliedBy(kept, side))
 		return kept
 	}
@@ -129,7 +130,7 @@ func (o *optimizer) resolveMark(n *plan.Join, above []*expr.Expr) plan.Node {
 	if n.Test != nil {
 		// A part of the test that is never NULL decides which rows match at all.
 		pairs := &plan.Join{Left: n.Left, Right: n.Right}
-		certain, rest := partition(n.Test.Conjuncts(), func(c *expr.Expr) bool { return neverNull(pairs, c) })
+		certain, rest := lists.Partition(n.Test.Conjuncts(), func(c *expr.Expr) bool { return neverNull(pairs, c) })
 		if n.Conds, n.Test = append(n.Conds, certain...), nil; len(rest) > 0 {
 			n.Test = expr.And(rest...)
 		}
@@ -158,7 +159,7 @@ func impliedBy(conds []*expr.Expr, side columnSet) (implied []*expr.Expr) {
 			continue
 		}
 		weaker := cond.MapArgs(func(arm *expr.Expr) *expr.Expr {
-			own, _ := partition(arm.Conjuncts(), func(c *expr.Expr) bool { return side.covers(c) && !c.CanFail() && !c.Volatile() })
+			own, _ := lists.Partition(arm.Conjuncts(), func(c *expr.Expr) bool { return side.covers(c) && !c.CanFail() && !c.Volatile() })
 			return expr.And(own...)
 		})
 		if !slices.ContainsFunc(weaker.Args, expr.True.Equal) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 )
 
@@ -67,7 +68,7 @@ func factorOr(e *expr.Expr) *expr.Expr {
 	}
 	common := e.Args[0].Conjuncts()
 	for _, arm := range e.Args[1:] {
-		common, _ = partition(common, func(c *expr.Expr) bool { return slices.ContainsFunc(arm.Conjuncts(), c.Equal) })
+		common, _ = lists.Partition(common, func(c *expr.Expr) bool { return slices.ContainsFunc(arm.Conjuncts(), c.Equal) })
 	}
 	if len(common) == 0 {
 		return e

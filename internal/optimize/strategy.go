@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 )
 
@@ -51,7 +52,7 @@ func takeKeys(n *plan.Join) {
 	if len(n.Conds) == 0 && n.Test != nil && n.Test.Op == expr.OpEq && take(n.Test) {
 		n.Test, n.NullAware = nil, true
 	}
-	_, n.Conds = partition(n.Conds, take)
+	_, n.Conds = lists.Partition(n.Conds, take)
 }
 
 func (o *optimizer) chooseStrategy(n *plan.Join) {

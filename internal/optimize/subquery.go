@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/types"
 )
@@ -58,7 +59,7 @@ func sinkBelowLateral(f *plan.Filter) {
 		return
 	}
 	left, join := setOf(join.Left.Columns()), plan.Copy(join).(*plan.Join)
-	sunk, kept := partition(f.Conds, func(c *expr.Expr) bool { return !hasSubquery(c) && !c.Volatile() && left.covers(c) })
+	sunk, kept := lists.Partition(f.Conds, func(c *expr.Expr) bool { return !hasSubquery(c) && !c.Volatile() && left.covers(c) })
 	f.Input, f.Conds, join.Left = join, kept, filter(join.Left, sunk)
 }
 
@@ -73,7 +74,7 @@ func leadsToLateral(n plan.Node) bool {
 
 // unnestFilter makes semi and anti joins of the conditions that are only a subquery.
 func (o *optimizer) unnestFilter(input plan.Node, conds []*expr.Expr) plan.Node {
-	nested, plain := partition(conds, hasSubquery)
+	nested, plain := lists.Partition(conds, hasSubquery)
 	if input = filter(input, plain); len(nested) == 0 {
 		return input
 	}
@@ -233,7 +234,7 @@ func (o *optimizer) unnestRangeTest(input *plan.Node, right plan.Node, test *exp
 
 // unnestJoin attaches each subquery of a join's condition to the side that it reads.
 func (o *optimizer) unnestJoin(n *plan.Join) plan.Node {
-	nested, plain := partition(conjuncts(n.Conds), hasSubquery)
+	nested, plain := lists.Partition(conjuncts(n.Conds), hasSubquery)
 	if n.Conds = plain; len(nested) == 0 {
 		return o.apply(n)
 	}

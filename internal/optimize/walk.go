@@ -7,6 +7,7 @@ import (
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/kernel"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 )
 
@@ -161,7 +162,7 @@ func (g *joinGraph) keyOffsets() []*expr.Expr {
 			conds = append(conds, scan.Conds...)
 		}
 	}
-	offsets, _ := partition(conds, (*expr.Expr).IsAfter)
+	offsets, _ := lists.Partition(conds, (*expr.Expr).IsAfter)
 	return offsets
 }
 

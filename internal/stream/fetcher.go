@@ -15,7 +15,8 @@ import (
 
 const (
 	// fetchBytes bounds one answer of a broker, as it is compressed.
-	fetchBytes = 2 << 20
+	fetchBytes    = 2 << 20
+	minShareBytes = fetchBytes / 8
 	// handOverBytes is how much is decoded before the writer may have it.
 	handOverBytes = 256 << 10
 )
@@ -57,11 +58,14 @@ func (f *fetcher) fetch(ctx context.Context, options []kgo.Opt) (err error) {
 	for partition, offset := range f.next {
 		from[partition] = kgo.NewOffset().At(offset)
 	}
+	// With a backlog, one partition must not fill every answer while the others wait.
+	share := int32(max(fetchBytes/max(len(from), 1), minShareBytes))
 	client, err := kgo.NewClient(append(slices.Clip(options),
 		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{f.topic.name: from}), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
 		kgo.KeepControlRecords(), // a transaction's marker has an offset, which must be passed too
-		kgo.FetchMaxBytes(int32(min(fetchBytes, f.queue.maxBytes))), kgo.FetchMaxPartitionBytes(fetchBytes), kgo.FetchMaxWait(time.Second),
+		kgo.FetchMaxBytes(int32(min(fetchBytes, f.queue.maxBytes))), kgo.FetchMaxPartitionBytes(share),
+		kgo.FetchMaxWait(time.Second),
 	)...)
 	if err != nil {
 		return err

@@ -109,6 +109,9 @@ func (t Type) IsInteger() bool { return t.ID == Int2 || t.ID == Int4 || t.ID == 
 // IsText reports whether t is text, varchar or char.
 func (t Type) IsText() bool { return t.ID == Text || t.ID == Varchar || t.ID == Char }
 
+// IsMoment reports whether t is a date or a timestamp.
+func (t Type) IsMoment() bool { return t.ID == Date || t.ID == Timestamp || t.ID == Timestamptz }
+
 // NeedsKey reports whether values of t order or equal otherwise than their held
 // form does, so that they must be compared through AppendKey.
 func (t Type) NeedsKey() bool { return t.ID == Interval || t.ID == JSONB || t.ID == Array }

@@ -27,7 +27,7 @@ func (c *Column) Decide(r *Rules, shown Marks, declared types.Type) (Reading, *s
 	switch {
 	case !c.seen:
 		reading.blank = reading.guessed
-	case c.may(asMoment) && (reading.guessed || isMoment(declared)):
+	case c.may(asMoment) && (reading.guessed || declared.IsMoment()):
 		if reading.orders == anyOrder && c.ambiguous {
 			return reading, sqlerr.New(sqlerr.InvalidDatetimeFormat, "%q may have the day or the month first", c.Doubt).
 				WithHint("Say which with dateformat => '%%d%[1]c%%m%[1]c%%Y' or '%%m%[1]c%%d%[1]c%%Y', or keep the column as text with the option types.", c.Doubt[countDigits(c.Doubt)])
@@ -60,10 +60,6 @@ func (c *Column) Decide(r *Rules, shown Marks, declared types.Type) (Reading, *s
 
 func isNumeric(t types.Type) bool {
 	return t.IsInteger() || t.ID == types.Numeric || t.Kind() == types.FloatKind
-}
-
-func isMoment(t types.Type) bool {
-	return t.ID == types.Date || t.ID == types.Timestamp || t.ID == types.Timestamptz
 }
 
 func (c *Column) momentType(orders order) types.Type {

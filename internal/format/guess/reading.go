@@ -38,7 +38,7 @@ func (r *Reading) Value(text string) (types.Value, error) {
 		return types.Null, nil
 	case isNumeric(r.Type):
 		return r.number(s)
-	case isMoment(r.Type):
+	case r.Type.IsMoment():
 		return r.moment(s)
 	case !r.guessed:
 		return r.parse(s)
