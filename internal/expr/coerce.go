@@ -3,6 +3,7 @@ package expr
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
@@ -59,7 +60,7 @@ func canCast(from, to types.Type, context CastContext) bool {
 // Coerce returns e as the given type. The one exception is an explicit cast to
 // a bare numeric, which keeps the scale of an exact number or a constant.
 func Coerce(e *Expr, to types.Type, context CastContext, env *Env) (*Expr, error) {
-	if e.Op == OpConst && e.Type.Kind() == types.BytesKind && namesTime(to) && clockWords.MatchString(e.Value.Str) {
+	if e.Op == OpConst && e.Type.Kind() == types.BytesKind && namesTime(to) && clockWords().MatchString(e.Value.Str) {
 		env.now()
 	}
 	if to.IsInteger() {
@@ -248,7 +249,7 @@ func coerceAll(construct string, args []*Expr, env *Env) ([]*Expr, error) {
 }
 
 // clockWords are the texts whose value as a date or time changes.
-var clockWords = regexp.MustCompile(`(?i)now|today|tomorrow|yesterday`)
+var clockWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)now|today|tomorrow|yesterday`) })
 
 func namesTime(t types.Type) bool {
 	if t.ID == types.Array {

@@ -1,7 +1,6 @@
 package liveview
 
 import (
-	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
@@ -98,7 +97,7 @@ func (d *sumDelta) grow(n int) {
 
 func (d *sumDelta) overflow() error {
 	if d.result.ID == types.Numeric {
-		return sqlerr.New(sqlerr.NumericValueOutOfRange, "numeric value out of range").WithDetail("The sum needs more than %d digits.", types.MaxPrecision)
+		return types.SumOverflow()
 	}
 	return d.result.Overflow()
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
@@ -108,15 +107,11 @@ func (d *floatDelta) grow(n int) {
 	d.sums = grown(d.sums, n)
 }
 
-func floatOverflow() error {
-	return sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: overflow")
-}
-
 func (d *floatDelta) add(groups []int32, values *vector.Vector, at moment) error {
 	nulls := values.Nulls()
 	for i, x := range values.Floats() {
 		if (nulls == nil || !nulls[i]) && !d.sums[groups[i]].add(x, int64(at)-int64(kept)) {
-			return floatOverflow()
+			return d.result.Overflow()
 		}
 	}
 	return d.countDelta.add(groups, values, at)
@@ -129,7 +124,7 @@ func (d *floatDelta) merge(group int, key, was, is []types.Value) error {
 	}
 	sum := &d.sums[group]
 	if !was[2].Null && !sum.addEncoded(was[2].Str) {
-		return floatOverflow()
+		return d.result.Overflow()
 	}
 	total := sum.value()
 	rounded := total
@@ -137,7 +132,7 @@ func (d *floatDelta) merge(group int, key, was, is []types.Value) error {
 		rounded = float64(float32(total))
 	}
 	if math.IsInf(rounded, 0) && sum.specials == [3]int64{} {
-		return floatOverflow()
+		return d.result.Overflow()
 	}
 	is[1], is[2] = types.Value{Float: rounded}, types.Value{Str: sum.encode()}
 	return nil

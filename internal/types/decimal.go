@@ -77,6 +77,12 @@ func (t Type) Overflow() *sqlerr.Error {
 	return sqlerr.New(sqlerr.NumericValueOutOfRange, "%s out of range", t.ID)
 }
 
+// SumOverflow returns the error for a sum that no numeric can hold.
+func SumOverflow() error {
+	return sqlerr.New(sqlerr.NumericValueOutOfRange, "numeric value out of range").
+		WithDetail("The sum needs more than %d digits.", MaxPrecision)
+}
+
 // Neg returns -x.
 func (x Int128) Neg() Int128 {
 	lo, borrow := bits.Sub64(0, x.Lo, 0)

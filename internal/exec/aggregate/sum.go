@@ -139,7 +139,7 @@ func (s *exactSum) read(dst *vector.Vector, t types.Type, groups []int32) error 
 		case t.Kind() == types.IntKind && !fits:
 			return sqlerr.New(sqlerr.NumericValueOutOfRange, "bigint out of range")
 		case total.Cmp(tooLarge) >= 0 || total.Cmp(tooSmall) <= 0:
-			return numericOverflow()
+			return types.SumOverflow()
 		}
 		dst.Set(i, types.Value{Int: small, Wide: total})
 	}
@@ -152,15 +152,10 @@ var (
 	tooSmall = types.Int128{Hi: ^tooLarge.Hi, Lo: -tooLarge.Lo}
 )
 
-func numericOverflow() error {
-	return sqlerr.New(sqlerr.NumericValueOutOfRange, "numeric value out of range").
-		WithDetail("The sum needs more than %d digits.", types.MaxPrecision)
-}
-
 func addNumerics(a, b types.Int128) (types.Int128, error) {
 	sum, ok := a.Add(b)
 	if !ok {
-		return sum, numericOverflow()
+		return sum, types.SumOverflow()
 	}
 	return sum, nil
 }
@@ -212,17 +207,13 @@ func (s *floatSum) update(groups []int32, args []*vector.Vector) error {
 	return s.merge(groups, &floatSum{sums: args[0].Floats()}, vector.Identity(len(groups)))
 }
 
-func floatOverflow() error {
-	return sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: overflow")
-}
-
 func (s *floatSum) merge(groups []int32, other state, from []int32) error {
 	sums, values := s.sums, other.(*floatSum).sums
 	for i, group := range groups {
 		a, b := sums[group], values[from[i]]
 		sums[group] = a + b
 		if math.Abs(a+b) > math.MaxFloat64 && !math.IsInf(a, 0) && !math.IsInf(b, 0) {
-			return floatOverflow()
+			return types.Of(types.Float8).Overflow()
 		}
 	}
 	return nil
@@ -234,7 +225,7 @@ func (s *floatSum) read(dst *vector.Vector, t types.Type, groups []int32) error 
 	if vector.Gather(sums, s.sums, groups); t.ID == types.Float4 {
 		for i, sum := range sums {
 			if sums[i] = float64(float32(sum)); math.IsInf(sums[i], 0) && !math.IsInf(sum, 0) {
-				return floatOverflow()
+				return types.Of(types.Float8).Overflow()
 			}
 		}
 	}
