@@ -38,9 +38,9 @@ func (db *Database) defaultSettings(user string) settings {
 }
 
 // joinStrategies holds the values of join_strategy. A forced strategy applies to
-// each join that can use it, and none can use a merge.
+// each join that can use it.
 var joinStrategies = map[string]plan.Strategy{
-	"auto": plan.Auto, "hash": plan.Hash, "index": plan.Index, "link": plan.Link, "merge": plan.Auto,
+	"auto": plan.Auto, "hash": plan.Hash, "index": plan.Index, "link": plan.Link, "merge": plan.Merge,
 	"build_left": plan.BuildLeft, "build_right": plan.BuildRight, "symmetric": plan.Symmetric,
 }
 

@@ -45,11 +45,12 @@ const (
 	Index     // probe a join index of Right, which is a Scan with no Conds
 	Link      // build Right, or find it cached, on one key of dense integers
 	SeekJoin  // for each row of Left, a paced Sort, walk a key of Right, a Scan with no Conds
-	Hash      // any but Index and Link
+	Merge     // read both sides in key order
+	Hash      // any that builds a hash table
 )
 
 func (s Strategy) String() string {
-	return [...]string{"auto", "build_left", "build_right", "symmetric", "index", "link", "seek", "hash"}[s]
+	return [...]string{"auto", "build_left", "build_right", "symmetric", "index", "link", "seek", "merge", "hash"}[s]
 }
 
 // Join pairs rows for which all Conds are true. They may hold subqueries. Right

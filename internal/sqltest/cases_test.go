@@ -22,7 +22,7 @@ const recordTimeout = time.Minute
 
 var allFiles = engine.Files{Open: files.Open, Write: files.Write, NewWriter: files.NewWriter}
 
-var allStrategies = []string{"auto", "build_left", "build_right", "symmetric", "index", "link", "hash"}
+var allStrategies = []string{"auto", "build_left", "build_right", "symmetric", "index", "link", "merge", "hash"}
 
 func TestOwnCases(t *testing.T) { playFolder(t, "testdata", allStrategies) }
 
