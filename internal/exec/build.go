@@ -31,7 +31,7 @@ func (j *joinRun) table() (join.Table, error) {
 	return built, err
 }
 
-func (j *joinRun) buildIn(account *memory.Account) (*join.Built, error) {
+func (j *joinRun) buildIn(account *memory.Account) (join.Table, error) {
 	s, err := j.openWidened(j.build.node, &j.build.widening, j.at)
 	if err != nil {
 		return nil, err
@@ -72,10 +72,11 @@ func (j *joinRun) buildOptions(side *joinSide) (options join.Options) {
 	for i, key := range n.Keys {
 		options.Keys = append(options.Keys, join.Key{Column: side.keys[i], NullsMatch: key.NullsMatch})
 	}
+	options.Search = j.searchOf(side)
 	return options
 }
 
-func (j *joinRun) index(rows *vector.Rows, account *memory.Account) *join.Built {
+func (j *joinRun) index(rows *vector.Rows, account *memory.Account) join.Table {
 	defer j.at.stats.timeSerial()()
 	if j.node.EstimatedRows > 2*float64(rows.Len) {
 		for _, column := range rows.Columns {
@@ -84,5 +85,5 @@ func (j *joinRun) index(rows *vector.Rows, account *memory.Account) *join.Built 
 	}
 	options := j.buildOptions(j.build)
 	options.Memory, options.Threads = account, j.threads
-	return join.Build(rows, options)
+	return join.Build(rows, options).WithSearch()
 }

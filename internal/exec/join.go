@@ -14,8 +14,9 @@ import (
 type joinSide struct {
 	node plan.Node
 	widening
-	keys   []int
-	isLeft bool
+	// keys are the columns of the equalities, and searched those of the plan.Search.
+	keys, searched []int
+	isLeft         bool
 	// preserved says that rows with no match still give output.
 	preserved bool
 }
@@ -39,6 +40,7 @@ func (e *executor) openJoin(n *plan.Join, at site) (stream, error) {
 	for _, key := range n.Keys {
 		left.keys, right.keys = append(left.keys, left.key(key.Left)), append(right.keys, right.key(key.Right))
 	}
+	widenForSearch(n, left, right)
 	j := &joinRun{executor: e, node: n, at: at, build: right, probe: left}
 	if n.Strategy == plan.BuildLeft || n.Strategy == plan.Symmetric && n.Left.Info().EstimatedRows < n.Right.Info().EstimatedRows {
 		j.swap()

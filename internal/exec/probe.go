@@ -32,10 +32,11 @@ type prober struct {
 func (j *joinRun) newProber(joinable join.Joinable, layout expr.Layout, next push) push {
 	n := j.node
 	p := &prober{joinRun: j, joinable: joinable, matcher: joinable.NewMatcher(), next: next}
-	p.keys.Columns = make([]*vector.Vector, len(n.Keys))
+	asked, residual := j.askingOf(joinable)
+	p.keys.Columns = make([]*vector.Vector, len(asked))
 	p.gathered = vector.NewBatch(len(j.build.input)).Columns
-	if len(n.Conds) > 0 {
-		p.residual = expr.CompileCondition(expr.And(n.Conds...), layout, j.Env)
+	if len(residual) > 0 {
+		p.residual = expr.CompileCondition(expr.And(residual...), layout, j.Env)
 	}
 	if n.Test != nil {
 		p.test = expr.Compile(n.Test, layout, j.Env)
@@ -51,7 +52,7 @@ func (j *joinRun) newProber(joinable join.Joinable, layout expr.Layout, next pus
 	var own vector.Batch
 	return func(b *vector.Batch) error {
 		p.keys.Len = b.Len
-		for i, column := range j.probe.keys {
+		for i, column := range asked {
 			p.keys.Columns[i] = b.Columns[column]
 		}
 		p.matcher.Probe(&p.keys)
@@ -186,7 +187,7 @@ func (p *prober) selectRows(matched bool) []int32 {
 // markBuilt serves semi, anti and mark joins that built their left side.
 func (p *prober) markBuilt(b *vector.Batch) error {
 	var settled []bool
-	if p.residual == nil {
+	if len(p.node.Conds) == 0 {
 		// Marking each key's first row is enough: remainder spreads it to the rest.
 		p.matched = cleared(p.matched, b.Len)
 		settled = p.matched

@@ -27,7 +27,7 @@ type recursion struct {
 	executor *executor
 	node     *plan.Recursive
 	at       site
-	builds   map[*plan.Join]*join.Built
+	builds   map[*plan.Join]join.Table
 
 	rounds      int
 	last, spare *vector.Rows
@@ -43,7 +43,7 @@ type recursion struct {
 func (e *executor) openRecursive(n *plan.Recursive, at site) (stream, error) {
 	columns := plan.Types(n.Cols)
 	r := &recursion{
-		executor: e, node: n, at: at, builds: map[*plan.Join]*join.Built{},
+		executor: e, node: n, at: at, builds: map[*plan.Join]join.Table{},
 		last: vector.NewRows(columns, at.memory), spare: vector.NewRows(columns, at.memory),
 		batch: vector.NewBatch(len(columns)),
 	}

@@ -56,7 +56,7 @@ type executor struct {
 	// Of a round: the executor of the Recursive, and what lasts between rounds.
 	outer  *executor
 	work   workTable
-	builds map[*plan.Join]*join.Built
+	builds map[*plan.Join]join.Table
 }
 
 // Run sends all rows of the optimised plan to the sink.
@@ -144,6 +144,8 @@ func (e *executor) openNode(node plan.Node, at site) (stream, error) {
 		return input.then(at, e.project(n.Exprs, n.Input.Columns())), err
 	case *plan.Join:
 		return e.openJoin(n, at)
+	case *plan.AsOfJoin:
+		return e.openJoin(&n.Join, at)
 	case *plan.Aggregate:
 		return e.openAggregate(n, at)
 	case *plan.Window:

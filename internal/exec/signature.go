@@ -35,7 +35,7 @@ func (j *joinRun) tableKey(side *joinSide) (_ joincache.TableKey, ok bool) {
 	s.node(side.node)
 	s.exprs(side.extra)
 	options := j.buildOptions(side)
-	fmt.Fprint(&s.text, options.Keys, options.Existence, j.arranges(side), j.Env.Zone)
+	fmt.Fprint(&s.text, options.Keys, options.Existence, options.Search, j.arranges(side), j.Env.Zone)
 	s.key.Signature = s.text.String()
 	return s.key, !s.refused
 }

@@ -21,10 +21,11 @@ type Arranged struct {
 	columns []vector.Column
 }
 
-// Arrange copies b into account. It returns nil unless b has one key, whose values
+// Arrange copies a table into account. It returns nil unless it has one key, whose values
 // are distinct integers that lie close together.
-func Arrange(b *Built, account *memory.Account) (*Arranged, error) {
-	if b.Len() == 0 || b.coder.form != plainKey || b.table.Layout() != hashtable.Direct || !b.Unique() {
+func Arrange(table Table, account *memory.Account) (*Arranged, error) {
+	b, plain := table.(*Built)
+	if !plain || b.Len() == 0 || b.coder.form != plainKey || b.table.Layout() != hashtable.Direct || !b.Unique() {
 		return nil, nil
 	}
 	key := b.coder.keys[0].Column

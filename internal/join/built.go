@@ -22,6 +22,7 @@ type Options struct {
 	Keys []Key
 	// Existence says that only whether a key has a match will be asked.
 	Existence bool
+	Search    Search
 	Memory    *memory.Account
 	Threads   parallel.Threads
 }

@@ -44,10 +44,14 @@ func Describe(node Node) (title string, details []string) {
 		} else {
 			add("keys", list(n.Keys, JoinKey.String))
 		}
-		add("condition", conditions(n.Conds))
+		n.describe(add)
+		add("condition", conditions(slices.DeleteFunc(slices.Clone(n.Conds), n.Settles)))
 		if n.Test != nil {
 			add("test", n.Test.String())
 		}
+	case *AsOfJoin:
+		_, details = Describe(&n.Join)
+		title = fmt.Sprintf("Join asof %s, %s", n.Kind, n.Strategy)
 	case *Aggregate:
 		title = strings.TrimSpace("Aggregate " + list(n.Calls, AggCall.String))
 		add("group by", list(n.Keys, columnName))

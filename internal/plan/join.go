@@ -71,6 +71,7 @@ type Join struct {
 
 	// Keys are the equalities, taken out of Conds, by which rows are looked up.
 	Keys []JoinKey
+	Search
 	// Linked are the keys that a Link's one key stands for, unless they are dense
 	// enough to be their own slots. Their columns may have been pruned.
 	Linked []JoinKey

@@ -52,6 +52,8 @@ func (p Parts) Visit(node Node) {
 		optional(p.Defined, &n.Ordinality)
 	case *Join:
 		p.join(n)
+	case *AsOfJoin:
+		p.join(&n.Join)
 	case *Aggregate:
 		each(p.Read, n.Keys)
 		each(p.call, n.Calls)
@@ -73,9 +75,14 @@ func (p Parts) Visit(node Node) {
 
 func (p Parts) join(n *Join) {
 	each(p.Expr, n.Conds)
-	for i := range n.Keys {
-		one(p.Expr, &n.Keys[i].Left)
-		one(p.Expr, &n.Keys[i].Right)
+	p.joinKeys(n.Keys)
+	p.joinKeys(n.Lenient)
+	for _, keys := range n.AnyOf {
+		p.joinKeys(keys)
+	}
+	for i := range n.Bounds {
+		one(p.Expr, &n.Bounds[i].Left)
+		one(p.Expr, &n.Bounds[i].Right)
 	}
 	if n.Test != nil {
 		one(p.Expr, &n.Test)
@@ -84,6 +91,13 @@ func (p Parts) join(n *Join) {
 		one(p.Expr, &n.Resume)
 	}
 	optional(p.Defined, &n.Mark)
+}
+
+func (p Parts) joinKeys(keys []JoinKey) {
+	for i := range keys {
+		one(p.Expr, &keys[i].Left)
+		one(p.Expr, &keys[i].Right)
+	}
 }
 
 func (p Parts) sortKeys(keys []SortKey) {
