@@ -23,7 +23,7 @@ func (b *binder) join(s *scope, n *ast.JoinExpr) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	join := &plan.Join{Kind: kind, Left: left.node, Right: right.node}
+	join := &plan.Join{Kind: kind, Left: left.node, Right: right.node, Written: true}
 	joined := source{node: join, relations: slices.Concat(left.relations, right.relations)}
 	if n.IsNatural || len(n.UsingClause) > 0 {
 		merged, err := b.using(s, n, join, visibleColumns(left.relations), visibleColumns(right.relations))

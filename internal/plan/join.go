@@ -60,6 +60,8 @@ type Join struct {
 	Kind        JoinKind
 	Left, Right Node
 	Conds       []*expr.Expr
+	// Written says that the query has it as an explicit JOIN.
+	Written bool
 
 	// The rest is set by the optimiser.
 
