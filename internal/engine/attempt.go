@@ -184,7 +184,8 @@ func (a *attempt) plan(q *bind.Query) (err error) {
 		return nil
 	}
 	options := optimize.Options{Env: a.env, MemoryBytes: a.db.budget.Limit(), Strategy: joinStrategies[a.settings.joinStrategy]}
-	if a.settings.joinCache {
+	options.Mode, options.CollapseLimit = a.settings.mode(), a.settings.collapseLimit
+	if a.settings.cachesJoins() {
 		options.CacheBytes = a.db.joins.Capacity()
 	}
 	if a.root, err = optimize.Plan(q.Root, q.IDs, options); err == nil {
@@ -209,7 +210,7 @@ func (a *attempt) execute(q *bind.Query, sink exec.Sink) (int64, error) {
 	}
 	options := exec.Options{
 		Threads: a.settings.threads, Env: a.env, Tables: a.table, Profile: a.profile, Long: a.ticket != nil,
-		Memory: a.db.budget.Child(), Kept: a.db.joins.NewLease(a.settings.joinCache),
+		Memory: a.db.budget.Child(), Kept: a.db.joins.NewLease(a.settings.cachesJoins()), Unfiltered: a.settings.mode() == optimize.Off,
 	}
 	defer options.Memory.Close()
 	defer options.Kept.Release()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tenondb/tenon/internal/bind"
+	"github.com/tenondb/tenon/internal/optimize"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
@@ -18,14 +19,16 @@ import (
 const MaxThreads = 1024
 
 type settings struct {
-	joinStrategy string
-	joinCache    bool
-	threads      int
-	zone         *time.Location
-	limits       bind.Limits
-	timeout      time.Duration // of a statement; 0 is none
-	cursorIdle   time.Duration // likewise
-	restRows     int
+	joinStrategy  string
+	joinCache     bool
+	optimizer     string
+	collapseLimit int
+	threads       int
+	zone          *time.Location
+	limits        bind.Limits
+	timeout       time.Duration // of a statement; 0 is none
+	cursorIdle    time.Duration // likewise
+	restRows      int
 
 	user, applicationName string
 	floatDigits           int // each value that is allowed prints the shortest exact text
@@ -33,8 +36,12 @@ type settings struct {
 	readOnly, defaultReadOnly bool
 }
 
+func (s *settings) mode() optimize.Mode { return optimizerModes[s.optimizer] }
+
+func (s *settings) cachesJoins() bool { return s.joinCache && s.mode() != optimize.Off }
+
 func (db *Database) defaultSettings(user string) settings {
-	return settings{user: user, joinStrategy: "auto", joinCache: true, threads: db.options.Threads, zone: time.UTC, limits: bind.DefaultLimits(), floatDigits: 1, cursorIdle: 10 * time.Minute, restRows: 100_000}
+	return settings{user: user, joinStrategy: "auto", optimizer: "on", collapseLimit: optimize.MaxRelations, joinCache: true, threads: db.options.Threads, zone: time.UTC, limits: bind.DefaultLimits(), floatDigits: 1, cursorIdle: 10 * time.Minute, restRows: 100_000}
 }
 
 // joinStrategies holds the values of join_strategy. A forced strategy applies to
@@ -43,6 +50,8 @@ var joinStrategies = map[string]plan.Strategy{
 	"auto": plan.Auto, "hash": plan.Hash, "index": plan.Index, "link": plan.Link, "merge": plan.Merge,
 	"build_left": plan.BuildLeft, "build_right": plan.BuildRight, "symmetric": plan.Symmetric,
 }
+
+var optimizerModes = map[string]optimize.Mode{"on": optimize.On, "off": optimize.Off, "always": optimize.Always}
 
 // A parameter reads and writes one setting as text.
 type parameter struct {
@@ -53,18 +62,10 @@ type parameter struct {
 }
 
 var parameters = map[string]parameter{
-	"join_strategy": {
-		get: func(s *settings) string { return s.joinStrategy },
-		set: func(s *settings, value string) string {
-			value = strings.ToLower(value)
-			if _, ok := joinStrategies[value]; !ok {
-				return "one of " + strings.Join(slices.Sorted(maps.Keys(joinStrategies)), ", ")
-			}
-			s.joinStrategy = value
-			return ""
-		},
-	},
-	"join_cache": flagParameter(func(s *settings) *bool { return &s.joinCache }),
+	"join_strategy":       choiceParameter(joinStrategies, func(s *settings) *string { return &s.joinStrategy }),
+	"optimizer":           choiceParameter(optimizerModes, func(s *settings) *string { return &s.optimizer }),
+	"join_collapse_limit": integerParameter(1, math.MaxInt32, func(s *settings) *int { return &s.collapseLimit }),
+	"join_cache":          flagParameter(func(s *settings) *bool { return &s.joinCache }),
 	"timezone": {
 		get: func(s *settings) string { return s.zone.String() },
 		set: func(s *settings, value string) string {
@@ -82,6 +83,21 @@ var parameters = map[string]parameter{
 	"max_tables":          integerParameter(1, 100_000, func(s *settings) *int { return &s.limits.Tables }),
 	"max_columns":         integerParameter(1, 1_000_000, func(s *settings) *int { return &s.limits.Columns }),
 	"max_rest_rows":       integerParameter(1, 100_000_000, func(s *settings) *int { return &s.restRows }),
+}
+
+// choiceParameter returns a setting that holds one of the keys of choices.
+func choiceParameter[T any](choices map[string]T, field func(*settings) *string) parameter {
+	return parameter{
+		get: func(s *settings) string { return *field(s) },
+		set: func(s *settings, value string) string {
+			value = strings.ToLower(value)
+			if _, ok := choices[value]; !ok {
+				return "one of " + strings.Join(slices.Sorted(maps.Keys(choices)), ", ")
+			}
+			*field(s) = value
+			return ""
+		},
+	}
 }
 
 func integerParameter(low, high int, field func(*settings) *int) parameter {

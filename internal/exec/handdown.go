@@ -14,7 +14,7 @@ import (
 // handDownFilters tells the scans below the probing side which keys can match.
 func (j *joinRun) handDownFilters(built join.Table) {
 	// A round of a recursion keeps tables for later rounds, which need all their rows.
-	if j.probe.preserved || j.outer != nil {
+	if j.probe.preserved || j.outer != nil || j.Unfiltered {
 		return
 	}
 	defer j.at.stats.timeSerial()()

@@ -35,6 +35,8 @@ type Options struct {
 	Kept *joincache.Lease
 	// Long makes the workers give way to short queries.
 	Long bool
+	// Unfiltered keeps joins from handing their keys down to scans.
+	Unfiltered bool
 	// Reuse, unless nil, is that of the plan. It cannot go with a Profile.
 	Reuse *Reuse
 	// Profile and Progress are filled in, unless they are nil.

@@ -13,7 +13,8 @@ import (
 // A relSet is a set of a graph's relations.
 type relSet uint64
 
-const maxRelations = 64
+// MaxRelations is the most that are ordered together. A longer join is ordered in parts.
+const MaxRelations = 64
 
 func (s relSet) contains(other relSet) bool { return s&other == other }
 
@@ -33,6 +34,7 @@ type joinGraph struct {
 	conds     []graphCond
 	classes   []class
 	pairs     []compoundKey
+	begun     bool // whether flatten has met a join
 }
 
 type relation struct {
@@ -81,7 +83,7 @@ func (o *optimizer) orderJoinsFor(n plan.Node, w *wish) plan.Node {
 	}
 	columns := n.Columns()
 	g := &joinGraph{optimizer: o, owner: map[expr.ColumnID]int{}}
-	conds, computed := g.flatten(n, maxRelations)
+	conds, computed := g.flatten(n, MaxRelations)
 	g.addConditions(conds)
 	joined := g.pace(w.through(computed))
 	if joined == nil {
@@ -125,7 +127,9 @@ func computingLayers(node plan.Node) (layers int) {
 // flatten adds n's relations until there are room in all. It returns the conditions
 // on them, and the columns that are computed from them.
 func (g *joinGraph) flatten(node plan.Node, room int) (conds []*expr.Expr, computed substitution) {
-	if !inGraph(node) || room-len(g.relations) < 2 {
+	n, isJoin := node.(*plan.Join)
+	pinned := isJoin && g.isPinned(n)
+	if room-len(g.relations) < 2 || pinned && g.begun || !inGraph(node) {
 		leaf := g.orderJoins(node)
 		g.add(relation{node: leaf, factor: leaf.Info().EstimatedRows}, leaf.Columns())
 		return nil, substitution{}
@@ -138,7 +142,9 @@ func (g *joinGraph) flatten(node plan.Node, room int) (conds []*expr.Expr, compu
 		conds, computed = g.flatten(n.Input, room)
 		return conds, substitutionOf(n.Cols, computed.applyAll(n.Exprs))
 	}
-	n := node.(*plan.Join)
+	if g.begun = true; pinned {
+		room = 2
+	}
 	conds, computed = g.flatten(n.Left, room-1)
 	if n.Kind == plan.InnerJoin {
 		rightConds, rightComputed := g.flatten(n.Right, room)

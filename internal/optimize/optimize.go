@@ -13,6 +13,9 @@ import (
 type Options struct {
 	Env      *expr.Env
 	Strategy plan.Strategy
+	Mode     Mode
+	// CollapseLimit is the most items that explicit JOINs may have and still be reordered; 0 is any.
+	CollapseLimit int
 	// MemoryBytes is the budget, or 0 for none. CacheBytes is how much of it joins may
 	// keep between queries.
 	MemoryBytes, CacheBytes int64
@@ -34,6 +37,9 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 		return root, nil
 	}
 	o := newOptimizer(ids, options)
+	if o.Mode == Off {
+		return o.unoptimized(root), nil
+	}
 	main := o.normalize(root, func(n plan.Node) plan.Node { return bottomUp(n, o.simplifyAggregate) })
 	eachPlan(main, func(n plan.Node) plan.Node { return o.orderJoins(bottomUp(n, boundSort)) })
 	pruneColumns(main)
