@@ -16,7 +16,6 @@ import (
 	"github.com/tenondb/tenon/internal/sqltest/generate"
 	"github.com/tenondb/tenon/internal/sqltest/oracle"
 	"github.com/tenondb/tenon/internal/sqltest/slt"
-	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/vfs/vfstest"
 )
 
@@ -63,12 +62,7 @@ func TestGeneratedQueries(t *testing.T) {
 
 func playSeed(t *testing.T, dsn string, seed int, count *tally) {
 	g, statements := generate.New(uint64(seed))
-	options := engine.Options{Threads: 1 + 3*(seed/4%2), Memory: 2 << 30}
-	if seed%4 != 0 { // the tables are short
-		options.Sizes = table.Sizes{SegmentRows: 1 + seed%5, BufferRows: 1 + seed%7}
-	} else if seed%3 == 0 {
-		options.Sizes = table.Sizes{SegmentRows: 700, BufferRows: 500}
-	}
+	options := optionsFor(seed)
 	postgres, err := oracle.Connect(t.Context(), dsn)
 	main := newPair(t, postgres, err, count)
 	dir := new(vfstest.Dir)
@@ -115,7 +109,7 @@ func playSeed(t *testing.T, dsn string, seed int, count *tally) {
 		case step%5 == 1 || step == 18:
 			main.compare(g.Transaction(share), strategy)
 		}
-		asker.compareQuery(g.Query())
+		asker.compareQuery(g.Query(), forced(seed*queriesPerSeed+i))
 	}
 }
 
@@ -156,6 +150,7 @@ type pair struct {
 	postgres      *oracle.Oracle
 	session       *engine.Session
 	inTransaction bool
+	settings      string // that were set last, apart from the strategy
 }
 
 func newPair(t *testing.T, postgres *oracle.Oracle, err error, count *tally) *pair {
@@ -176,7 +171,9 @@ func (p *pair) postgresOnly(sql string) {
 	}
 }
 
-func (p *pair) compareQuery(sql string) {
+func (p *pair) compareQuery(sql, settings string) {
+	mustRun(p.t, p.session, settings)
+	p.settings = settings
 	p.count.asked.Add(1)
 	strategies := allStrategies
 	if p.inTransaction { // running out of memory would end it
@@ -188,6 +185,8 @@ func (p *pair) compareQuery(sql string) {
 	}
 	p.count.answered.Add(1)
 	p.count.withRows.Add(int64(min(rows, 1)))
+	mustRun(p.t, p.session, forced(0))
+	p.settings = forced(0)
 	plans := map[string]string{}
 	for i, way := range ways {
 		if plans[way.strategy] == "" {
@@ -202,6 +201,13 @@ func (p *pair) compareQuery(sql string) {
 // Forced to build the wrong side, a query may need any amount of memory.
 func mayExhaustMemory(strategy string) bool { return strings.HasPrefix(strategy, "build_") }
 
+// excuse allows PostgreSQL to run out of time on a few queries, and not to plan some full joins.
+func (p *pair) excuse(err error, sql string) {
+	if code, _ := oracle.Code(err); code != "57014" && code != "0A000" {
+		p.t.Errorf("PostgreSQL: %v\n%.2000s", err, sql)
+	}
+}
+
 // compare runs a script on PostgreSQL, and then under each strategy.
 func (p *pair) compare(sql string, strategies ...string) (rows int, answered bool) {
 	ctx, cancel := context.WithTimeout(p.t.Context(), recordTimeout)
@@ -213,10 +219,7 @@ func (p *pair) compare(sql string, strategies ...string) (rows int, answered boo
 	}
 	want, err := p.postgres.Query(ctx, sql)
 	if err != nil {
-		// It runs out of time on a few, and cannot plan some full joins.
-		if code, _ := oracle.Code(err); code != "57014" && code != "0A000" {
-			p.t.Errorf("PostgreSQL: %v\n%.2000s", err, sql)
-		}
+		p.excuse(err, sql)
 		p.postgresOnly(undo)
 		return 0, false
 	}
@@ -230,7 +233,7 @@ func (p *pair) compare(sql string, strategies ...string) (rows int, answered boo
 		if err != nil && len(strategies) > 1 && mayExhaustMemory(strategy) && sqlerr.From(err).Code == sqlerr.OutOfMemory {
 			p.count.tooLarge.Add(1)
 		} else if err != nil {
-			p.t.Fatalf("%s: %.5000s\n%v", strategy, sql, err)
+			p.t.Fatalf("%s; SET join_strategy = %s;\n%.5000s\n%v", p.settings, strategy, sql, err)
 		}
 	}
 	return len(want), true

@@ -105,8 +105,12 @@ func (g *Generator) subqueryCondition(s scope, v value, depth int) string {
 	case 2, 3:
 		return fmt.Sprintf("%s %s (SELECT %s %s)", v.sql, pick(g, "IN", "NOT IN"), partner, from)
 	case 4:
-		other := pick(g, s...)
-		return fmt.Sprintf("(%s, %s) %s (SELECT %s, %s %s)", v.sql, other.sql, pick(g, "IN", "NOT IN"), partner, g.partner(inner, other).sql, from)
+		row := v.sql
+		for range pick(g, 1, 1, 2, 3) {
+			other := pick(g, s...)
+			row, partner = row+", "+other.sql, partner+", "+g.partner(inner, other).sql
+		}
+		return fmt.Sprintf("(%s) %s (SELECT %s %s)", row, pick(g, "IN", "NOT IN", "NOT IN"), partner, from)
 	}
 	return fmt.Sprintf("%s %s %s (SELECT %s %s)", v.sql, g.operator(), pick(g, "ANY", "ALL"), partner, from)
 }

@@ -13,6 +13,9 @@ const maxWork = 400_000
 // Query returns the next query.
 func (g *Generator) Query() string {
 	g.aliases, g.room = 0, maxWork
+	if g.chance(12) {
+		return g.graphQuery()
+	}
 	sql, _ := g.query(nil, 2, nil)
 	return sql
 }
@@ -62,7 +65,9 @@ func (g *Generator) joinKind() string {
 }
 
 func (g *Generator) residual(left, right scope, depth int) string {
-	switch g.IntN(8) {
+	switch g.IntN(9) {
+	case 3:
+		return " AND " + g.rangeCondition(left, right)
 	case 0:
 		return " AND " + g.compare(left, right, "=")
 	case 1:
@@ -90,8 +95,14 @@ func (g *Generator) joins(outer scope, sources, depth int) (string, scope) {
 	}
 	both := slices.Concat(leftScope, rightScope)
 	on := g.compare(leftScope, rightScope, "=") + g.residual(leftScope, rightScope, depth)
-	if kind != "FULL" && g.chance(30) { // PostgreSQL needs an equality in a full join
+	switch n := g.IntN(100); {
+	case kind == "FULL": // PostgreSQL needs an equality
+	case n < 25:
 		on = pick(g, "true", g.comparison(leftScope, rightScope), on+" OR "+g.comparison(leftScope, rightScope), g.condition(slices.Concat(outer, both), depth))
+	case n < 35:
+		on = g.rangeCondition(leftScope, rightScope) + g.residual(leftScope, rightScope, depth)
+	case n < 42:
+		on = g.eitherKey(leftScope, rightScope) + g.residual(leftScope, rightScope, depth)
 	}
 	return fmt.Sprintf("(%s %s JOIN %s ON %s)", left, kind, right, on), both
 }
@@ -110,7 +121,7 @@ func (g *Generator) block(outer scope, depth int) (string, scope) {
 		from, own = from+", "+more, slices.Concat(own, added)
 	}
 	if len(outer) > 0 && g.chance(70) {
-		conds = append(conds, pick(g, g.compare(own, outer, "="), g.compare(own, outer, "="), g.comparison(own, outer)))
+		conds = append(conds, pick(g, g.compare(own, outer, "="), g.compare(own, outer, "="), g.compare(own, outer, "="), g.comparison(own, outer), g.rangeCondition(own, outer), g.eitherKey(own, outer)))
 	}
 	if g.chance(50) {
 		conds = append(conds, g.condition(slices.Concat(own, own, outer), depth))
