@@ -100,6 +100,9 @@ func (p pruner) prune(node plan.Node, needed columnSet) plan.Node {
 		}
 		addOwnReads()
 		n.Left, n.Right = p.narrowed(n.Left, needed), p.narrowed(n.Right, needed)
+	case *plan.Intersect:
+		addOwnReads()
+		mapInputs(n, func(input plan.Node) plan.Node { return p.narrowed(input, needed) })
 	case *plan.Union:
 		for i, branch := range n.Branches {
 			n.Branches[i] = p.pruneTo(branch, keepAt(branch.Columns(), n.Cols, needed))

@@ -52,6 +52,12 @@ func Describe(node Node) (title string, details []string) {
 	case *AsOfJoin:
 		_, details = Describe(&n.Join)
 		title = fmt.Sprintf("Join asof %s, %s", n.Kind, n.Strategy)
+	case *Intersect:
+		title = "Join inner, intersect"
+		n.describe(add)
+	case *Transfer:
+		title = "Transfer filters"
+		n.describe(add)
 	case *Aggregate:
 		title = strings.TrimSpace("Aggregate " + list(n.Calls, AggCall.String))
 		add("group by", list(n.Keys, columnName))
