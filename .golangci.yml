@@ -76,8 +76,8 @@ linters:
           files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,stream,engine,liveview,admission,optimize,bind}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/bind
-        parse:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,stream,engine,liveview,admission,optimize,bind,parse}/**"]
+        parse: # catalog keeps a view's query as text, and parse imports only sqlerr
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,stream,engine,liveview,admission,optimize,bind,parse,catalog}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/parse
         exec:

@@ -11,7 +11,7 @@ import (
 // keys: those of each table in FROM whose primary key is in every grouping set.
 func (g *grouping) dependentColumns(from plan.Node) (columns []expr.Column) {
 	switch n := from.(type) {
-	case *plan.Filter, *plan.Join:
+	case *plan.Filter, *plan.Join, *plan.AsOfJoin:
 		for _, input := range n.Inputs() {
 			columns = append(columns, g.dependentColumns(*input)...)
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/sqlc-dev/oliphant/ast"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/parse"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
@@ -25,6 +26,11 @@ func (b *binder) join(s *scope, n *ast.JoinExpr) (source, error) {
 	}
 	join := &plan.Join{Kind: kind, Left: left.node, Right: right.node, Written: true}
 	joined := source{node: join, relations: slices.Concat(left.relations, right.relations)}
+	asOfAt, isAsOf := parse.AsOf(n)
+	if isAsOf {
+		asOf := &plan.AsOfJoin{Join: *join}
+		joined.node, join = asOf, &asOf.Join
+	}
 	if n.IsNatural || len(n.UsingClause) > 0 {
 		merged, err := b.using(s, n, join, visibleColumns(left.relations), visibleColumns(right.relations))
 		if err == nil {
@@ -44,6 +50,11 @@ func (b *binder) join(s *scope, n *ast.JoinExpr) (source, error) {
 		}
 		join.Conds = on.Conjuncts()
 	}
+	if isAsOf {
+		if err := takeNearest(join); err != nil {
+			return source{}, placed(err, asOfAt)
+		}
+	}
 	if kind.PadsLeft() {
 		markPadded(left.relations, &join.Left)
 	}
@@ -51,7 +62,7 @@ func (b *binder) join(s *scope, n *ast.JoinExpr) (source, error) {
 		markPadded(right.relations, &join.Right)
 	}
 	if n.Alias != nil {
-		return b.offer(s, &result{node: join, columns: visibleColumns(joined.relations)}, &relation{}, n.Alias)
+		return b.offer(s, &result{node: joined.node, columns: visibleColumns(joined.relations)}, &relation{}, n.Alias)
 	}
 	return joined, nil
 }
@@ -111,7 +122,11 @@ func (b *binder) using(s *scope, n *ast.JoinExpr, join *plan.Join, left, right [
 			return nil, err
 		}
 		use(l, r)
-		c, err := b.mergeColumns(join, l, r)
+		operator := "="
+		if _, isAsOf := parse.AsOf(n); isAsOf && i == len(names)-1 {
+			operator = ">="
+		}
+		c, err := b.mergeColumns(join, operator, l, r)
 		if err != nil {
 			return nil, err
 		}
@@ -140,22 +155,22 @@ func takeUsingColumn(columns *[]column, name, side string) (column, error) {
 
 // mergeColumns joins on two columns and returns the one that stands for both. Its
 // value is NULL when both are, so it may be computed above any later outer join.
-func (b *binder) mergeColumns(join *plan.Join, left, right column) (column, error) {
+func (b *binder) mergeColumns(join *plan.Join, operator string, left, right column) (column, error) {
 	pair := []*expr.Expr{left.value, right.value}
 	if err := b.unify("JOIN/USING", pair); err != nil {
 		return column{}, err
 	}
-	equal, err := expr.Operator("=", left.value, right.value, b.Env)
+	cond, err := expr.Operator(operator, left.value, right.value, b.Env)
 	if err != nil {
 		return column{}, err
 	}
-	join.Conds = append(join.Conds, equal)
+	join.Conds = append(join.Conds, cond)
 	merged := left
 	switch {
 	case join.Kind == plan.FullJoin:
 		merged.value = coalesce(pair...)
 	case join.Kind == plan.RightJoin,
-		join.Kind == plan.InnerJoin && pair[0].Type.ID != left.value.Type.ID && pair[1].Op == expr.OpColumn:
+		join.Kind == plan.InnerJoin && operator == "=" && pair[0].Type.ID != left.value.Type.ID && pair[1].Op == expr.OpColumn:
 		merged.value = pair[1]
 	default:
 		merged.value = pair[0]

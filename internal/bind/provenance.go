@@ -38,6 +38,10 @@ func provenanceOf(node plan.Node, id expr.ColumnID) (p provenance) {
 				node = n.Right
 			}
 			p.padded = p.padded || node == n.Left && n.Kind.PadsLeft() || node == n.Right && n.Kind.PadsRight()
+		case *plan.AsOfJoin:
+			if node = n.Left; plan.Position(node.Columns(), id) < 0 {
+				node, p.padded = n.Right, p.padded || n.Kind.PadsRight()
+			}
 		case *plan.Filter, *plan.Aggregate, *plan.Window, *plan.Sort, *plan.Limit, *plan.Expand:
 			node = *n.Inputs()[0]
 		default:
@@ -132,6 +136,8 @@ func (b *binder) identify(node plan.Node) (keys []plan.SortKey, ok bool) {
 		return nil, len(n.Rows) <= 1
 	case *plan.SharedScan:
 		inputs = []plan.Node{n.Shared.Plan}
+	case *plan.AsOfJoin:
+		inputs = []plan.Node{n.Left}
 	case *plan.Join, *plan.Project, *plan.Filter, *plan.Window, *plan.Sort, *plan.Limit:
 		for _, input := range n.Inputs() {
 			inputs = append(inputs, *input)

@@ -6,17 +6,17 @@ import (
 	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
-	"github.com/sqlc-dev/oliphant/parser"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/tenondb/tenon/internal/parse"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
 // SQL returns a query as text that parses to the same. The deparser leaves out
 // some brackets that matter, so its text is checked, and never trusted.
 func SQL(query *ast.SelectStmt) (string, error) {
-	sql, err := deparse(query)
+	sql, err := parse.Deparse(query)
 	if err == nil && !means(sql, query) {
 		if sql, err = bracketed(query, sql); err == nil && !means(sql, query) {
 			err = fmt.Errorf("it would be read back as %s", sql)
@@ -29,21 +29,7 @@ func SQL(query *ast.SelectStmt) (string, error) {
 }
 
 // ParseQuery reads what SQL returned.
-func ParseQuery(sql string) (*ast.SelectStmt, error) {
-	tree, err := parser.ParseToTree(sql)
-	if err != nil || len(tree.Stmts) != 1 || tree.Stmts[0].Stmt.GetSelectStmt() == nil {
-		return nil, fmt.Errorf("%q is not a query", sql)
-	}
-	return tree.Stmts[0].Stmt.GetSelectStmt(), nil
-}
-
-func deparse(query *ast.SelectStmt) (string, error) {
-	tree, err := proto.Marshal(&ast.ParseResult{Stmts: []*ast.RawStmt{{Stmt: &ast.Node{Node: &ast.Node_SelectStmt{SelectStmt: query}}}}})
-	if err != nil {
-		return "", err
-	}
-	return parser.DeparseFromProtobuf(tree)
-}
+func ParseQuery(sql string) (*ast.SelectStmt, error) { return parse.Reparse(sql) }
 
 // means reports whether a text parses to a query.
 func means(sql string, query *ast.SelectStmt) bool {
@@ -55,6 +41,9 @@ func means(sql string, query *ast.SelectStmt) bool {
 func essence(query *ast.SelectStmt) proto.Message {
 	bare := proto.Clone(query)
 	eachMessage(bare.ProtoReflect(), func(m protoreflect.Message) {
+		if join, ok := m.Interface().(*ast.JoinExpr); ok {
+			join.Rtindex = min(join.Rtindex, 1) // see parse.AsOf
+		}
 		for _, name := range []protoreflect.Name{"location", "name_location", "list_start", "list_end", "rexpr_list_start", "rexpr_list_end"} {
 			if field := m.Descriptor().Fields().ByName(name); field != nil {
 				m.Clear(field)
@@ -78,7 +67,7 @@ func bracketed(query *ast.SelectStmt, plain string) (string, error) {
 			n.Node = &ast.Node_FuncCall{FuncCall: &ast.FuncCall{Funcname: names, Args: []*ast.Node{{Node: n.Node}}, Funcformat: ast.CoercionForm_COERCE_EXPLICIT_CALL}}
 		}
 	})
-	sql, err := deparse(query)
+	sql, err := parse.Deparse(query)
 	return strings.ReplaceAll(sql, name+"(", "("), err
 }
 

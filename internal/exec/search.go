@@ -11,7 +11,17 @@ import (
 // widenForSearch gives each side a column for each operand of the join's search.
 func widenForSearch(n *plan.Join, left, right *joinSide) {
 	for _, operand := range n.Operands() {
-		left.searched, right.searched = append(left.searched, left.key(operand.Left)), append(right.searched, right.key(operand.Right))
+		left.searchBy(operand.Left)
+		right.searchBy(operand.Right)
+	}
+}
+
+// searchBy gives equal operands one column, by which a table knows two bounds on one value.
+func (s *joinSide) searchBy(x *expr.Expr) {
+	if at := slices.IndexFunc(s.extra, x.Equal); at >= 0 {
+		s.searched = append(s.searched, len(s.input)+at)
+	} else {
+		s.searched = append(s.searched, s.key(x))
 	}
 }
 

@@ -138,3 +138,6 @@ func InList(x *Expr, list []*Expr, env *Env) (*Expr, error) {
 
 // SortKey returns a bytea that orders and equals as e does.
 func SortKey(e *Expr) *Expr { return internal("sort key").node(types.Of(types.Bytea), e) }
+
+// IsSortKey reports whether e is the SortKey of its one argument.
+func (e *Expr) IsSortKey() bool { return e.Op == OpCall && e.Func == "sort key" }

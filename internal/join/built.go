@@ -76,10 +76,7 @@ func (b *Built) encodeRows(coder keyCoder) (words []int64, skip []bool) {
 		encoder, keys := keyEncoder{keyCoder: coder}, vector.NewBatch(len(coder.keys))
 		for ; start < end; start += vector.BatchSize {
 			keys.Len = min(vector.BatchSize, end-start)
-			for i, key := range coder.keys {
-				column := b.rows.Columns[key.Column]
-				keys.Columns[i].SetSpan(column.Type(), column, start, keys.Len)
-			}
+			b.readKeys(keys, coder.keys, start)
 			encoded, skipped := encoder.encode(keys)
 			copy(words[start:], encoded)
 			if skip != nil {
@@ -90,8 +87,20 @@ func (b *Built) encodeRows(coder keyCoder) (words []int64, skip []bool) {
 	return words, skip
 }
 
+// readKeys makes dst read the keys of dst.Len rows from start.
+func (b *Built) readKeys(dst *vector.Batch, keys []Key, start int) {
+	for i, key := range keys {
+		column := b.rows.Columns[key.Column]
+		dst.Columns[i].SetSpan(column.Type(), column, start, dst.Len)
+	}
+}
+
 // Share implements Table.
 func (b *Built) Share(account *memory.Account, threads parallel.Threads) Table {
+	return b.share(account, threads)
+}
+
+func (b *Built) share(account *memory.Account, threads parallel.Threads) *Built {
 	shared := &Built{rows: b.rows, options: b.options, table: b.table, coder: b.coder}
 	shared.options.Memory, shared.options.Threads = account, threads
 	return shared
@@ -110,8 +119,10 @@ func (b *Built) Unique() bool { return b.table.Unique() }
 func (b *Built) Describe() string { return b.table.Layout().String() }
 
 // NewMatcher implements Joinable.
-func (b *Built) NewMatcher() Matcher {
-	return &builtMatcher{built: b, cursor: b.table.NewCursor(), encoder: keyEncoder{keyCoder: b.coder}}
+func (b *Built) NewMatcher() Matcher { return b.newMatcher() }
+
+func (b *Built) newMatcher() *builtMatcher {
+	return &builtMatcher{marker: marker{built: b}, cursor: b.table.NewCursor(), encoder: keyEncoder{keyCoder: b.coder}}
 }
 
 func (b *Built) newMarks() []uint64 {

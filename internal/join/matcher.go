@@ -8,11 +8,10 @@ import (
 )
 
 type builtMatcher struct {
-	built   *Built
+	marker
 	cursor  *hashtable.Cursor
 	encoder keyEncoder
 	keys    *vector.Batch
-	marks   []uint64
 
 	left, right []int32 // the pairs whose keys were checked, or that codes found
 	same        []bool
@@ -121,7 +120,13 @@ func (m *builtMatcher) check(left, right []int32) (keptLeft, keptRight []int32) 
 	return left, right
 }
 
-func (m *builtMatcher) Mark(right []int32) {
+// A marker is the part of a Matcher that keeps one worker's marks on a Built.
+type marker struct {
+	built *Built
+	marks []uint64
+}
+
+func (m *marker) Mark(right []int32) {
 	if m.marks == nil {
 		m.marks = m.built.newMarks()
 		m.built.mu.Lock()
@@ -133,4 +138,4 @@ func (m *builtMatcher) Mark(right []int32) {
 	}
 }
 
-func (m *builtMatcher) Err() error { return nil }
+func (*marker) Err() error { return nil }

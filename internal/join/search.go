@@ -1,5 +1,7 @@
 package join
 
+import "github.com/tenondb/tenon/internal/vector"
+
 // A Search narrows the rows that a table's keys find. A table that makes one is probed
 // with the keys and then a column for each Key or Bound here. At most one list is set.
 type Search struct {
@@ -24,7 +26,59 @@ type Bound struct {
 
 // WithSearch returns a table that makes the search in b's options, or b itself if its
 // keys leave so few rows that testing them all is quicker.
-func (b *Built) WithSearch() Table { return b }
+func (b *Built) WithSearch() Table {
+	s := b.options.Search
+	switch {
+	case len(s.Bounds)+len(s.AnyOf)+len(s.Lenient) == 0:
+		return b
+	case !s.Nearest && len(b.options.Keys) > 0 && b.table.MostCandidates() <= fewCandidates:
+		return b
+	case len(s.AnyOf) > 0:
+		return newAnyOf(b)
+	case len(s.Lenient) > 0:
+		return newLenient(b)
+	}
+	return &ranged{searcher: searcher{b}, index: newRangeIndex(b)}
+}
+
+// fewCandidates is the most rows of one key that are tested sooner than searched.
+const fewCandidates = 16
+
+// A searcher is the Built under a table that searches, which keeps its rows and marks.
+type searcher struct{ *Built }
+
+func (searcher) searches() {}
+
+// Unique implements Joinable.
+func (s searcher) Unique() bool { return s.options.Search.Nearest }
+
+// A firstFinder finds, for one worker, the one row that stands for each key.
+type firstFinder struct {
+	matcher Matcher
+	settled []bool
+	rows    []int32
+}
+
+// find returns the first row of each key, or -1.
+func (f *firstFinder) find(keys *vector.Batch) []int32 {
+	f.settled, f.rows = vector.Sized(f.settled, keys.Len), vector.Sized(f.rows, keys.Len)
+	clear(f.settled)
+	vector.Fill(f.rows, -1)
+	f.matcher.Probe(keys)
+	for found := 0; found < keys.Len; {
+		left, right := f.matcher.NextUnsettled(f.settled)
+		if len(left) == 0 {
+			break
+		}
+		for j, i := range left {
+			if !f.settled[i] {
+				f.settled[i], f.rows[i] = true, right[j]
+				found++
+			}
+		}
+	}
+	return f.rows
+}
 
 // Searches reports whether a table makes the search that it was built with.
 func Searches(j Joinable) bool {

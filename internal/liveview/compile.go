@@ -81,6 +81,8 @@ func (c *compiler) convert(original plan.Node) node {
 		return out
 	case *plan.SharedScan:
 		return c.readShared(n)
+	case *plan.AsOfJoin:
+		return c.refuse("it has an ASOF join", n.Columns())
 	case *plan.Limit:
 		return c.refuse("it has LIMIT or OFFSET", n.Columns())
 	case *plan.Window:

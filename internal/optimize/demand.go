@@ -42,6 +42,8 @@ func DemandOf(root plan.Node) (d Demand) {
 			default:
 				d.Bytes += keptBytes(n.Right)
 			}
+		case *plan.AsOfJoin:
+			d.Bytes += keptBytes(n.Right)
 		case *plan.Sort:
 			if n.Top == 0 && !n.Paced {
 				d.Bytes += keptBytes(n)

@@ -83,6 +83,8 @@ func (d *domain) push(node plan.Node) (_ plan.Node, carried []expr.Column) {
 	switch n := node.(type) {
 	case *plan.Join:
 		return d.pushJoin(n)
+	case *plan.AsOfJoin:
+		return d.pushAsOf(n)
 	case *plan.Limit:
 		return d.push(d.limitAsWindow(n))
 	case *plan.Union:

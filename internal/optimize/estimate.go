@@ -68,6 +68,8 @@ func (o *optimizer) estimate(node plan.Node) plan.Node {
 		if rows = left * o.fanOut(n); n.Kind.PadsLeft() {
 			rows = max(rows, n.Right.Info().EstimatedRows)
 		}
+	case *plan.AsOfJoin:
+		rows = n.Left.Info().EstimatedRows
 	case *plan.Aggregate:
 		groups := 1.0
 		for _, key := range n.Keys {

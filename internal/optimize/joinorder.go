@@ -44,14 +44,14 @@ func (g *joinGraph) leaves() []*joinTree {
 }
 
 // link reports whether a condition is first testable when two trees meet, and
-// whether one is an equality.
+// whether one spares testing every pair.
 func (g *joinGraph) link(left, right *joinTree) (linked, keyed bool) {
 	if left.keyed&right.set != 0 {
 		return true, true
 	}
 	for _, c := range g.conds {
 		if (left.set | right.set).contains(c.reads) && c.reads&left.set != 0 && c.reads&right.set != 0 {
-			linked = true
+			linked, keyed = true, keyed || isSearchable(c.cond)
 			if c.cond.Op == expr.OpEq || c.cond.Op == expr.OpNotDistinct {
 				a, b := g.reads(c.cond.Args[0]), g.reads(c.cond.Args[1])
 				keyed = keyed || left.set.contains(a) && right.set.contains(b) || left.set.contains(b) && right.set.contains(a)

@@ -128,7 +128,7 @@ func (o *optimizer) linkTo(n *plan.Join, scan *plan.Scan, fields []int) bool {
 	for _, key := range rest {
 		n.Conds = append(slices.Clip(n.Conds), key.Condition())
 	}
-	n.Strategy, n.Keys, n.Linked, o.linked = plan.Link, used, nil, true
+	n.Strategy, n.Keys, n.Linked, n.Search, o.linked = plan.Link, used, nil, plan.Search{}, true
 	if !dense {
 		n.Keys, n.Linked = []plan.JoinKey{{Left: o.addSlots(many, one), Right: o.addSlots(one, one)}}, used
 	}

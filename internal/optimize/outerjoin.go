@@ -41,6 +41,12 @@ func strengthenJoins(node plan.Node, above []*expr.Expr) {
 			strengthenJoins(n.Left, above)
 			strengthenJoins(n.Right, n.Conds)
 		}
+	case *plan.AsOfJoin:
+		if rejectNulls(above, setOf(n.Right.Columns())) {
+			n.Kind = plan.InnerJoin
+		}
+		strengthenJoins(n.Left, above)
+		strengthenJoins(n.Right, nil)
 	default:
 		mapInputs(n, func(input plan.Node) plan.Node {
 			strengthenJoins(input, nil)

@@ -103,6 +103,12 @@ func (p pruner) prune(node plan.Node, needed columnSet) plan.Node {
 	case *plan.Intersect:
 		addOwnReads()
 		mapInputs(n, func(input plan.Node) plan.Node { return p.narrowed(input, needed) })
+	case *plan.AsOfJoin:
+		if n.Kind == plan.LeftJoin && len(needed.keep(n.Right.Columns())) == 0 {
+			return p.prune(n.Left, needed)
+		}
+		addOwnReads()
+		n.Left, n.Right = p.narrowed(n.Left, needed), p.narrowed(n.Right, needed)
 	case *plan.Union:
 		for i, branch := range n.Branches {
 			n.Branches[i] = p.pruneTo(branch, keepAt(branch.Columns(), n.Cols, needed))

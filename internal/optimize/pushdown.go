@@ -39,6 +39,8 @@ func (o *optimizer) pushFilters(node plan.Node, conds []*expr.Expr) plan.Node {
 		}
 	case *plan.Join:
 		return o.pushIntoJoin(n, conds)
+	case *plan.AsOfJoin:
+		return o.pushIntoAsOf(n, conds)
 	case *plan.Sort:
 		through(n.Columns())
 	case *plan.Expand:

@@ -21,6 +21,7 @@ func (o *optimizer) finish(node plan.Node) plan.Node {
 	if probing := o.probeOuterTable(n); probing != nil {
 		return probing
 	}
+	chooseSearch(n)
 	o.chooseStrategy(n)
 	return n
 }
@@ -68,7 +69,7 @@ func (o *optimizer) chooseStrategy(n *plan.Join) {
 		n.Strategy = plan.BuildRight
 	case plan.Iterates(n.Right):
 		n.Strategy = plan.BuildLeft
-	case right*lopsided <= left || hasAtMostOneRow(n.Right):
+	case right*lopsided <= left || hasAtMostOneRow(n.Right) || o.wantsRightBuilt(n):
 		n.Strategy = plan.BuildRight
 	case left*lopsided <= right:
 		n.Strategy = plan.BuildLeft

@@ -18,6 +18,9 @@ func hasSubquery(e *expr.Expr) bool {
 // unnest turns every subquery and lateral reference into plain joins, innermost
 // first. It returns new nodes, as one subquery may stand in several places.
 func (o *optimizer) unnest(original plan.Node) plan.Node {
+	if asOf, ok := original.(*plan.AsOfJoin); ok {
+		return o.unnestAsOf(asOf)
+	}
 	n := plan.Copy(original)
 	if f, ok := n.(*plan.Filter); ok {
 		f.Conds = conjuncts(f.Conds)

@@ -74,6 +74,9 @@ func Statement(sql string, limits Limits) (*ast.Node, error) {
 	if err := pass.restorePhoenix(root); err != nil {
 		return nil, err
 	}
+	if err := restoreAsOf(root, pass.asOfs); err != nil {
+		return nil, err
+	}
 	return root, restorePaths(root, pass.paths, limits)
 }
 

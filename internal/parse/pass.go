@@ -1,10 +1,6 @@
 package parse
 
-import (
-	"strings"
-
-	"github.com/tenondb/tenon/internal/sqlerr"
-)
+import "strings"
 
 // MaxNameBytes is the length to which the parser cuts a name.
 const MaxNameBytes = 63
@@ -17,6 +13,7 @@ type tokenPass struct {
 	edited []byte // nil until something is respelled
 	// paths holds, by offset, the table names that the parser will not see whole.
 	paths                     map[int32]string
+	asOfs                     []int // the offsets of the word before a join
 	keys                      []key
 	replaces                  bool // the statement is CREATE OR REPLACE TABLE
 	deletes, creates, upserts bool
@@ -56,7 +53,9 @@ func (p *tokenPass) run() error {
 			p.punctuation(t, atTable)
 		case wordToken:
 			if t.is("asof") && !atTable && p.startsJoin(t) {
-				return sqlerr.Unsupported("ASOF JOIN").At(t.start)
+				if err := p.hideAsOf(t); err != nil {
+					return err
+				}
 			}
 			// After a dot or AS a word is a name, but for the statement of CREATE or PREPARE.
 			isName := p.previous.is(".") || p.previous.is("as") && !t.is("select") && (!t.is("upsert") || !p.next(t).is("into"))
@@ -152,13 +151,6 @@ func (p *tokenPass) keyword(t token) {
 		"union", "intersect", "except", "values", "returning"):
 		top.tables, top.chain = false, 0
 	}
-}
-
-// startsJoin reports whether a word stands before a join, where the grammar
-// would take it for an alias.
-func (p *tokenPass) startsJoin(t token) bool {
-	return !p.previous.isAny("as", ".") && p.previous.kind != operatorToken &&
-		p.next(t).isAny("join", "inner", "left", "right", "full")
 }
 
 // hidePath puts a quoted name of the same length in the place of a file's path.

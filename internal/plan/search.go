@@ -75,7 +75,7 @@ func (s *Search) describe(add func(label, text string)) {
 // An AsOfJoin is an inner or left join that pairs each left row with at most one right
 // row: of those that meet its equalities, the nearest by its one inequality. Dropping a
 // right row can make another the nearest, so it is a node of its own, which no rule for a
-// Join touches. The optimiser moves its Conds to Keys and Bounds, and builds its right side.
+// Join touches. It is bound with its one bound, and always builds its right side.
 type AsOfJoin struct{ Join }
 
 // MustBuildRight reports whether building the left side would be wrong, or would list

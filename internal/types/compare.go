@@ -54,6 +54,11 @@ func appendWideKey(dst []byte, x Int128) []byte {
 	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(x.Hi)^signBit), x.Lo)
 }
 
+// LengthOfKey returns the microseconds of the interval for which AppendKey gave key.
+func LengthOfKey(key string) Int128 {
+	return Int128{Hi: int64(binary.BigEndian.Uint64([]byte(key)) ^ signBit), Lo: binary.BigEndian.Uint64([]byte(key[8:]))}
+}
+
 func floatKey(f float64) uint64 {
 	switch {
 	case math.IsNaN(f):
