@@ -5,6 +5,7 @@
 package memory
 
 import (
+	"math"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -58,6 +59,17 @@ func (a *Account) Used() int64 { return a.used.Load() }
 
 // Peak returns the most bytes ever held.
 func (a *Account) Peak() int64 { return a.peak.Load() }
+
+// Room returns the bytes that the budget above a has left.
+func (a *Account) Room() int64 {
+	room := int64(math.MaxInt64)
+	for ; a != nil; a = a.parent {
+		if a.limit > 0 {
+			room = min(room, a.limit-a.used.Load())
+		}
+	}
+	return room
+}
 
 // OnOverdraft gives a root account, before its first use, a way to free what can be
 // made again. Err tries that before it fails.
