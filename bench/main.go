@@ -33,6 +33,7 @@ var suites = []struct {
 }{
 	{"tpch", runTPCH}, {"threads", runThreads}, {"joins", runJoins}, {"load", runLoad},
 	{"size", runSize}, {"ssb", runSSB}, {"links", runLinks}, {"first", runFirstQuery}, {"lookup", runLookup}, {"upserts", runUpserts},
+	{"orders", runOrders}, {"triangles", runTriangles}, {"planning", runPlanning},
 	{"server", runServer}, {"paging", runPaging}, {"ingest", runIngest}, {"drive", runDrive}, {"live", runLive}, {"views", runViews},
 	{"ranges", runRanges},
 }

@@ -148,6 +148,10 @@ func (e *executor) openNode(node plan.Node, at site) (stream, error) {
 		return e.openJoin(n, at)
 	case *plan.AsOfJoin:
 		return e.openJoin(&n.Join, at)
+	case *plan.Intersect:
+		return e.openIntersect(n, at)
+	case *plan.Transfer:
+		return e.openTransfer(n, at)
 	case *plan.Aggregate:
 		return e.openAggregate(n, at)
 	case *plan.Window:

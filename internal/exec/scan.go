@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/tenondb/tenon/internal/exec/scan"
+	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/types"
@@ -27,24 +28,32 @@ func (e *executor) openScan(n *plan.Scan, at site) (stream, error) {
 	if n.Seek != nil {
 		return e.openSeek(n, at)
 	}
-	source := &scan.Table{Fields: n.Fields, Types: plan.Types(n.Cols), Filters: e.filtersOf(n)}
 	var describing sync.Mutex
-	source.Done = func(rows, skippedBlocks int) {
+	return e.scanStored(n, e.filtersOf(n), at, func(source *scan.Table, rows, skippedBlocks int) {
 		e.Progress.advance(rows)
 		if at.stats.skip(skippedBlocks); at.stats != nil {
 			describing.Lock()
 			defer describing.Unlock()
 			at.stats.setNote(func() string { return source.Describe(n.Table) })
 		}
-	}
+	}), nil
+}
+
+// scanStored reads a table, and tells done of each morsel.
+func (e *executor) scanStored(n *plan.Scan, filters *scan.Filters, at site, done func(source *scan.Table, rows, skippedBlocks int)) stream {
+	source := &scan.Table{Fields: n.Fields, Types: plan.Types(n.Cols), Filters: filters}
+	source.Done = func(rows, skippedBlocks int) { done(source, rows, skippedBlocks) }
 	for _, slots := range n.Slots {
 		if at := plan.Position(n.Cols, slots.Column); at >= 0 {
 			source.Links = append(source.Links, scan.Link{Column: at, Link: e.Kept.Slots(slots.To, slots.ToFields).Link(n.Table, slots.Fields)})
 		}
 	}
-	rest := e.pushConditions(n, source)
+	var rest []*expr.Expr
+	if filters.Survivors == nil {
+		rest = e.pushConditions(n, source)
+	}
 	s := streamOf(at, source.Over(e.Tables(n.Table.ID), e.Threads))
-	return e.filtered(s, at, rest, n.Cols).then(at, sift(source.Filters, scan.KeyFilter.HasBloom)), nil
+	return e.filtered(s, at, rest, n.Cols).then(at, sift(source.Filters, scan.KeyFilter.HasBloom))
 }
 
 func sift(filters *scan.Filters, wanted func(scan.KeyFilter) bool) operator {

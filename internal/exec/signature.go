@@ -69,7 +69,7 @@ func (s *signer) node(node plan.Node) {
 }
 
 func (s *signer) scan(n *plan.Scan) {
-	if filters := s.filters[n]; n.Table == nil || filters != nil && len(filters.Keys) > 0 {
+	if filters := s.filters[n]; n.Table == nil || filters != nil && filters.Thins() {
 		s.refused = true
 		return
 	}

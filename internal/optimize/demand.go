@@ -44,6 +44,8 @@ func DemandOf(root plan.Node) (d Demand) {
 			}
 		case *plan.AsOfJoin:
 			d.Bytes += keptBytes(n.Right)
+		case *plan.Intersect:
+ d.Bytes += keptBytes(n.Sides[0].Rows) + keptBytes(n.Sides[1].Rows)
 		case *plan.Sort:
 			if n.Top == 0 && !n.Paced {
 				d.Bytes += keptBytes(n)

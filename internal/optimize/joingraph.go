@@ -34,7 +34,11 @@ type joinGraph struct {
 	conds     []graphCond
 	classes   []class
 	pairs     []compoundKey
-	begun     bool // whether flatten has met a join
+	// A grouped graph is ordered as if each join were grouped by its needs.
+	grouped bool
+	needs   []need
+
+	begun bool // whether flatten has met a join
 }
 
 type relation struct {
@@ -75,19 +79,25 @@ func (o *optimizer) orderJoins(n plan.Node) plan.Node { return o.orderJoinsFor(n
 
 // orderJoinsFor is orderJoins that tries to grant a wish, unless that is nil.
 func (o *optimizer) orderJoinsFor(n plan.Node, w *wish) plan.Node {
+	if aggregate, ok := n.(*plan.Aggregate); ok {
+		o.noteGrouping(aggregate)
+	}
 	_, isProject := n.(*plan.Project)
 	_, isScan := n.(*plan.Scan)
 	if isProject || !inGraph(n) && (!isScan || w == nil) {
 		o.orderBelow(n, w)
 		return o.estimate(n)
 	}
-	columns := n.Columns()
+	columns, bottom := n.Columns(), n
+	for _, isJoin := bottom.(*plan.Join); !isJoin && !isScan; _, isJoin = bottom.(*plan.Join) {
+		bottom = *bottom.Inputs()[0]
+	}
 	g := &joinGraph{optimizer: o, owner: map[expr.ColumnID]int{}}
 	conds, computed := g.flatten(n, MaxRelations)
 	g.addConditions(conds)
 	joined := g.pace(w.through(computed))
 	if joined == nil {
-		joined = g.build(g.search())
+		joined = g.build(g.searchForGroups(bottom, g.search()))
 	}
 	if isScan {
 		return joined
@@ -232,13 +242,27 @@ func (g *joinGraph) addEquivalence(cond *expr.Expr) bool {
 	return true
 }
 
-func (c class) memberIn(s relSet) member {
-	return c.members[slices.IndexFunc(c.members, func(m member) bool { return s.contains(m.relation) })]
+// memberIn returns the member of a set that has the least domain. There must be one.
+func (c class) memberIn(s relSet) *member {
+	for i := 0; ; i++ {
+		if s.contains(c.members[i].relation) {
+			return &c.members[i]
+		}
+	}
 }
 
 func (g *joinGraph) findCompoundKeys() {
 	for later := range g.relations {
+		var once, twice relSet
+		for _, c := range g.classes {
+			if c.in.contains(1 << later) {
+				once, twice = once|c.in, twice|once&c.in
+			}
+		}
 		for earlier := range later {
+			if !twice.contains(1 << earlier) {
+				continue
+			}
 			key := compoundKey{earlier: 1 << earlier, later: 1 << later}
 			product, largest, tableRows := 1.0, 1.0, math.Inf(1)
 			for _, c := range g.classes {
@@ -274,6 +298,11 @@ func (g *joinGraph) rows(s relSet) float64 {
 			}
 		}
 	}
+	return g.corrected(s, rows)
+}
+
+// corrected returns the rows of a set, given those that its classes alone would leave.
+func (g *joinGraph) corrected(s relSet, rows float64) float64 {
 	var corrected relSet
 	for _, key := range g.pairs {
 		if s.contains(key.earlier|key.later) && !corrected.contains(key.later) {

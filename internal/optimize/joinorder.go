@@ -24,21 +24,26 @@ type joinTree struct {
 	rows, cost  float64
 	// keyed is the relations with which it shares a class.
 	keyed relSet
+	// keyedRows is its rows by the classes alone, and open the classes that reach outside it.
+	keyedRows float64
+	open      []*class
+	// passed is how many rows the next join gets: fewer than rows if they are grouped first.
+	passed float64
 }
 
 func (g *joinGraph) leaves() []*joinTree {
 	leaves := make([]*joinTree, len(g.relations))
 	for i, r := range g.relations {
-		t := &joinTree{set: 1 << i, rows: r.node.Info().EstimatedRows}
+		t := &joinTree{set: 1 << i, rows: r.node.Info().EstimatedRows, keyedRows: r.factor}
 		if r.join == nil {
-			t.rows = g.rows(t.set)
+			t.rows = g.corrected(t.set, r.factor)
 		}
-		for _, c := range g.classes {
-			if c.in.contains(t.set) {
-				t.keyed |= c.in
+		for at := range g.classes {
+			if c := &g.classes[at]; c.in.contains(t.set) {
+				t.keyed, t.open = t.keyed|c.in, append(t.open, c)
 			}
 		}
-		leaves[i] = t
+		leaves[i], t.passed = t, t.rows*g.shrinkage(t.set, t.rows)
 	}
 	return leaves
 }
@@ -76,19 +81,47 @@ func (g *joinGraph) cost(left, right *joinTree, cross bool) (cost float64, allow
 	} else {
 		linked, keyed = g.link(left, right)
 	}
-	small, large := min(left.rows, right.rows), max(left.rows, right.rows)
+	small, large := min(left.passed, right.passed), max(left.passed, right.passed)
 	if cost = buildCost*small + probeCost*large; !keyed {
 		cost += small * large
 	}
 	return cost, linked || cross || small <= 1
 }
 
-func (g *joinGraph) join(left, right *joinTree, rows, cost float64) *joinTree {
+// keyedRows extends those of two trees by the classes that they share.
+func keyedRows(left, right *joinTree) float64 {
+	if len(left.open) > len(right.open) {
+		left, right = right, left
+	}
+	rows := left.keyedRows * right.keyedRows
+	for _, c := range left.open {
+		if c.in&right.set != 0 {
+			rows /= max(c.memberIn(left.set).domain, c.memberIn(right.set).domain)
+		}
+	}
+	return min(rows, maxEstimate*maxEstimate)
+}
+
+// output estimates the rows that the join of two trees makes, given those of its set.
+func output(left, right *joinTree, rows float64) float64 {
+	return rows * (left.passed / left.rows) * (right.passed / right.rows)
+}
+
+func (g *joinGraph) join(left, right *joinTree, cost float64) *joinTree {
 	// The smaller side of an inner join goes on the right, where readers expect it.
 	if !g.isDependent(right.set) && left.rows < right.rows {
 		left, right = right, left
 	}
-	return &joinTree{set: left.set | right.set, left: left, right: right, rows: rows, cost: cost, keyed: left.keyed | right.keyed}
+	t := &joinTree{set: left.set | right.set, left: left, right: right, cost: cost, keyed: left.keyed | right.keyed, keyedRows: keyedRows(left, right)}
+	t.rows = g.corrected(t.set, t.keyedRows)
+	t.passed = min(t.rows*g.shrinkage(t.set, t.rows), output(left, right, t.rows))
+	t.open = slices.DeleteFunc(slices.Concat(left.open, right.open), func(c *class) bool { return c.in&left.set != 0 && c.in&right.set != 0 })
+	for _, c := range right.open {
+		if c.in&left.set != 0 && !t.set.contains(c.in) {
+			t.open = append(t.open, c)
+		}
+	}
+	return t
 }
 
 func (g *joinGraph) search() *joinTree {
@@ -109,52 +142,81 @@ func (g *joinGraph) exhaustive() *joinTree {
 	}
 	for set := relSet(3); int(set) < len(best); set++ {
 		var bestLeft relSet
-		least := math.Inf(1)
+		least, rows := math.Inf(1), 0.0
 		for part := (set - 1) & set; part != 0; part = (part - 1) & set {
 			left, right := best[part], best[set&^part]
 			if left == nil || right == nil || left.cost+right.cost >= least {
 				continue
 			}
-			if cost, ok := g.cost(left, right, false); ok && cost+left.cost+right.cost < least {
-				bestLeft, least = part, cost+left.cost+right.cost
+			cost, ok := g.cost(left, right, false)
+			if !ok {
+				continue
+			}
+			if rows == 0 {
+				rows = g.corrected(set, keyedRows(left, right))
+			}
+			if cost = cost + left.cost + right.cost + output(left, right, rows); cost < least {
+				bestLeft, least = part, cost
 			}
 		}
 		if bestLeft != 0 {
-			rows := g.rows(set)
-			best[set] = g.join(best[bestLeft], best[set&^bestLeft], rows, least+rows)
+			best[set] = g.join(best[bestLeft], best[set&^bestLeft], least)
 		}
 	}
 	return best[len(best)-1]
 }
 
+// A candidate is a join that greedy may make.
+type candidate struct {
+	left, right *joinTree
+	score       float64
+}
+
 // greedy keeps making the join with the fewest rows, and a cross product only when
 // there is no other.
 func (g *joinGraph) greedy() *joinTree {
-	trees, known := g.leaves(), map[relSet]float64{}
-	for cross := false; len(trees) > 1; {
-		var left, right *joinTree
-		least := math.Inf(1)
-		for _, a := range trees {
-			for _, b := range trees {
-				if a == b || !cross && a.keyed&b.set == 0 && len(g.conds) == 0 && !g.isDependent(b.set) {
-					continue
-				}
-				cost, ok := g.cost(a, b, cross)
-				if !ok {
-					continue
-				}
-				if known[a.set|b.set] == 0 {
-					known[a.set|b.set] = g.rows(a.set | b.set)
-				}
-				if score := known[a.set|b.set] + cost/100; score < least {
-					left, right, least = a, b, score
-				}
+	trees := g.leaves()
+	candidates := g.allCandidates(trees, false)
+	for len(trees) > 1 {
+		choices := candidates
+		if len(choices) == 0 {
+			choices = g.allCandidates(trees, true)
+		}
+		best := choices[0]
+		for _, c := range choices {
+			if c.score < best.score {
+				best = c
 			}
 		}
-		if cross = left == nil; !cross {
-			trees = slices.DeleteFunc(trees, func(t *joinTree) bool { return t == left || t == right })
-			trees = append(trees, g.join(left, right, known[left.set|right.set], 0))
-		}
+		joined := g.join(best.left, best.right, 0)
+		trees = slices.DeleteFunc(trees, func(t *joinTree) bool { return joined.set.contains(t.set) })
+		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return joined.set&(c.left.set|c.right.set) != 0 })
+		candidates, trees = g.appendCandidates(candidates, trees, joined, false), append(trees, joined)
 	}
 	return trees[0]
+}
+
+func (g *joinGraph) allCandidates(trees []*joinTree, cross bool) (all []candidate) {
+	for i, t := range trees {
+		all = g.appendCandidates(all, trees[:i], t, cross)
+	}
+	return all
+}
+
+// appendCandidates adds the joins of a tree with each of some others.
+func (g *joinGraph) appendCandidates(dst []candidate, others []*joinTree, t *joinTree, cross bool) []candidate {
+	for _, left := range others {
+		right := t
+		if g.isDependent(left.set) {
+			left, right = right, left
+		}
+		if !cross && left.keyed&right.set == 0 && len(g.conds) == 0 && !g.isDependent(right.set) {
+			continue
+		}
+		if cost, ok := g.cost(left, right, cross); ok {
+			rows := g.corrected(left.set|right.set, keyedRows(left, right))
+			dst = append(dst, candidate{left, right, output(left, right, rows) + cost/100})
+		}
+	}
+	return dst
 }

@@ -28,6 +28,8 @@ type optimizer struct {
 	// unnested holds the Shared plans whose subqueries are joins already.
 	unnested map[*plan.Shared]bool
 	linked   bool
+	// groupings has what an Aggregate keeps apart of the join below it.
+	groupings map[plan.Node][]*expr.Expr
 }
 
 // Plan returns the plan to run, with root's columns in root's order. It may rely
@@ -45,6 +47,7 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 	pruneColumns(main)
 	eachPlan(main, func(n plan.Node) plan.Node {
 		n = bottomUp(n, o.aggregateBeforeJoin)
+		n = bottomUp(n, o.closeCycle)
 		n = bottomUp(n, mergeProjects)
 		n = bottomUp(n, o.shareSubexpressions)
 		n = bottomUp(n, o.finish)
@@ -54,6 +57,7 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 	if o.linked {
 		pruneColumns(main)
 	}
+	eachPlan(main, o.transferFilters)
 	return main.Plan, nil
 }
 

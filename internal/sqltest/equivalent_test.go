@@ -101,3 +101,10 @@ func TestOptimizerOffEqualsOn(t *testing.T) {
 		w.agree(forced(0)+"; SET optimizer = off", sql, sql)
 	})
 }
+
+func TestAsofEqualsLateral(t *testing.T) {
+	playTwins(t, func(g *generate.Generator, w *twins) {
+		asof, lateral := g.Asof()
+		w.agree(forced(0), lateral, asof)
+	})
+}

@@ -49,7 +49,7 @@ func TestPlans(t *testing.T) {
 		{"an outer join becomes inner", "SELECT v FROM fact LEFT JOIN dim USING (k) WHERE name > 'a'", `Join inner`},
 		{"NOT IN without NULLs is an anti join", "SELECT v FROM fact WHERE id NOT IN (SELECT k FROM dim)", `Join anti`},
 		{"a correlated aggregate is grouped", "SELECT (SELECT sum(v) FROM fact WHERE fact.k = dim.k) FROM dim", `(?s)Join left.*group by: \S*k`},
-		{"a multiplying join is aggregated first", "SELECT sum(a.v) FROM fact a JOIN fact b USING (k)", `Join inner.*actual rows=100000,`},
+		{"a multiplying join is aggregated first", "SELECT sum(a.v) FROM fact a JOIN fact b USING (k)", `Join inner.*actual rows=1000,`},
 		{"a few rows probe a primary key", "SELECT keyed.name FROM keyed JOIN dim ON id = k", `(?s)Join inner, index.*index: keyed_pkey`},
 		{"also those of IN", "SELECT name FROM keyed WHERE id IN (SELECT k / 2 FROM dim)", `(?s)Join inner, index .*actual rows=500,.*index: keyed_pkey`},
 		{"an index serves an equality", "SELECT id FROM keyed WHERE name = 'name 7'", `(?s)actual rows=1,.*index: by_name`},

@@ -9,7 +9,16 @@ import (
 
 // Filters are those that joins hand down to one scan. More may be added between
 // runs of its pipeline, never during one.
-type Filters struct{ Keys []KeyFilter }
+type Filters struct {
+	Keys []KeyFilter
+	// Survivors, unless nil, are the only rows to read. They meet the scan's conditions, and
+	// if Thinned, some filters that are no longer among Keys.
+	Survivors Survivors
+	Thinned   bool
+}
+
+// Thins reports whether the scan may leave out rows that meet its conditions.
+func (f *Filters) Thins() bool { return f.Thinned || len(f.Keys) > 0 }
 
 // A KeyFilter drops the rows whose column cannot match a join's build side.
 type KeyFilter struct {

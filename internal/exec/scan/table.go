@@ -259,7 +259,11 @@ func (r *reader) filterBlock(start, n int) (whole bool, err error) {
 	if len(r.found) > 0 {
 		copy(mask, r.found[start/64:])
 	}
-	if !r.blockMayPass(start) || len(r.found) > 0 && kernel.CountMask(mask) == 0 {
+	survivors := r.table.Filters.Survivors
+	if survivors != nil {
+		survivors.narrow(mask, r.morsel.first+start)
+	}
+	if !r.blockMayPass(start) || (len(r.found) > 0 || survivors != nil) && kernel.CountMask(mask) == 0 {
 		r.skipped++
 		return false, nil
 	}
