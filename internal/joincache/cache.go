@@ -52,10 +52,10 @@ type content interface {
 // back when the budget is overdrawn. current returns a table's latest version, or nil.
 func New(budget *memory.Account, current func(catalog.TableID) *table.Version) *Cache {
 	c := &Cache{budget: budget, capacity: cmp.Or(budget.Limit()/2, defaultCapacity), current: current, entries: map[string]*entry{}, seen: map[uint64]struct{}{}}
-	budget.OnOverdraft(func() {
+	budget.OnOverdraft(func(downTo int64) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.evictWhile(func() bool { return budget.Used() > budget.Limit() })
+		c.evictWhile(func() bool { return budget.Used() > downTo })
 	})
 	return c
 }

@@ -122,7 +122,7 @@ func (c *Cache) admits(key TableKey) bool {
 
 // Table is Find that builds a missing table, in the account that it gives to build,
 // while other queries that want it wait. It returns nil, having built nothing, if
-// the table is not worth keeping.
+// the table is not worth keeping, and also if build does.
 func (l *Lease) Table(ctx context.Context, key TableKey, build func(*memory.Account) (join.Table, error)) (_ join.Table, hit bool, err error) {
 	c := l.cache
 	c.mu.Lock()

@@ -1,7 +1,8 @@
 // Package memory owns the count of bytes in use and the pool of large buffers.
 //
 // Accounts form a tree: the database, each query, each plan node. Allocation
-// never fails; workers call Err between batches and stop there.
+// never fails; workers call Err between batches and stop there. Package spill
+// decides when an operator must go to disk, so that they need not.
 package memory
 
 import (
@@ -19,11 +20,14 @@ type Account struct {
 	parent     *Account
 	limit      int64
 	used, peak atomic.Int64
-	reclaim    func()
+	reclaim    func(downTo int64)
+	pager      Pager
 
 	mu       sync.Mutex
 	buffers  map[unsafe.Pointer][]uint64
+	paged    map[unsafe.Pointer]func()
 	children []*Account
+	closers  []func()
 }
 
 // NewBudget makes a root account. A limit of 0 is no limit.
@@ -72,35 +76,68 @@ func (a *Account) Room() int64 {
 }
 
 // OnOverdraft gives a root account, before its first use, a way to free what can be
-// made again. Err tries that before it fails.
-func (a *Account) OnOverdraft(reclaim func()) { a.reclaim = reclaim }
+// made again, until no more than downTo bytes are held.
+func (a *Account) OnOverdraft(reclaim func(downTo int64)) { a.reclaim = reclaim }
+
+// Budget returns the root above a, which may be nil.
+func (a *Account) Budget() *Account {
+	for a != nil && a.parent != nil {
+		a = a.parent
+	}
+	return a
+}
+
+// unlimited is the room in a budget with no limit. Sums of a few do not overflow.
+const unlimited = math.MaxInt64 / 16
+
+// Room returns the bytes that the budget above a has left. If they are fewer than
+// wanted, it first frees what can be made again.
+func (a *Account) Room(wanted int64) int64 {
+	if a = a.Budget(); a == nil || a.limit == 0 {
+		return unlimited
+	}
+	if a.reclaim != nil && wanted <= a.limit && a.limit-a.used.Load() < wanted {
+		a.reclaim(a.limit - wanted)
+	}
+	return a.limit - a.used.Load()
+}
 
 // Err reports whether the budget above a is overdrawn.
 func (a *Account) Err() error {
-	for ; a != nil; a = a.parent {
-		if a.limit > 0 && a.reclaim != nil && a.used.Load() > a.limit {
-			a.reclaim()
-		}
-		if used := a.used.Load(); a.limit > 0 && used > a.limit {
-			return sqlerr.New(sqlerr.OutOfMemory, "out of memory: %s is needed and the limit is %s",
-				FormatSize(used), FormatSize(a.limit)).WithHint("Raise the limit with --memory.")
-		}
+	room := a.Room(0)
+	if idle.trim(room); room >= 0 {
+		return nil
 	}
-	return nil
+	limit := a.Budget().limit
+	return sqlerr.New(sqlerr.OutOfMemory, "out of memory: %s is needed and the limit is %s",
+		FormatSize(limit-room), FormatSize(limit)).WithHint("Raise the limit with --memory.")
+}
+
+// OnClose has the next Close call f.
+func (a *Account) OnClose(f func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.closers = append(a.closers, f)
 }
 
 // Close returns everything that a and its children hold. Their buffers go back
 // to the pool, so nothing may still point into them.
 func (a *Account) Close() {
 	a.mu.Lock()
-	buffers, children := a.buffers, a.children
-	a.buffers, a.children = nil, nil
+	buffers, paged, children, closers := a.buffers, a.paged, a.children, a.closers
+	a.buffers, a.paged, a.children, a.closers = nil, nil, nil, nil
 	a.mu.Unlock()
 	for _, child := range children {
 		child.Close()
 	}
 	for _, buffer := range buffers {
 		idle.put(buffer)
+	}
+	for _, release := range paged {
+		release()
+	}
+	for _, f := range closers {
+		f()
 	}
 	a.Add(-a.used.Load())
 }

@@ -18,7 +18,10 @@ func Alloc[T any](a *Account, n int) []T {
 		a.Add(int64(size))
 		return make([]T, n)
 	}
-	buffer := idle.get(size)
+	if pages := a.page(size); pages != nil {
+		return Cast[T](pages)[:n]
+	}
+	buffer := idle.get(size, a.Room(0))
 	start := unsafe.Pointer(unsafe.SliceData(buffer))
 	a.mu.Lock()
 	if a.buffers == nil {
@@ -47,8 +50,13 @@ func Free[T any](a *Account, s []T) {
 		start := unsafe.Pointer(unsafe.SliceData(s))
 		a.mu.Lock()
 		buffer, ok := a.buffers[start]
+		release := a.paged[start]
 		delete(a.buffers, start)
+		delete(a.paged, start)
 		a.mu.Unlock()
+		if release != nil {
+			release()
+		}
 		if !ok {
 			return
 		}
@@ -64,7 +72,15 @@ func Extend[T any](a *Account, s []T, n int) []T {
 	if n <= cap(s) {
 		return s[:n]
 	}
-	grown := Alloc[T](a, max(n, 2*cap(s)))[:n]
+	return Reserve(a, s, max(n, 2*cap(s)))[:n]
+}
+
+// Reserve makes room in s for n elements in all, and no more.
+func Reserve[T any](a *Account, s []T, n int) []T {
+	if n <= cap(s) {
+		return s
+	}
+	grown := Alloc[T](a, n)[:len(s)]
 	copy(grown, s)
 	Free(a, s)
 	return grown

@@ -19,6 +19,7 @@ const (
 	InvalidCatalogName              Code = "3D000"
 	DuplicateCursor                 Code = "42P03"
 	DuplicatePreparedStatement      Code = "42P05"
+	ConfigurationLimitExceeded      Code = "53400"
 	TooManyConnections              Code = "53300"
 	ObjectNotInPrerequisiteState    Code = "55000"
 	CantChangeRuntimeParam          Code = "55P02"

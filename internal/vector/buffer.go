@@ -228,3 +228,20 @@ func (b *Buffer) Text() (ends []int64, data []byte) { return b.ends, b.bytes }
 
 // Kind returns the form in which the values are held.
 func (b *Buffer) Kind() types.Kind { return b.kind }
+
+// Bytes returns the size of the values, without spare space.
+func (b *Buffer) Bytes() int64 {
+	return int64(8*(len(b.ints)+len(b.ends)) + 16*len(b.wides) + len(b.bytes) + len(b.nulls))
+}
+
+// Reserve makes room for so many rows, and bytes of text, in all.
+func (b *Buffer) Reserve(rows, text int) {
+	switch {
+	case b.kind == types.BytesKind:
+		b.ends, b.bytes = memory.Reserve(b.account, b.ends, rows+1), memory.Reserve(b.account, b.bytes, text)
+	case b.wides != nil:
+		b.wides = memory.Reserve(b.account, b.wides, rows)
+	default:
+		b.ints = memory.Reserve(b.account, b.ints, rows)
+	}
+}

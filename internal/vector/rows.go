@@ -34,6 +34,14 @@ func (r *Rows) Append(b *Batch) {
 	}
 }
 
+// Bytes returns the size of the values, without spare space.
+func (r *Rows) Bytes() (n int64) {
+	for _, column := range r.Columns {
+		n += column.Bytes()
+	}
+	return n
+}
+
 // Clear empties r and keeps its space.
 func (r *Rows) Clear() {
 	r.Len = 0

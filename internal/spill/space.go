@@ -1,0 +1,90 @@
+// Package spill owns rows that may not fit in memory: when an operator must go to disk,
+// its temporary files and their format, and the three ways of keeping rows there: in
+// order (Spool), by the hash of a key (Collector), and sorted (Sorter).
+//
+// A file belongs to the memory account of its operator, and goes when that closes.
+package spill
+
+import (
+	"sync/atomic"
+
+	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/parallel"
+)
+
+// A Space is one query's leave to spill. With a nil Space, everything is said to fit.
+type Space struct {
+	Disk *Disk
+	// WorkBytes bounds what one operator holds, and FileBytes all files. 0 is no bound.
+	WorkBytes, FileBytes int64
+
+	used    atomic.Int64
+	failure atomic.Pointer[error]
+}
+
+const (
+	// smallBytes may be held however full the budget is: spilling would save nothing.
+	smallBytes = 256 << 10
+	// One part in headroom of the budget is left to what cannot spill.
+	headroom = 10
+)
+
+// Fits reports whether the owner of an account may hold more bytes than it does. It may
+// have half of what all others leave free, so there is always room for one more operator
+// or query, and the last to come spill first.
+func (s *Space) Fits(account *memory.Account, more int64) bool {
+	if s == nil {
+		return true
+	}
+	own := account.Used()
+	if s.WorkBytes > 0 && own+more > s.WorkBytes {
+		return false
+	}
+	wanted := own + 2*more + account.Budget().Limit()/headroom
+	return own+more <= smallBytes || account.Room(wanted) >= wanted
+}
+
+// Err reports a failure to page: see Work.Paged.
+func (s *Space) Err() error {
+	if s != nil {
+		if failure := s.failure.Load(); failure != nil {
+			return *failure
+		}
+	}
+	return nil
+}
+
+// Work is what one operator holds rows with.
+type Work struct {
+	Space   *Space
+	Memory  *memory.Account
+	Threads parallel.Threads
+	// Check is called during long work, which ends if it fails.
+	Check func() error
+	// Written, unless nil, counts the bytes that go to files.
+	Written *atomic.Int64
+}
+
+// Fits reports whether the operator may hold more bytes than it does.
+func (w Work) Fits(more int64) bool { return w.Space.Fits(w.Memory, more) }
+
+// Allowance returns about how many bytes the operator may hold in all, as things stand.
+func (w Work) Allowance() int64 {
+	bytes := max((w.Memory.Room(0)-w.Memory.Budget().Limit()/headroom+w.Memory.Used())/2, smallBytes)
+	if w.Space != nil && w.Space.WorkBytes > 0 {
+		return min(bytes, w.Space.WorkBytes)
+	}
+	return bytes
+}
+
+// Child returns w with an account of its own, for a step whose memory is freed early.
+func (w Work) Child() Work {
+	w.Memory = w.Memory.Child()
+	return w
+}
+
+// Alone returns w for one thread.
+func (w Work) Alone() Work {
+	w.Threads = 1
+	return w
+}
