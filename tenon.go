@@ -29,8 +29,15 @@ type config struct {
 // WithThreads sets how many workers a query uses. The default, 0, is one for each core.
 func WithThreads(n int) Option { return func(c *config) { c.Threads = n } }
 
-// WithMemory sets the budget for all tables and queries. The default, 0, is no limit.
+// WithMemory sets the budget for all tables and queries, beyond which queries spill to
+// disk. The default, 0, is 80% of the memory of the machine or its control group.
 func WithMemory(bytes int64) Option { return func(c *config) { c.Memory = bytes } }
+
+// WithTempFiles sets where queries spill, and the most bytes for all their files. The
+// defaults, "" and 0, are the database's directory or else the system's, and no limit.
+func WithTempFiles(dir string, limit int64) Option {
+	return func(c *config) { c.TempDir, c.TempLimit = dir, limit }
+}
 
 // WithPausedSubscriptions keeps subscriptions from reading while the database is open.
 func WithPausedSubscriptions() Option { return func(c *config) { c.paused = true } }
@@ -53,8 +60,8 @@ func Open(dir string, options ...Option) (*DB, error) {
 	for _, option := range options {
 		option(&c)
 	}
-	if c.Threads < 0 || c.Threads > engine.MaxThreads || c.Memory < 0 {
-		return nil, exported(sqlerr.New(sqlerr.InvalidParameterValue, "threads must be from 0 to %d, and memory must not be negative", engine.MaxThreads))
+	if c.Threads < 0 || c.Threads > engine.MaxThreads || c.Memory < 0 || c.TempLimit < 0 {
+		return nil, exported(sqlerr.New(sqlerr.InvalidParameterValue, "threads must be from 0 to %d, and sizes must not be negative", engine.MaxThreads))
 	}
 	opened, err := engine.OpenPath(dir, c.Options)
 	if err != nil {

@@ -24,3 +24,14 @@ func tuneCollector() {
 		runtime.KeepAlive(ballast)
 	}
 }
+
+// uncountedBytes is about the least that the program needs beside its budget.
+const uncountedBytes = 32 << 20
+
+// limitHeap has the collector run, and give pages back, before garbage takes the process
+// much past its budget.
+func limitHeap(budget int64) {
+	if budget > 0 && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(budget + max(budget/16, uncountedBytes) + int64(len(ballast)))
+	}
+}

@@ -5,15 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/store"
 	"github.com/tenondb/tenon/internal/stream"
@@ -35,14 +34,14 @@ func (f *engineFlags) addTo(flags *pflag.FlagSet) {
 		f.options.Threads = n
 		return nil
 	})
-	flags.Func("memory", "limit tables and queries to `SIZE`, such as 512MB or 4GB (default: no limit)", func(text string) (err error) {
-		f.options.Memory, err = parseSize(text)
-		return err
-	})
+	flags.Func("memory", "keep the process within `SIZE`, such as 512MB or 4GB (default: 80% of what there is)", sizeInto(&f.options.Memory))
+	flags.StringVar(&f.options.TempDir, "temp-dir", "", "spill to `DIR` (default: the data directory, or else the system's temporary one)")
+	flags.Func("temp-limit", "limit what all queries spill to `SIZE` (default: no limit)", sizeInto(&f.options.TempLimit))
 }
 
 // use opens the database, calls work, and closes it.
 func (f *engineFlags) use(work func(*engine.Database) error) error {
+	limitHeap(cmp.Or(f.options.Memory, memory.DefaultLimit()))
 	db, err := engine.OpenPath(f.data, f.options)
 	if err != nil {
 		return err
@@ -77,22 +76,11 @@ func (f *engineFlags) useExisting(work func(*engine.Database) error) error {
 	return f.use(work)
 }
 
-// parseSize reads a number of bytes. As in PostgreSQL, its units are powers of 1,024.
-func parseSize(text string) (int64, error) {
-	text = strings.ToUpper(strings.TrimSpace(text))
-	number := strings.TrimRight(text, "KMGTIB")
-	size, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	unit, scale := text[len(number):], 0.0
-	if unit == "" || unit == "B" {
-		scale = 1
-	}
-	for i, prefix := range []string{"K", "M", "G", "T"} {
-		if unit == prefix || unit == prefix+"B" || unit == prefix+"IB" {
-			scale = math.Pow(1024, float64(i+1))
+func sizeInto(bytes *int64) func(string) error {
+	return func(text string) error {
+		if *bytes, _ = memory.ParseSize(text, 1); *bytes == 0 {
+			return errors.New("it must be a size such as 512MB or 4GB")
 		}
+		return nil
 	}
-	if size *= scale; err == nil && size >= 1 && size < math.MaxInt64 {
-		return int64(size), nil
-	}
-	return 0, errors.New("it must be a size such as 512MB or 4GB")
 }

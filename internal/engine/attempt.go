@@ -17,6 +17,7 @@ import (
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/optimize"
 	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/stats"
 	"github.com/tenondb/tenon/internal/store"
@@ -36,10 +37,11 @@ type attempt struct {
 	guessed  bool                          // whether some file's types are a guess
 	system   map[catalog.Name]format.Table // those read so far
 
-	reads  []read
-	listed *running
-	kept   *keptPlan // if the statement runs by it
-	demand optimize.Demand
+	reads    []read
+	listed   *running
+	kept     *keptPlan // if the statement runs by it
+	demand   optimize.Demand
+	spilling spill.Space
 	turn
 
 	// preview is the snapshot with its materialized views brought up to date: see table.
@@ -210,7 +212,7 @@ func (a *attempt) execute(q *bind.Query, sink exec.Sink) (int64, error) {
 	}
 	options := exec.Options{
 		Threads: a.settings.threads, Env: a.env, Tables: a.table, Profile: a.profile, Long: a.ticket != nil,
-		Memory: a.db.budget.Child(), Kept: a.db.joins.NewLease(a.settings.cachesJoins()), Unfiltered: a.settings.mode() == optimize.Off,
+		Memory: a.db.budget.Child(), Spill: a.space(), Kept: a.db.joins.NewLease(a.settings.cachesJoins()), Unfiltered: a.settings.mode() == optimize.Off,
 	}
 	defer options.Memory.Close()
 	defer options.Kept.Release()

@@ -20,6 +20,7 @@ import (
 	"github.com/tenondb/tenon/internal/joincache"
 	"github.com/tenondb/tenon/internal/liveview"
 	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/store"
 	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/vfs"
@@ -31,7 +32,11 @@ type Options struct {
 	Threads int
 	// Memory is the budget in bytes for all tables and queries; 0 is no limit.
 	Memory int64
-	Files  Files
+	// TempDir is where queries spill; empty is the system's place. TempLimit bounds their
+	// files together, unless it is 0.
+	TempDir   string
+	TempLimit int64
+	Files     Files
 	// Sizes lets tests cut tables into tiny segments and runs.
 	Sizes table.Sizes
 }
@@ -51,6 +56,7 @@ type Files struct {
 type Database struct {
 	options               Options
 	budget                *memory.Account
+	disk                  spill.Disk
 	store                 *store.Store
 	joins                 *joincache.Cache
 	queue                 *admission.Queue
@@ -69,6 +75,7 @@ func newDatabase(options Options) *Database {
 	}
 	go expr.Preload()
 	db := &Database{options: options, budget: memory.NewBudget(options.Memory)}
+	db.disk.Dir, db.disk.Limit = options.TempDir, options.TempLimit
 	db.queue, db.activity.running = admission.NewQueue(max(options.Threads/2, 2), options.Memory), map[int64]*running{}
 	db.joins = joincache.New(db.budget, func(id catalog.TableID) *table.Version { return db.store.Current().Tables[id] })
 	return db

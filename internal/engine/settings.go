@@ -29,6 +29,8 @@ type settings struct {
 	timeout       time.Duration // of a statement; 0 is none
 	cursorIdle    time.Duration // likewise
 	restRows      int
+	// 0 is no limit.
+	workBytes, fileBytes int64
 
 	user, applicationName string
 	floatDigits           int // each value that is allowed prints the shortest exact text

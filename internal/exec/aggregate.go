@@ -24,7 +24,7 @@ func (w *widening) call(c plan.AggCall) aggregate.Call {
 
 func (e *executor) openAggregate(n *plan.Aggregate, at site) (stream, error) {
 	w := &widening{input: n.Input.Columns()}
-	g := &aggregate.Grouping{Expected: int(min(n.EstimatedRows, vector.MaxRows)), Memory: at.memory}
+	g := &aggregate.Grouping{Expected: int(min(n.EstimatedRows, vector.MaxRows)), Work: e.work(at)}
 	// A key that is grouped in another form is read back through a call of its own.
 	var outputs []int
 	for i, key := range n.Keys {
@@ -43,28 +43,23 @@ func (e *executor) openAggregate(n *plan.Aggregate, at site) (stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	if n.Paced {
+	if n.Paced && !input.isScrambled() {
 		return e.groupChunks(input, g, at).then(at, pick(outputs)), nil
 	}
-	err = e.drive(input, target{stats: at.stats, serial: !g.Parallel(), newConsumer: func() consumer {
-		partial := g.NewPartial()
-		return consumer{consume: func(_ int, b *vector.Batch) error {
-			if partial.Len() > vector.MaxRows {
-				return tooManyRows()
-			}
-			return partial.Add(b)
-		}}
-	}})
-	if err != nil {
+	to := into(at, func() push { return g.NewPartial().Add })
+	to.serial = !g.Parallel()
+	if err := e.drive(input, to); err != nil {
 		return nil, err
 	}
 	defer at.stats.timeSerial()()
-	sources, err := g.Finish(e.threads)
-	var s stream
-	for _, source := range sources {
-		s = append(s, streamOf(at, source)...)
-	}
-	return s.then(at, pick(outputs)), err
+	return inTurn(func() (stream, bool, error) {
+		defer at.stats.timeSerial()()
+		source, err := g.Next()
+		if source == nil {
+			return nil, false, err
+		}
+		return streamOf(at, source), true, nil
+	}).scrambled().then(at, pick(outputs)), g.Finish()
 }
 
 func pick(columns []int) operator {

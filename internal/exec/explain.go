@@ -75,6 +75,9 @@ func (x *explainer) figures(node plan.Node) (figures string, notes []string) {
 	if s.note != "" {
 		notes = append(notes, s.note)
 	}
+	if spilled := s.spilled.Load(); spilled > 0 {
+		notes = append(notes, "spilled to disk: "+memory.FormatSize(spilled))
+	}
 	if skipped := s.skippedBlocks.Load(); skipped > 0 {
 		notes = append(notes, fmt.Sprintf("blocks skipped: %d", skipped))
 	}

@@ -28,6 +28,8 @@ type joinRun struct {
 	at           site
 	build, probe *joinSide
 	cached       bool // whether an earlier query built the table
+	// part, unless nil, says that the table has only some of the build side's rows.
+	part *buildPart
 }
 
 func (e *executor) openJoin(n *plan.Join, at site) (stream, error) {
@@ -51,9 +53,12 @@ func (e *executor) openJoin(n *plan.Join, at site) (stream, error) {
 	case plan.Index:
 		return j.probeIndex(n.Right.(*plan.Scan))
 	}
-	built, err := j.table()
+	built, err := j.buildSide()
 	if err != nil {
 		return nil, err
+	}
+	if built.unfinished != nil {
+		return j.takeTurns(built.unfinished)
 	}
 	return j.probeWith(built, j.openProbe)
 }
@@ -70,8 +75,12 @@ func (j *joinRun) probeIndex(scan *plan.Scan) (stream, error) {
 }
 
 func (j *joinRun) probing(s stream, joinable join.Joinable) stream {
+	return s.then(j.at, j.prober(joinable))
+}
+
+func (j *joinRun) prober(joinable join.Joinable) operator {
 	layout := layoutOf(slices.Concat(j.node.Left.Columns(), j.node.Right.Columns()))
-	return s.then(j.at, func(next push) push { return j.newProber(joinable, layout, next) })
+	return func(next push) push { return j.newProber(joinable, layout, next) }
 }
 
 func (j *joinRun) swap() { j.build, j.probe = j.probe, j.build }
@@ -80,8 +89,8 @@ func (j *joinRun) openProbe() (stream, error) {
 	return j.openWidened(j.probe.node, &j.probe.widening, j.at)
 }
 
-// probeWith returns the join's output, given its table and a way to its other side.
-func (j *joinRun) probeWith(built join.Table, openProbe func() (stream, error)) (s stream, err error) {
+// probeWith returns the join's output, given its build side and a way to its other.
+func (j *joinRun) probeWith(built *builtSide, openProbe func() (stream, error)) (stream, error) {
 	j.at.stats.setNote(func() string {
 		verb, side := "built", "right"
 		if j.cached {
@@ -90,19 +99,30 @@ func (j *joinRun) probeWith(built join.Table, openProbe func() (stream, error)) 
 		if j.build.isLeft {
 			side = "left"
 		}
-		return fmt.Sprintf("%s %s, %d rows, %s", verb, side, built.Len(), built.Describe())
+		return fmt.Sprintf("%s %s, %s", verb, side, built.describe())
 	})
-	if built.Len() == 0 && !j.probe.preserved {
-		return nil, nil
+	if built.table != nil {
+		if built.table.Len() == 0 && !j.probe.preserved {
+			return nil, nil
+		}
+		j.handDownFilters(built.table)
 	}
-	j.handDownFilters(built)
-	if s, err = openProbe(); err != nil {
+	s, err := openProbe()
+	switch {
+	case err != nil:
 		return nil, err
+	case built.table == nil:
+		s, err = j.joinSpilled(built, s)
+		return s.scrambled(), err
 	}
-	if s = j.probing(s, built); j.marksBuild() {
-		s = append(s, later(j.at, func() vector.Source { return j.remainder(built) })...)
+	return j.withRemainder(j.probing(s, built.table), built.table), nil
+}
+
+func (j *joinRun) withRemainder(s stream, table join.Table) stream {
+	if !j.marksBuild() {
+		return s
 	}
-	return s, nil
+	return append(s, later(j.at, func() vector.Source { return j.remainder(table) })...)
 }
 
 // marksBuild reports whether the output depends on which built rows were matched.

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
@@ -66,8 +66,8 @@ func (t *turns) abort() {
 const maxHeldRows = 64 * vector.BatchSize
 
 // inOrder returns a target that calls emit in the stream's order, one call at a
-// time. A worker holds at most about hold rows before it waits.
-func inOrder(columns []types.Type, account *memory.Account, hold int, emit push) target {
+// time. A worker holds at most about hold rows, and only as many as fit, before it waits.
+func inOrder(columns []types.Type, w spill.Work, hold int, emit push) target {
 	t := newTurns()
 	return target{turns: t, newConsumer: func() consumer {
 		held := new(vector.Rows) // most workers never hold a row, and need no buffers
@@ -80,9 +80,9 @@ func inOrder(columns []types.Type, account *memory.Account, hold int, emit push)
 		}
 		return consumer{
 			consume: func(morsel int, b *vector.Batch) error {
-				if !t.has(morsel) && held.Len < hold {
+				if !t.has(morsel) && held.Len < hold && w.Fits(3*w.Memory.Used()) {
 					if held.Columns == nil {
-						held = vector.NewRows(columns, account)
+						held = vector.NewRows(columns, w.Memory)
 					}
 					held.Append(b)
 					return nil

@@ -8,6 +8,8 @@ import (
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/order"
 	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/spill"
+	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -27,10 +29,12 @@ func (p *puller) start(e *executor, input stream, at site, take push) {
 	}}
 }
 
-// pull runs the next chunk that has any row, and reports whether there was one.
+// pull runs the next chunk that has any row, and reports whether there was one. A stream
+// that is scrambled is all one chunk.
 func (p *puller) pull() (bool, error) {
 	p.got = false
-	err := p.advance(func() bool { return p.got })
+	whole := p.rest.isScrambled()
+	err := p.advance(func() bool { return p.got && !whole })
 	return p.got && err == nil, err
 }
 
@@ -39,8 +43,13 @@ type chunkSorter struct {
 	chunked
 	puller
 	keys    []order.Key
-	account *memory.Account
+	columns []types.Type
+	work    spill.Work
 	rows    *vector.Rows
+	// Of a chunk that does not fit: the way into its sorter, and then its rows.
+	large     *spill.Sorter
+	overflow  push
+	remaining *spill.Cursor
 	// shown is rows, less the columns that are only there to sort by.
 	shown  vector.Rows
 	sorted []int32
@@ -51,26 +60,61 @@ type chunkSorter struct {
 
 func (e *executor) newChunkSorter(n *plan.Sort, at site) (*chunkSorter, error) {
 	w := &widening{input: n.Columns()}
-	s := &chunkSorter{keys: w.orderKeys(n.Keys), account: at.memory, wanted: cmp.Or(n.Top, math.MaxInt64), batch: vector.NewBatch(len(w.input))}
-	s.rows = vector.NewRows(w.types(), at.memory)
+	s := &chunkSorter{keys: w.orderKeys(n.Keys), work: e.work(at), wanted: cmp.Or(n.Top, math.MaxInt64), batch: vector.NewBatch(len(w.input))}
+	s.columns = w.types()
+	s.rows = vector.NewRows(s.columns, at.memory)
 	s.shown.Columns = s.rows.Columns[:len(w.input)]
 	input, err := e.openWidened(n.Input, w, at)
-	s.start(e, input, at, func(b *vector.Batch) error { return appendRows(s.rows, b) })
+	s.start(e, input, at, s.take)
 	return s, err
+}
+
+func (s *chunkSorter) take(b *vector.Batch) error {
+	if s.large != nil {
+		return s.overflow(b)
+	}
+	if err := appendRows(s.rows, b); err != nil || s.work.Fits(s.rows.Bytes()+spill.SortBytes*int64(s.rows.Len)) {
+		return err
+	}
+	s.large = spill.NewSorter(s.work.Child().Alone(), s.columns, s.keys)
+	s.large.Top, s.overflow = s.wanted, s.large.NewWriter()
+	defer s.rows.Free()
+	return s.rows.Each(s.overflow)
+}
+
+// fill puts the next rows in s.rows, and reports whether there were any.
+func (s *chunkSorter) fill() (bool, error) {
+	for {
+		if s.remaining != nil {
+			if b, err := s.remaining.Next(); b != nil || err != nil {
+				return b != nil && appendRows(s.rows, b) == nil, err
+			}
+			s.large.Memory.Close()
+			s.large, s.remaining = nil, nil
+		}
+		if got, err := s.pull(); !got || s.large == nil {
+			return got, err
+		}
+		sorted, err := s.large.Finish()
+		if err != nil {
+			return false, err
+		}
+		s.remaining = &spill.Cursor{Reader: sorted.NewReader()}
+	}
 }
 
 func (s *chunkSorter) NewReader() vector.Reader { return s }
 
 func (s *chunkSorter) Claim() (int, error) {
-	memory.Free(s.account, s.sorted)
+	memory.Free(s.work.Memory, s.sorted)
 	s.rows.Clear()
 	if s.sorted, s.sent = nil, 0; s.wanted == 0 {
 		return -1, nil
 	}
-	if got, err := s.pull(); !got {
+	if got, err := s.fill(); !got {
 		return -1, err
 	}
-	s.sorted = order.Sort(s.rows, s.keys, s.executor.threads, s.account)
+	s.sorted = order.Sort(s.rows, s.keys, s.work.Threads, s.work.Memory)
 	s.sorted = s.sorted[:min(int64(len(s.sorted)), s.wanted)]
 	s.wanted -= int64(len(s.sorted))
 	return s.claimed(), nil
@@ -90,14 +134,14 @@ func (s *chunkSorter) Next() (*vector.Batch, error) {
 type chunkGrouper struct {
 	chunked
 	puller
-	pattern aggregate.Grouping
-	account *memory.Account // of the chunk
-	partial *aggregate.Partial
-	groups  vector.Reader
+	pattern, grouping *aggregate.Grouping
+	work              spill.Work // of the chunk
+	partial           *aggregate.Partial
+	groups            *spill.Cursor
 }
 
 func (e *executor) groupChunks(input stream, g *aggregate.Grouping, at site) stream {
-	c := &chunkGrouper{pattern: *g}
+	c := &chunkGrouper{pattern: g, work: g.Child().Alone()}
 	c.start(e, input, at, func(b *vector.Batch) error { return c.partial.Add(b) })
 	return streamOf(at, c)
 }
@@ -105,31 +149,26 @@ func (e *executor) groupChunks(input stream, g *aggregate.Grouping, at site) str
 func (c *chunkGrouper) NewReader() vector.Reader { return c }
 
 func (c *chunkGrouper) Claim() (int, error) {
-	if c.account == nil {
-		c.account = c.pattern.Memory.Child()
-	}
-	c.account.Close()
-	g := c.pattern
-	g.Memory, g.Expected = c.account, 0
-	c.partial = g.NewPartial()
+	c.work.Memory.Close()
+	c.grouping = &aggregate.Grouping{Input: c.pattern.Input, Keys: c.pattern.Keys, Calls: c.pattern.Calls, Work: c.work}
+	c.partial, c.groups = c.grouping.NewPartial(), nil
 	if got, err := c.pull(); !got {
 		return -1, err
 	}
-	sources, err := g.Finish(1)
-	if err != nil {
-		return -1, err
-	}
-	c.groups = sources[0].NewReader()
-	return c.claimed(), nil
+	return c.claimed(), c.grouping.Finish()
 }
 
 func (c *chunkGrouper) Next() (*vector.Batch, error) {
 	for {
-		if b, err := c.groups.Next(); b != nil || err != nil {
-			return b, err
+		if c.groups != nil {
+			if b, err := c.groups.Next(); b != nil || err != nil {
+				return b, err
+			}
 		}
-		if morsel, err := c.groups.Claim(); morsel < 0 || err != nil {
+		source, err := c.grouping.Next()
+		if source == nil {
 			return nil, err
 		}
+		c.groups = &spill.Cursor{Reader: source.NewReader()}
 	}
 }

@@ -25,7 +25,9 @@ type prober struct {
 	selector vector.Selector
 
 	left, right, rows []int32
-	matched, unknown  []bool // for each row of the probing batch
+	matched, unknown  []bool        // for each row of the probing batch
+	flags             *carriedFlags // nil unless they last from one table to the next
+	first             int64         // the batch's place in flags
 	mark              vector.Vector
 }
 
@@ -40,6 +42,9 @@ func (j *joinRun) newProber(joinable join.Joinable, layout expr.Layout, next pus
 	}
 	if n.Test != nil {
 		p.test = expr.Compile(n.Test, layout, j.Env)
+	}
+	if j.part != nil {
+		p.flags = j.part.flags
 	}
 	step := p.emitPairs
 	switch {
@@ -56,6 +61,9 @@ func (j *joinRun) newProber(joinable join.Joinable, layout expr.Layout, next pus
 			p.keys.Columns[i] = b.Columns[column]
 		}
 		p.matcher.Probe(&p.keys)
+		if p.flags != nil {
+			p.first = b.Columns[len(b.Columns)-1].Value(0).Int
+		}
 		own.Len, own.Columns = b.Len, b.Columns[:len(j.probe.input)]
 		return step(&own)
 	}
@@ -121,6 +129,27 @@ func cleared(flags []bool, n int) []bool {
 	return flags
 }
 
+func (p *prober) beginFlags(n int) {
+	if p.flags == nil {
+		p.matched, p.unknown = cleared(p.matched, n), cleared(p.unknown, n)
+	} else {
+		p.matched, p.unknown = p.flags.matched[p.first:][:n], p.flags.unknown[p.first:][:n]
+	}
+}
+
+// flagsAreFinal reports whether the batch has met all the rows that it might match.
+func (p *prober) flagsAreFinal() bool { return p.flags == nil || p.flags.final }
+
+func (p *prober) unmatchedPairs(left, right []int32) (keptLeft, keptRight []int32) {
+	p.left, p.right = vector.Sized(p.left, len(left)), vector.Sized(p.right, len(left))
+	n := 0
+	for j, i := range left {
+		p.left[n], p.right[n] = i, right[j]
+		n += kernel.Bit(!p.matched[i])
+	}
+	return p.left[:n], p.right[:n]
+}
+
 func setFlags(flags []bool, rows []int32) {
 	for _, row := range rows {
 		flags[row] = true
@@ -130,8 +159,9 @@ func setFlags(flags []bool, rows []int32) {
 // emitPairs serves inner and outer joins.
 func (p *prober) emitPairs(b *vector.Batch) error {
 	pads := p.probe.preserved
-	if pads {
-		p.matched = cleared(p.matched, b.Len)
+	notes := pads || p.flags != nil
+	if notes {
+		p.beginFlags(b.Len)
 	}
 	for {
 		left, right, err := p.nextPairs(b, nil)
@@ -144,17 +174,22 @@ func (p *prober) emitPairs(b *vector.Batch) error {
 		if p.build.preserved {
 			p.matcher.Mark(right)
 		}
-		if pads && p.joinable.Unique() {
+		if p.flags == nil && pads && p.joinable.Unique() {
 			return p.emitAligned(b, left, right)
 		}
-		if pads {
+		if p.flags != nil && p.node.Nearest {
+			if left, right = p.unmatchedPairs(left, right); len(left) == 0 {
+				continue
+			}
+		}
+		if notes {
 			setFlags(p.matched, left)
 		}
 		if err := p.next(p.pair(b, left, right)); err != nil {
 			return err
 		}
 	}
-	if !pads {
+	if !pads || !p.flagsAreFinal() {
 		return nil
 	}
 	unmatched := p.selectRows(false)
@@ -206,7 +241,7 @@ func (p *prober) markBuilt(b *vector.Batch) error {
 // emitProbeRows serves semi, anti and mark joins that built their right side.
 func (p *prober) emitProbeRows(b *vector.Batch) error {
 	kind := p.node.Kind
-	p.matched, p.unknown = cleared(p.matched, b.Len), cleared(p.unknown, b.Len)
+	p.beginFlags(b.Len)
 	for {
 		left, right, err := p.nextPairs(b, p.matched)
 		if err != nil {
@@ -215,7 +250,7 @@ func (p *prober) emitProbeRows(b *vector.Batch) error {
 		if len(left) == 0 {
 			break
 		}
-		if kind == plan.SemiJoin && p.joinable.Unique() {
+		if kind == plan.SemiJoin && p.flags == nil && p.joinable.Unique() {
 			return p.next(p.selector.Keep(b, left))
 		}
 		if p.test == nil {
@@ -223,6 +258,9 @@ func (p *prober) emitProbeRows(b *vector.Batch) error {
 		} else if err := p.testPairs(b, left, right); err != nil {
 			return err
 		}
+	}
+	if !p.flagsAreFinal() {
+		return nil
 	}
 	if kind == plan.MarkJoin {
 		return p.next(p.marked(b))
@@ -250,8 +288,8 @@ func (p *prober) testPairs(b *vector.Batch, left, right []int32) error {
 }
 
 func (p *prober) marked(b *vector.Batch) *vector.Batch {
-	if p.node.NullAware && p.joinable.Len() > 0 {
-		if copy(p.unknown, p.keys.Columns[0].Nulls()); p.joinable.Column(p.build.keys[0]).HasNulls() {
+	if p.node.NullAware && (p.part != nil || p.joinable.Len() > 0) {
+		if copy(p.unknown, p.keys.Columns[0].Nulls()); p.part != nil && p.part.nullKey || p.joinable.Column(p.build.keys[0]).HasNulls() {
 			vector.Fill(p.unknown, true)
 		}
 	}

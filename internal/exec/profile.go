@@ -18,7 +18,7 @@ type Profile struct {
 
 // nodeStats adds up all runs of one node. Its methods do nothing on nil.
 type nodeStats struct {
-	rows, nanos, skippedBlocks atomic.Int64
+	rows, nanos, skippedBlocks, spilled atomic.Int64
 
 	accounts    []*memory.Account
 	earlierPeak int64

@@ -1,82 +1,101 @@
 package exec
 
-import "github.com/tenondb/tenon/internal/joincache"
+import (
+	"github.com/tenondb/tenon/internal/joincache"
+	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/spill"
+)
 
-// A runner collects one side of a race.
+// A runner collects one side of a join.
 type runner struct {
 	run
-	collector
-	key       joincache.TableKey
-	cacheable bool
+	rows *spill.Collector
+	// key is set if the cache is to be offered its table.
+	key *joincache.TableKey
 }
 
-// race reads both sides in turn until one ends, and builds on that one. The side
-// expected to be smaller goes first, for as long as that estimate seems to hold.
+func (j *joinRun) newRunner(side *joinSide, account *memory.Account) (*runner, error) {
+	at := site{memory: account, stats: j.at.stats}
+	r := &runner{rows: spill.NewCollector(j.work(at), side.types(), side.keys, min(j.tableBytes(), denseTableBytes))}
+	r.executor, r.target = j.executor, into(at, r.rows.NewWriter)
+	var err error
+	r.rest, err = j.openWidened(side.node, &side.widening, j.at)
+	return r, err
+}
+
+func (r *runner) runPast(rows float64) error {
+	return r.advance(func() bool { return float64(r.rows.Len()) > rows })
+}
+
+// race starts a symmetric join. The side expected to be smaller goes first, for as long
+// as that estimate seems to hold.
 func (j *joinRun) race() (stream, error) {
-	current, other := j.newRunner(j.build), j.newRunner(j.probe)
-	for _, r := range []*runner{current, other} {
-		if r.cacheable {
-			kept, err := j.Kept.Find(j.ctx, r.key)
+	for range 2 {
+		if key, ok := j.tableKey(j.build); ok {
+			kept, err := j.Kept.Find(j.ctx, key)
 			if err != nil {
 				return nil, err
 			}
 			if j.cached = kept != nil; j.cached {
-				return j.probeWith(kept.Share(j.at.memory, j.threads), j.openProbe)
+				return j.probeWith(&builtSide{table: kept.Share(j.at.memory, j.threads)}, j.openProbe)
 			}
 		}
 		j.swap()
 	}
-
-	err := j.start(current, j.build)
+	first, err := j.enter(j.build)
 	if err == nil {
-		err = current.runPast(j.node.HeadStart)
+		err = first.runPast(j.node.HeadStart)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if len(current.rest) == 0 {
-		return j.finishRace(current, j.openProbe)
+	if len(first.rest) == 0 {
+		return j.finishRace(first, j.openProbe)
 	}
-	for err = j.start(other, j.probe); err == nil && len(current.rest) > 0; {
+	return j.takeTurns(first)
+}
+
+// enter returns a runner whose table may be cached.
+func (j *joinRun) enter(side *joinSide) (*runner, error) {
+	key, cacheable := j.tableKey(side)
+	if !cacheable {
+		return j.newRunner(side, j.at.memory.Child())
+	}
+	account := j.Kept.NewAccount()
+	j.at.stats.alsoCount(account)
+	r, err := j.newRunner(side, account)
+	r.key = &key
+	return r, err
+}
+
+// takeTurns reads both sides in turn until one ends, and builds on that one.
+func (j *joinRun) takeTurns(current *runner) (stream, error) {
+	other, err := j.enter(j.probe)
+	for err == nil && len(current.rest) > 0 {
 		current, other = other, current
 		j.swap()
-		err = current.runPast(1.25 * float64(other.rows.Load()))
+		err = current.runPast(1.25 * float64(other.rows.Len()))
 	}
 	if err != nil {
 		return nil, err
 	}
 	return j.finishRace(current, func() (s stream, _ error) {
-		for _, part := range other.parts {
-			s = append(s, streamOf(j.at, part.Source())...)
+		sources, err := other.rows.Sources()
+		for _, source := range sources {
+			s = append(s, streamOf(j.at, source)...)
 		}
-		return append(s, other.rest...), nil
+		return append(s.holding(other.rows.Memory), other.rest...), err
 	})
 }
 
-func (j *joinRun) newRunner(side *joinSide) *runner {
-	r := &runner{collector: collector{columns: side.types(), at: j.at}}
-	r.key, r.cacheable = j.tableKey(side)
-	return r
-}
-
-func (j *joinRun) start(r *runner, side *joinSide) (err error) {
-	if r.cacheable {
-		r.at.memory = j.Kept.NewAccount()
-		j.at.stats.alsoCount(r.at.memory)
-	}
-	r.executor, r.run.target = j.executor, r.collector.target()
-	r.rest, err = j.openWidened(side.node, &side.widening, j.at)
-	return err
-}
-
-func (r *runner) runPast(rows float64) error {
-	return r.advance(func() bool { return float64(r.rows.Load()) > rows })
-}
-
 func (j *joinRun) finishRace(winner *runner, openProbe func() (stream, error)) (stream, error) {
-	built := j.index(winner.merge(j.threads), winner.at.memory)
-	if winner.cacheable {
-		j.Kept.Offer(winner.key, built, winner.at.memory)
+	built, err := j.finishBuild(winner)
+	if err != nil {
+		return nil, err
 	}
-	return j.probeWith(built.Share(j.at.memory, j.threads), openProbe)
+	if built.table != nil && winner.key != nil {
+		j.Kept.Offer(*winner.key, built.table, winner.rows.Memory)
+		built.table = built.table.Share(j.at.memory, j.threads)
+	}
+	return j.probeWith(built, openProbe)
 }

@@ -3,7 +3,6 @@ package exec
 import (
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/hashtable"
-	"github.com/tenondb/tenon/internal/join"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/vector"
@@ -15,10 +14,10 @@ type workTable struct {
 }
 
 func (e *executor) openWork(n *plan.WorkScan, at site) stream {
-	for e.work.id != n.ID {
+	for e.last.id != n.ID {
 		e = e.outer
 	}
-	return streamOf(at, e.work.rows.Source())
+	return streamOf(at, e.last.rows.Source())
 }
 
 // A recursion is a source with a morsel for each round. A round runs only when it
@@ -27,7 +26,7 @@ type recursion struct {
 	executor *executor
 	node     *plan.Recursive
 	at       site
-	builds   map[*plan.Join]join.Table
+	builds   map[*plan.Join]*builtSide
 
 	rounds      int
 	last, spare *vector.Rows
@@ -41,10 +40,10 @@ type recursion struct {
 }
 
 func (e *executor) openRecursive(n *plan.Recursive, at site) (stream, error) {
-	columns := plan.Types(n.Cols)
+	columns, paged := plan.Types(n.Cols), e.work(at).Paged().Memory
 	r := &recursion{
-		executor: e, node: n, at: at, builds: map[*plan.Join]join.Table{},
-		last: vector.NewRows(columns, at.memory), spare: vector.NewRows(columns, at.memory),
+		executor: e, node: n, at: at, builds: map[*plan.Join]*builtSide{},
+		last: vector.NewRows(columns, paged), spare: vector.NewRows(columns, paged),
 		batch: vector.NewBatch(len(columns)),
 	}
 	if n.Distinct {
@@ -52,7 +51,7 @@ func (e *executor) openRecursive(n *plan.Recursive, at site) (stream, error) {
 		for i := range keys {
 			keys[i] = keyForm(keys[i])
 		}
-		r.seen, r.keys = hashtable.NewGroups(typesOf(keys), 0, at.memory), e.newProjector(keys, layoutOf(n.Cols))
+		r.seen, r.keys = hashtable.NewGroups(typesOf(keys), 0, paged), e.newProjector(keys, layoutOf(n.Cols))
 	}
 	return streamOf(at, r), nil
 }
@@ -83,10 +82,10 @@ func (r *recursion) runRound(node plan.Node) error {
 	options.Memory, options.Progress = memory.Temporary(r.at.memory), nil
 	defer options.Memory.Close()
 	round := newExecutor(r.executor.ctx, options)
-	round.outer, round.builds, round.work = r.executor, r.builds, workTable{id: r.node.ID, rows: r.last}
+	round.outer, round.builds, round.last = r.executor, r.builds, workTable{id: r.node.ID, rows: r.last}
 	s, err := round.open(node)
 	if err == nil {
-		err = round.drive(s, inOrder(plan.Types(r.node.Cols), options.Memory, maxHeldRows, r.keep))
+		err = round.driveInOrder(s, plan.Types(r.node.Cols), site{memory: options.Memory}, r.keep)
 	}
 	if closeErr := round.closeFiles(); err == nil {
 		err = closeErr

@@ -6,6 +6,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,13 +16,12 @@ import (
 	"github.com/tenondb/tenon/internal/exec/scan"
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/format"
-	"github.com/tenondb/tenon/internal/join"
 	"github.com/tenondb/tenon/internal/joincache"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/table"
-	"github.com/tenondb/tenon/internal/vector"
 )
 
 // Options is what a plan runs with.
@@ -30,6 +30,8 @@ type Options struct {
 	Env     *expr.Env
 	// Memory is the query's own account, which the caller closes.
 	Memory *memory.Account
+	// Spill, unless nil, lets operators go to disk.
+	Spill  *spill.Space
 	Tables func(catalog.TableID) *table.Version
 	// Kept gives cached tables and links. The caller releases it.
 	Kept *joincache.Lease
@@ -51,14 +53,14 @@ type executor struct {
 	threads parallel.Threads
 
 	filters      map[*plan.Scan]*scan.Filters
-	shared       map[*plan.Shared]*vector.Rows
+	shared       map[*plan.Shared]*spill.Spool
 	files        []format.Scan
 	afterSuccess []func()
 
 	// Of a round: the executor of the Recursive, and what lasts between rounds.
 	outer  *executor
-	work   workTable
-	builds map[*plan.Join]join.Table
+	last   workTable
+	builds map[*plan.Join]*builtSide
 }
 
 // Run sends all rows of the optimised plan to the sink.
@@ -68,7 +70,7 @@ func Run(ctx context.Context, root plan.Node, options Options, sink Sink) error 
 	e := newExecutor(ctx, options)
 	s, err := e.open(root)
 	if err == nil {
-		err = e.drive(s, sink.start(plan.Types(root.Columns()), options.Memory))
+		err = e.drive(s, sink.start(plan.Types(root.Columns()), e.work(site{memory: e.Memory.Child()})))
 	}
 	if closeErr := e.closeFiles(); err == nil {
 		err = closeErr
@@ -103,10 +105,10 @@ func (e *executor) check() error {
 	if err := e.ctx.Err(); err != nil {
 		return err
 	}
-	return e.Memory.Err()
+	return cmp.Or(e.Spill.Err(), e.Memory.Err())
 }
 
-// A site is one run of one node.
+// A site is one run of one node. Its memory is freed when the node's stream has ended.
 type site struct {
 	memory *memory.Account
 	stats  *nodeStats // nil without a Profile
@@ -126,7 +128,11 @@ func (e *executor) open(node plan.Node) (stream, error) {
 	if at.stats != nil {
 		s = s.then(at, at.stats.countRows)
 	}
-	return s, err
+	switch node.(type) {
+	case *plan.Scan, *plan.Filter, *plan.Project, *plan.Values: // they hold nothing
+		return s, err
+	}
+	return s.holding(at.memory), err
 }
 
 func (e *executor) openNode(node plan.Node, at site) (stream, error) {

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/spill"
+	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -43,25 +45,32 @@ func (e *executor) openLimit(n *plan.Limit, at site) (stream, error) {
 	if sort := n.SortBelow(); err != nil || n.Offset == 0 && (n.Count < 0 || sort != nil && sort.Top == n.Count) {
 		return input, err
 	}
-	skip, wanted := n.Offset, n.Count
+	return e.limited(input, plan.Types(n.Columns()), at, n.Offset, n.Count)
+}
+
+// limited skips some rows of a stream and gives those wanted, or all if that is negative.
+func (e *executor) limited(input stream, columns []types.Type, at site, skip, wanted int64) (stream, error) {
 	if wanted < 0 {
 		wanted = math.MaxInt64
 	}
-	columns := plan.Types(n.Columns())
-	rows, selector := vector.NewRows(columns, at.memory), new(vector.Selector)
+	rows, selector := spill.NewSpool(e.work(at), columns), new(vector.Selector)
 	hold := min(min(skip, maxHeldRows)+min(wanted, maxHeldRows), maxHeldRows)
-	to := inOrder(columns, at.memory, int(hold), func(b *vector.Batch) error {
+	to := inOrder(columns, e.work(at), int(hold), func(b *vector.Batch) (err error) {
 		start := min(skip, int64(b.Len))
 		count := min(wanted, int64(b.Len)-start)
-		skip, wanted = skip-start, wanted-count
-		err := appendRows(rows, selector.Keep(b, vector.Identity(b.Len)[start:start+count]))
+		if skip, wanted = skip-start, wanted-count; count > 0 {
+			err = rows.Append(selector.Keep(b, vector.Identity(b.Len)[start:start+count]))
+		}
 		if err == nil && wanted == 0 {
 			return errEnough
 		}
 		return err
 	})
 	to.stats = at.stats
-	err = e.drive(input, to)
+	err := e.drive(input, to)
+	if err == nil {
+		err = rows.Finish()
+	}
 	return streamOf(at, rows.Source()), err
 }
 
@@ -70,14 +79,10 @@ func (e *executor) openShared(n *plan.SharedScan, at site) (stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	picked := &vector.Rows{Len: rows.Len}
-	for _, field := range n.Fields {
-		picked.Columns = append(picked.Columns, rows.Columns[field])
-	}
-	return streamOf(at, picked.Source()), nil
+	return streamOf(at, rows.Source()).then(at, pick(n.Fields)), nil
 }
 
-func (e *executor) materialise(shared *plan.Shared, stats *nodeStats) (*vector.Rows, error) {
+func (e *executor) materialise(shared *plan.Shared, stats *nodeStats) (*spill.Spool, error) {
 	if e.outer != nil && !plan.Iterates(shared.Plan) {
 		return e.outer.materialise(shared, stats)
 	}
@@ -89,8 +94,8 @@ func (e *executor) materialise(shared *plan.Shared, stats *nodeStats) (*vector.R
 		return nil, err
 	}
 	if e.shared == nil {
-		e.shared = map[*plan.Shared]*vector.Rows{}
+		e.shared = map[*plan.Shared]*spill.Spool{}
 	}
-	e.shared[shared], err = e.collectInOrder(s, plan.Types(shared.Plan.Columns()), site{memory: e.Memory.Child(), stats: stats})
+	e.shared[shared], err = e.spool(s, plan.Types(shared.Plan.Columns()), site{memory: e.Memory.Child(), stats: stats})
 	return e.shared[shared], err
 }

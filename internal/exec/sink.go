@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenondb/tenon/internal/format"
-	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
@@ -13,14 +13,14 @@ import (
 // A Sink takes the result of one Run.
 type Sink struct {
 	rows   *atomic.Int64
-	target func(columns []types.Type, account *memory.Account) target
+	target func(columns []types.Type, w spill.Work) target
 }
 
 // Rows returns how many rows the sink has taken.
 func (s Sink) Rows() int64 { return s.rows.Load() }
 
-func (s Sink) start(columns []types.Type, account *memory.Account) target {
-	to := s.target(columns, account)
+func (s Sink) start(columns []types.Type, w spill.Work) target {
+	to := s.target(columns, w)
 	newConsumer := to.newConsumer
 	to.newConsumer = func() consumer {
 		c := newConsumer()
@@ -35,8 +35,8 @@ func (s Sink) start(columns []types.Type, account *memory.Account) target {
 // Emit returns a sink that calls emit with the batches in order, one at a time.
 // A slow emit holds the query back.
 func Emit(emit func(*vector.Batch) error) Sink {
-	return Sink{rows: new(atomic.Int64), target: func(columns []types.Type, account *memory.Account) target {
-		return inOrder(columns, account, maxHeldRows, emit)
+	return Sink{rows: new(atomic.Int64), target: func(columns []types.Type, w spill.Work) target {
+		return inOrder(columns, w, maxHeldRows, emit)
 	}}
 }
 
@@ -59,7 +59,7 @@ func WriteTo(w format.Writer) Sink {
 			endMorsel: func(morsel int) error { return t.finish(morsel, encoder.Flush) },
 		}
 	}
-	return Sink{rows: new(atomic.Int64), target: func([]types.Type, *memory.Account) target {
+	return Sink{rows: new(atomic.Int64), target: func([]types.Type, spill.Work) target {
 		return target{turns: t, newConsumer: newConsumer}
 	}}
 }
@@ -67,14 +67,14 @@ func WriteTo(w format.Writer) Sink {
 // Fill is Load for rows whose order does not matter, which makes fewer and longer segments.
 // The caller then calls the loader's Flush.
 func Fill(loader *table.Loader) Sink {
-	return Sink{rows: new(atomic.Int64), target: func([]types.Type, *memory.Account) target {
+	return Sink{rows: new(atomic.Int64), target: func([]types.Type, spill.Work) target {
 		return target{newConsumer: func() consumer { return consumer{consume: loader.NewAppender().Append} }}
 	}}
 }
 
 // Load returns a sink that adds rows to a table. The caller commits or aborts.
 func Load(loader *table.Loader) Sink {
-	return Sink{rows: new(atomic.Int64), target: func([]types.Type, *memory.Account) target {
+	return Sink{rows: new(atomic.Int64), target: func([]types.Type, spill.Work) target {
 		return target{newConsumer: func() consumer {
 			appender := loader.NewAppender()
 			return consumer{consume: appender.Append, endMorsel: appender.Flush}

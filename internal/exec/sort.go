@@ -3,6 +3,8 @@ package exec
 import (
 	"github.com/tenondb/tenon/internal/order"
 	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/spill"
+	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -28,32 +30,70 @@ func (e *executor) openSort(n *plan.Sort, at site) (stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &collector{columns: w.types(), at: at}
-	to := c.target()
-	if n.Top > 0 && n.Top <= maxTop {
-		to.newConsumer = func() consumer {
-			top := &order.Top{Rows: c.newPart(), Keys: keys, N: int(n.Top), Memory: at.memory}
-			return consumer{consume: func(_ int, b *vector.Batch) error {
-				top.Add(b)
-				return nil
-			}}
-		}
+	work, columns := e.work(at), w.types()
+	sorter := spill.NewSorter(work, columns, keys)
+	if sorter.Top = n.Top; n.Top > 0 && n.Top <= maxTop {
+		err = e.driveTop(input, columns, at, order.Top{Keys: keys, N: int(n.Top)}, sorter)
+	} else {
+		err = e.drive(input, into(at, sorter.NewWriter))
 	}
-	if err := e.drive(input, to); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	defer at.stats.timeSerial()()
-	rows := c.merge(e.threads)
-	sorted := order.Sort(rows, keys, e.threads, at.memory)
-	if n.Top > 0 {
-		sorted = sorted[:min(int64(len(sorted)), n.Top)]
+	stop := at.stats.timeSerial()
+	sorted, err := sorter.Finish()
+	if stop(); err != nil {
+		return nil, err
 	}
-	rows.Columns = rows.Columns[:len(w.input)]
-	return streamOf(at, vector.Ranges(len(sorted), func() vector.RangeFunc {
-		b := vector.NewBatch(len(rows.Columns))
-		return func(start, count int) (*vector.Batch, error) {
-			rows.View(b, sorted[start:start+count])
-			return b, nil
+	s := streamOf(at, sorted)
+	if len(w.extra) > 0 {
+		s = s.then(at, leading(len(w.input)))
+	}
+	if n.Top > 0 && sorter.Spilled() {
+		return e.limited(s, columns[:len(w.input)], at, 0, n.Top)
+	}
+	return s, nil
+}
+
+// driveTop gives the sorter only rows that may be among the first, for as long as each
+// worker has room to tell which those are.
+func (e *executor) driveTop(input stream, columns []types.Type, at site, pattern order.Top, sorter *spill.Sorter) error {
+	var flushes []func() error
+	err := e.drive(input, into(at, func() push {
+		top, write := pattern, sorter.NewWriter()
+		top.Memory = at.memory.Child()
+		top.Rows = vector.NewRows(columns, top.Memory)
+		flush := func() (err error) {
+			if top.Rows != nil {
+				err, top.Rows = top.Rows.Each(write), nil
+				top.Memory.Close()
+			}
+			return err
 		}
-	})), nil
+		flushes = append(flushes, flush)
+		return func(b *vector.Batch) error {
+			if top.Rows == nil {
+				return write(b)
+			}
+			if top.Add(b); sorter.Fits(at.memory.Used()) {
+				return nil
+			}
+			return flush()
+		}
+	}))
+	for i := 0; i < len(flushes) && err == nil; i++ {
+		err = flushes[i]()
+	}
+	return err
+}
+
+// leading passes on the first n columns.
+func leading(n int) operator {
+	return func(next push) push {
+		var out vector.Batch
+		return func(b *vector.Batch) error {
+			out.Len, out.Columns = b.Len, b.Columns[:n]
+			return next(&out)
+		}
+	}
 }

@@ -1,12 +1,10 @@
 package exec
 
 import (
-	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 
-	"github.com/tenondb/tenon/internal/parallel"
+	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -16,6 +14,7 @@ type push = func(*vector.Batch) error
 // An operator makes one worker's step of a pipeline, given the step after it.
 type operator func(next push) push
 
+// Legs that share a stage share all after it.
 type stage struct {
 	operator operator
 	stats    *nodeStats
@@ -24,15 +23,21 @@ type stage struct {
 // A leg is one source and the operators that its rows pass through.
 type leg struct {
 	// source is called when all earlier legs have ended, and gives the same each time.
-	source  func() vector.Source
-	stats   *nodeStats
-	stages  []stage
-	serial  bool // whether only one worker may run it
-	claimed int  // morsels that an earlier, paused run took
+	source func() vector.Source
+	// open, unless nil, is called in its place, and gives the legs that this one stands for.
+	open   func() (stream, error)
+	stats  *nodeStats
+	stages []*stage
+	// holds are the accounts to close when it has ended.
+	holds     []*memory.Account
+	serial    bool // whether only one worker may run it
+	scrambled bool // whether the chunks of a plan.Seek have been mixed up below it
+	claimed   int  // morsels that an earlier, paused run took
 }
 
 // A stream is the rows of its legs, one leg after another. UNION ALL has a leg for
-// each branch, and an outer join adds one for its unmatched rows.
+// each branch, an outer join adds one for its unmatched rows, and an operator that has
+// spilled has one for each partition.
 type stream []leg
 
 func streamOf(at site, source vector.Source) stream {
@@ -43,12 +48,65 @@ func later(at site, source func() vector.Source) stream {
 	return stream{{source: sync.OnceValue(source), stats: at.stats}}
 }
 
+// deferred returns a stream that is opened only when all before it have ended.
+func deferred(open func() (stream, error)) stream { return stream{{open: open}} }
+
+// inTurn returns the streams that next gives, until it has no more.
+func inTurn(next func() (s stream, more bool, err error)) stream {
+	return deferred(func() (stream, error) {
+		s, more, err := next()
+		if more {
+			s = append(s, inTurn(next)...)
+		}
+		return s, err
+	})
+}
+
 func (s stream) then(at site, op operator) stream {
-	out := slices.Clone(s)
+	out, last := slices.Clone(s), &stage{operator: op, stats: at.stats}
 	for i := range out {
-		out[i].stages = append(slices.Clip(out[i].stages), stage{operator: op, stats: at.stats})
+		out[i].stages = append(slices.Clip(out[i].stages), last)
 	}
 	return out
+}
+
+// holding has accounts closed when s has ended, which may be now.
+func (s stream) holding(accounts ...*memory.Account) stream {
+	if len(s) == 0 {
+		closeAll(accounts)
+	} else {
+		s[len(s)-1].holds = append(slices.Clip(s[len(s)-1].holds), accounts...)
+	}
+	return s
+}
+
+func closeAll(accounts []*memory.Account) {
+	for _, account := range accounts {
+		account.Close()
+	}
+}
+
+func (s stream) scrambled() stream {
+	for i := range s {
+		s[i].scrambled = true
+	}
+	return s
+}
+
+func (s stream) isScrambled() bool {
+	return slices.ContainsFunc(s, func(l leg) bool { return l.scrambled })
+}
+
+// expand returns the legs that a deferred one stands for.
+func (l *leg) expand() (stream, error) {
+	s, err := l.open()
+	if err != nil {
+		return nil, err
+	}
+	for i := range s {
+		s[i].stages, s[i].serial = slices.Concat(s[i].stages, l.stages), s[i].serial || l.serial
+	}
+	return s.holding(l.holds...), nil
 }
 
 func (s stream) serially() stream {
@@ -57,166 +115,4 @@ func (s stream) serially() stream {
 		out[i].serial = true
 	}
 	return out
-}
-
-// A consumer is one worker's end of a pipeline. Morsels are numbered from 0 across
-// all legs, and each worker gets its own in rising order.
-type consumer struct {
-	consume   func(morsel int, b *vector.Batch) error
-	endMorsel func(morsel int) error // may be nil
-}
-
-// A target is where a stream ends.
-type target struct {
-	// newConsumer is called once for each worker, never by two at once.
-	newConsumer func() consumer
-	stats       *nodeStats
-	serial      bool
-	turns       *turns // if consumers wait for each other
-}
-
-// errEnough ends a run early, without failing it.
-var errEnough = errors.New("exec: no more rows are needed")
-
-// A run moves a stream into a target, and can pause between morsels.
-type run struct {
-	executor  *executor
-	rest      stream
-	target    target
-	consumers []consumer
-	morsels   int
-	failure   atomic.Pointer[error]
-}
-
-func (e *executor) drive(s stream, to target) error {
-	return (&run{executor: e, rest: s, target: to}).advance(nil)
-}
-
-// advance runs until the stream ends or pause, which may be nil, says to.
-func (r *run) advance(pause func() bool) error {
-	for len(r.rest) > 0 {
-		ended := r.advanceLeg(&r.rest[0], pause)
-		if failure := r.failure.Load(); failure != nil {
-			if r.rest = nil; errors.Is(*failure, errEnough) {
-				return nil
-			}
-			return *failure
-		}
-		if !ended {
-			return nil
-		}
-		r.rest = r.rest[1:]
-	}
-	return nil
-}
-
-func (r *run) advanceLeg(l *leg, pause func() bool) (ended bool) {
-	source := l.source()
-	workers := max(min(int(r.executor.threads), source.Morsels()), 1)
-	if r.target.serial || l.serial {
-		workers = 1
-	}
-	for len(r.consumers) < workers {
-		r.consumers = append(r.consumers, r.target.newConsumer())
-	}
-	var claimed atomic.Int64
-	var drained atomic.Bool
-	first := r.morsels - l.claimed
-	r.executor.threads.Each(workers, func(i int) {
-		err := errWorkerPanicked
-		defer func() { r.fail(err) }()
-		w := newWorker(r, l, source.NewReader(), r.consumers[i])
-		for took := true; took; {
-			if took, err = w.runMorsel(first); took {
-				claimed.Add(1)
-			} else {
-				drained.Store(true)
-			}
-			took = took && err == nil && r.failure.Load() == nil && (pause == nil || !pause())
-		}
-	})
-	l.claimed += int(claimed.Load())
-	r.morsels += int(claimed.Load())
-	return drained.Load()
-}
-
-// errWorkerPanicked stops the other workers while the panic travels on.
-var errWorkerPanicked = errors.New("exec: a worker panicked")
-
-func (r *run) fail(err error) {
-	if err != nil {
-		first := err
-		r.failure.CompareAndSwap(nil, &first)
-		r.target.turns.abort()
-	}
-}
-
-// A worker holds one goroutine's operators for one leg.
-type worker struct {
-	run      *run
-	reader   vector.Reader
-	consumer consumer
-	head     push
-	clock    clock
-	source   *nodeStats
-	morsel   int
-	courtesy parallel.Courtesy
-}
-
-func newWorker(r *run, l *leg, reader vector.Reader, c consumer) *worker {
-	w := &worker{run: r, reader: reader, consumer: c, source: l.stats}
-	w.head = func(b *vector.Batch) error {
-		if err := w.check(); err != nil {
-			return err
-		}
-		return c.consume(w.morsel, b)
-	}
-	profiled := r.executor.Profile != nil
-	if profiled {
-		w.head = w.clock.timed(r.target.stats, w.head)
-	}
-	for _, s := range slices.Backward(l.stages) {
-		if w.head = s.operator(w.head); profiled {
-			w.head = w.clock.timed(s.stats, w.head)
-		}
-	}
-	return w
-}
-
-func (w *worker) check() error {
-	if failure := w.run.failure.Load(); failure != nil {
-		return *failure
-	}
-	return w.run.executor.pause(&w.courtesy)
-}
-
-func (w *worker) runMorsel(first int) (took bool, err error) {
-	if w.source != nil {
-		w.clock.switchTo(w.source)
-		defer w.clock.switchTo(nil)
-	}
-	morsel, err := w.reader.Claim()
-	if err != nil || morsel < 0 {
-		return false, err
-	}
-	w.morsel = first + morsel
-	for {
-		if err := w.check(); err != nil {
-			return true, err
-		}
-		b, err := w.reader.Next()
-		if err != nil {
-			return true, err
-		}
-		if b == nil {
-			break
-		}
-		if err := w.head(b); err != nil {
-			return true, err
-		}
-	}
-	if w.consumer.endMorsel == nil {
-		return true, nil
-	}
-	return true, w.consumer.endMorsel(w.morsel)
 }

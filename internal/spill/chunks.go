@@ -22,9 +22,8 @@ type holder struct {
 	Work
 	columns []types.Type
 	// overhead is the bytes for each row that using the rows will take.
-	overhead   int64
-	chunkBytes int64
-	held       atomic.Int64 // rows
+	overhead int64
+	held     atomic.Int64 // rows
 
 	mu     sync.Mutex
 	shares []*share
@@ -39,8 +38,9 @@ type share struct {
 
 func (h *holder) init(w Work, columns []types.Type, overhead int64) {
 	h.Work, h.columns, h.overhead = w, columns, overhead
-	h.chunkBytes = min(w.Allowance()/int64(8*w.Threads), maxChunkBytes)
 }
+
+func (h *holder) chunkBytes() int64 { return min(h.Allowance()/int64(8*h.Threads), maxChunkBytes) }
 
 func (h *holder) newShare() *share {
 	h.mu.Lock()
@@ -61,7 +61,7 @@ func (h *holder) add(s *share, b *vector.Batch) {
 	}
 	last := s.chunks[len(s.chunks)-1]
 	last.Append(b)
-	s.rows, s.full = s.rows+int64(b.Len), last.Len > maxChunkRows-vector.BatchSize || last.Bytes() >= h.chunkBytes
+	s.rows, s.full = s.rows+int64(b.Len), last.Len > maxChunkRows-vector.BatchSize || last.Bytes() >= h.chunkBytes()
 	h.held.Add(int64(b.Len))
 }
 

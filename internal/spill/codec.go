@@ -87,7 +87,7 @@ func appendIntegers(dst []byte, values []int64) []byte {
 func appendBytes(dst, data []byte) []byte {
 	if bound := s2.MaxEncodedLen(len(data)); bound > 0 {
 		dst = slices.Grow(dst, 8+bound)
-		if n := len(s2.Encode(dst[len(dst)+8:][:bound], data)); n < len(data) && len(data) <= n*maxExpansion {
+		if n := len(s2.Encode(dst[len(dst)+8:len(dst)+8+bound], data)); n < len(data) && len(data) <= n*maxExpansion {
 			return binary.LittleEndian.AppendUint64(dst, uint64(n)|compressed)[:len(dst)+8+n]
 		}
 	}

@@ -51,7 +51,7 @@ func (c *Collector) Spill() {
 			rowBytes += 16
 		}
 	}
-	c.SpillBy(schemeFor(min(c.chunkBytes/rowBytes, maxChunkRows), c.Level))
+	c.SpillBy(schemeFor(min(c.chunkBytes()/rowBytes, maxChunkRows), c.Level))
 }
 
 // SpillUnlessFits spills if the rows do not fit with so many bytes beside each.

@@ -77,7 +77,7 @@ func (f *file) extend(n int64) (offset int64, err error) {
 		}
 	}
 	offset, f.size = f.size, f.size+n
-	if f.written != nil {
+	if s.written.Add(n); f.written != nil {
 		f.written.Add(n)
 	}
 	switch ofQuery, ofAll := s.used.Add(n), s.Disk.used.Add(n); {

@@ -6,6 +6,7 @@
 package spill
 
 import (
+	"math"
 	"sync/atomic"
 
 	"github.com/tenondb/tenon/internal/memory"
@@ -18,8 +19,8 @@ type Space struct {
 	// WorkBytes bounds what one operator holds, and FileBytes all files. 0 is no bound.
 	WorkBytes, FileBytes int64
 
-	used    atomic.Int64
-	failure atomic.Pointer[error]
+	used, written atomic.Int64
+	failure       atomic.Pointer[error]
 }
 
 const (
@@ -37,11 +38,20 @@ func (s *Space) Fits(account *memory.Account, more int64) bool {
 		return true
 	}
 	own := account.Used()
-	if s.WorkBytes > 0 && own+more > s.WorkBytes {
+	if own+more > s.workBytes() {
 		return false
 	}
 	wanted := own + 2*more + account.Budget().Limit()/headroom
 	return own+more <= smallBytes || account.Room(wanted) >= wanted
+}
+
+// workBytes returns the bound on one operator. A tiny one, which is good for tests, grows
+// to smallBytes as the query spills, so that large inputs are not cut into crumbs.
+func (s *Space) workBytes() int64 {
+	if s == nil || s.WorkBytes == 0 {
+		return math.MaxInt64
+	}
+	return max(s.WorkBytes, min(s.written.Load()/4, smallBytes))
 }
 
 // Err reports a failure to page: see Work.Paged.
@@ -71,10 +81,7 @@ func (w Work) Fits(more int64) bool { return w.Space.Fits(w.Memory, more) }
 // Allowance returns about how many bytes the operator may hold in all, as things stand.
 func (w Work) Allowance() int64 {
 	bytes := max((w.Memory.Room(0)-w.Memory.Budget().Limit()/headroom+w.Memory.Used())/2, smallBytes)
-	if w.Space != nil && w.Space.WorkBytes > 0 {
-		return min(bytes, w.Space.WorkBytes)
-	}
-	return bytes
+	return min(bytes, w.Space.workBytes())
 }
 
 // Child returns w with an account of its own, for a step whose memory is freed early.

@@ -24,6 +24,9 @@ var allFiles = engine.Files{Open: files.Open, Write: files.Write, NewWriter: fil
 
 var allStrategies = []string{"auto", "build_left", "build_right", "symmetric", "index", "link", "merge", "hash"}
 
+// spillingWork are values of work_mem under which everything spills, or most, or some.
+var spillingWork = []string{"1B", "2kB", "256kB"}
+
 func TestOwnCases(t *testing.T) { playFolder(t, "testdata", allStrategies) }
 
 func TestJoinCases(t *testing.T) { playFolder(t, sharedCases+"joins", allStrategies) }
@@ -32,8 +35,8 @@ func TestPagingCases(t *testing.T) { playFolder(t, sharedCases+"paging", allStra
 
 func TestSQLLogicCases(t *testing.T) { playFolder(t, sharedCases+"sqllogictest", []string{"auto"}) }
 
-// playFolder makes a subtest for each file, and in it one such as "4-symmetric"
-// for each number of threads and strategy.
+// playFolder makes a subtest for each file, and in it one such as "4-symmetric-2kB"
+// for each number of threads and strategy, with its work_mem.
 func playFolder(t *testing.T, folder string, strategies []string) {
 	if _, err := os.Stat(folder); os.IsNotExist(err) {
 		t.Skipf("%s is absent", folder)
@@ -64,11 +67,16 @@ func playFile(t *testing.T, path string, strategies []string) {
 	}
 	reported := map[int]bool{} // a record is shown only for the first setting that it fails in
 	for _, threads := range []int{1, 4} {
-		for _, strategy := range strategies {
-			t.Run(fmt.Sprintf("%d-%s", threads, strategy), func(t *testing.T) {
+		for i, strategy := range strategies {
+			// Each strategy spills under one of the thread counts, in one of the ways.
+			work := "0"
+			if (i+threads)%2 == 0 {
+				work = spillingWork[(i/2+len(text))%len(spillingWork)]
+			}
+			t.Run(fmt.Sprintf("%d-%s-%s", threads, strategy, work), func(t *testing.T) {
 				session := engine.New(engine.Options{Threads: threads, Files: allFiles}).NewSession()
 				defer session.Close()
-				if _, err := Query(t.Context(), session, "SET join_strategy = '"+strategy+"'"); err != nil {
+				if _, err := Query(t.Context(), session, "SET join_strategy = '"+strategy+"'; SET work_mem = '"+work+"'"); err != nil {
 					t.Fatal(err)
 				}
 				for _, r := range records {

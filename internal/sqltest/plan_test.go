@@ -83,11 +83,11 @@ func TestForcedStrategyIsNamed(t *testing.T) {
 const hugeJoin = "SELECT a.id, b.id FROM fact a JOIN fact b ON a.id * 0 = b.id * 0"
 
 func TestOneKeyWithBillionsOfMatchesFitsInLittleMemory(t *testing.T) {
-	session := starSchema(t, engine.Options{Threads: 4, Memory: 32 << 20})
+	session := starSchema(t, engine.Options{Threads: 4, Memory: 32 << 20, TempLimit: 16 << 20})
 	if lines, err := Query(t.Context(), session, "SELECT count(*) FROM ("+hugeJoin+" LIMIT 100000) s"); err != nil || lines[0] != "100000" {
 		t.Errorf("got %v, %v", lines, err)
 	}
-	if _, err := Query(t.Context(), session, hugeJoin+" ORDER BY 1"); err == nil || sqlerr.From(err).Code != sqlerr.OutOfMemory {
+	if _, err := Query(t.Context(), session, hugeJoin+" ORDER BY 1"); err == nil || sqlerr.From(err).Code != sqlerr.ConfigurationLimitExceeded {
 		t.Errorf("sorting it all gave %v", err)
 	}
 	if _, err := Query(t.Context(), session, "SELECT count(*) FROM fact a JOIN fact b USING (id)"); err != nil {

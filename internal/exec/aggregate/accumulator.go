@@ -77,13 +77,13 @@ func New(f Function, account *memory.Account) *Accumulator {
 	case "json_object_agg":
 		a.state, a.strict = &joinedText{account: account, add: addJSONField, open: "{ ", close: " }"}, 0
 	case "array_agg":
-		a.state, a.strict = &list{account: account, element: f.Args[0], finish: finishArray}, 0
+		a.state, a.strict = newList(f.Args[0], finishArray, account), 0
 	case "percentile_cont":
-		a.state = &list{account: account, element: f.Args[0], finish: finishContinuous}
+		a.state = newList(f.Args[0], finishContinuous, account)
 	case "percentile_disc":
-		a.state = &list{account: account, element: f.Args[0], finish: finishDiscrete}
+		a.state = newList(f.Args[0], finishDiscrete, account)
 	case "mode":
-		a.state = &list{account: account, element: f.Args[0], finish: finishMode}
+		a.state = newList(f.Args[0], finishMode, account)
 	default:
 		panic(fmt.Sprintf("aggregate: no function %q", f.Name))
 	}

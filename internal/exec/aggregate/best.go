@@ -43,8 +43,13 @@ func newBest(sign int, t types.Type, account *memory.Account) state {
 }
 
 func (s *best[T]) grow(n int) {
-	s.account.Add(int64(n-len(s.values)) * 16)
-	s.values = append(s.values, make([]T, n-len(s.values))...)
+	if s.keep == nil {
+		s.values = memory.ExtendZeroed(s.account, s.values, n)
+	} else { // the collector must see the pointers
+		room := cap(s.values)
+		s.values = append(s.values, make([]T, n-len(s.values))...)
+		s.account.Add(int64(cap(s.values)-room) * 16)
+	}
 	s.filled = memory.ExtendZeroed(s.account, s.filled, n)
 }
 

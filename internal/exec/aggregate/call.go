@@ -1,10 +1,12 @@
 package aggregate
 
 import (
-	"github.com/tenondb/tenon/internal/hashtable"
+	"cmp"
+	"slices"
+
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/order"
-	"github.com/tenondb/tenon/internal/parallel"
+	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
@@ -38,39 +40,36 @@ func (c Call) Inputs(args, b *vector.Batch) (filter *vector.Vector) {
 type running struct {
 	Call
 	*Accumulator
+	work spill.Work
 	args vector.Batch
 
-	held     *vector.Rows // the input and then its group, until they can be sorted
-	distinct *hashtable.Groups
+	// These take the input followed by its group.
+	held     *vector.Rows // until they can be sorted
+	distinct *distinctSet
 	numbers  vector.Vector
 	extended vector.Batch
 	scratch  []int32
-	selector vector.Selector
 }
 
 var groupType = types.Of(types.Int4)
 
-func newRunning(call Call, input []types.Type, account *memory.Account) *running {
-	r := &running{Call: call, Accumulator: New(call.Function, account)}
+func newRunning(call Call, input []types.Type, work spill.Work) *running {
+	r := &running{Call: call, Accumulator: New(call.Function, work.Memory), work: work}
+	if call.Parallel() {
+		return r
+	}
+	extended := append(slices.Clip(input), groupType)
 	if len(call.Order) > 0 && !call.Mergeable() {
-		r.held = vector.NewRows(append(input[:len(input):len(input)], groupType), account)
+		r.held = vector.NewRows(extended, work.Memory)
 	}
 	if call.Distinct != nil {
-		keys := []types.Type{groupType}
-		for _, column := range r.distinctColumns() {
-			keys = append(keys, input[column])
+		keys := append([]int{len(input)}, call.Distinct...)
+		if call.Filter >= 0 { // so that a row which it rejects hides no other
+			keys = append(keys, call.Filter)
 		}
-		r.distinct = hashtable.NewGroups(keys, 0, account)
+		r.distinct = newDistinctSet(work, extended, keys, 0, r.take)
 	}
 	return r
-}
-
-// distinctColumns has the filter too, so that a row it rejects hides no other.
-func (r *running) distinctColumns() []int {
-	if r.Filter < 0 {
-		return r.Distinct
-	}
-	return append(r.Distinct[:len(r.Distinct):len(r.Distinct)], r.Filter)
 }
 
 func (r *running) number(groups []int32) *vector.Vector {
@@ -82,40 +81,52 @@ func (r *running) number(groups []int32) *vector.Vector {
 }
 
 func (r *running) add(groups []int32, total int, b *vector.Batch) error {
-	if r.distinct != nil {
-		keys := append(r.extended.Columns[:0], r.number(groups))
-		for _, column := range r.distinctColumns() {
-			keys = append(keys, b.Columns[column])
-		}
-		r.scratch, r.extended.Columns = vector.Sized(r.scratch, b.Len), keys
-		r.distinct.Insert(r.scratch, keys)
-		fresh := r.distinct.Added()
-		vector.Gather(r.scratch, groups, fresh)
-		groups, b = r.scratch[:len(fresh)], r.selector.Keep(b, fresh)
-	}
-	if r.held == nil {
+	if r.distinct == nil && r.held == nil {
 		return r.Update(groups, total, &r.args, r.Inputs(&r.args, b))
 	}
+	r.Reserve(total)
 	r.extended.Len, r.extended.Columns = b.Len, append(append(r.extended.Columns[:0], b.Columns...), r.number(groups))
-	r.held.Append(&r.extended)
+	if r.distinct != nil {
+		return r.distinct.add(&r.extended)
+	}
+	return r.take(&r.extended)
+}
+
+func (r *running) take(extended *vector.Batch) error {
+	if r.held == nil {
+		return r.feed(extended)
+	}
+	if r.held.Len > vector.MaxRows {
+		return spill.TooManyRows()
+	}
+	r.held.Append(extended)
 	return nil
 }
 
-// finish feeds the held rows to the accumulator, in order.
-func (r *running) finish(total int, threads parallel.Threads) error {
+func (r *running) feed(extended *vector.Batch) error {
+	r.scratch = vector.Sized(r.scratch, extended.Len)
+	for i, group := range extended.Columns[len(extended.Columns)-1].Ints() {
+		r.scratch[i] = int32(group)
+	}
+	return r.Update(r.scratch, r.groups, &r.args, r.Inputs(&r.args, extended))
+}
+
+// finish feeds the accumulator all rows that it has yet to get.
+func (r *running) finish() error {
+	if r.distinct != nil {
+		if err := r.distinct.finish(); err != nil {
+			return err
+		}
+	}
 	if r.held == nil {
 		return nil
 	}
 	defer r.held.Free()
-	r.Reserve(total)
-	sorted, b := order.Sort(r.held, r.Order, threads, r.account), vector.NewBatch(len(r.held.Columns))
-	for start := 0; start < len(sorted); start += vector.BatchSize {
-		r.held.View(b, sorted[start:min(start+vector.BatchSize, len(sorted))])
-		r.scratch = vector.Sized(r.scratch, b.Len)
-		for i, group := range b.Columns[len(b.Columns)-1].Ints() {
-			r.scratch[i] = int32(group)
-		}
-		if err := r.Update(r.scratch, total, &r.args, r.Inputs(&r.args, b)); err != nil {
+	sorted, b := order.Sort(r.held, r.Order, r.work.Threads, r.account), vector.NewBatch(len(r.held.Columns))
+	defer memory.Free(r.account, sorted)
+	for rows := range slices.Chunk(sorted, vector.BatchSize) {
+		r.held.View(b, rows)
+		if err := cmp.Or(r.feed(b), r.work.Check()); err != nil {
 			return err
 		}
 	}

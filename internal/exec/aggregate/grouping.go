@@ -8,19 +8,23 @@ import (
 	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/parallel"
+	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
-// A Grouping is GROUP BY. Each worker fills a Partial, and Finish merges them.
+// A Grouping is GROUP BY. Each worker fills a Partial, Finish merges them, and Next
+// gives the result. See overflow.go for groups that do not fit in memory.
 type Grouping struct {
 	Input    []types.Type
 	Keys     []int // positions in the input; with none there is always one group
 	Calls    []Call
 	Expected int // about how many groups
-	Memory   *memory.Account
+	spill.Work
 
 	partials []*Partial
+	given    int // partials that Next has given
+	overflow
 }
 
 // Parallel reports whether there may be more than one Partial.
@@ -36,13 +40,17 @@ type Partial struct {
 	keys     []*vector.Vector
 	groups   []int32
 	merged   []bool // which groups went to an earlier Partial; nil if none
+	sieve
 }
 
 // NewPartial adds a Partial. It is not safe for concurrent use.
 func (g *Grouping) NewPartial() *Partial {
+	if len(g.partials) == 0 {
+		g.begin()
+	}
 	p := &Partial{grouping: g, keys: make([]*vector.Vector, len(g.Keys))}
 	for _, call := range g.Calls {
-		p.calls = append(p.calls, newRunning(call, g.Input, g.Memory))
+		p.calls = append(p.calls, newRunning(call, g.Input, g.Work))
 	}
 	if len(g.Keys) > 0 {
 		keys := make([]types.Type, len(g.Keys))
@@ -70,41 +78,64 @@ func (p *Partial) Len() int {
 // Add takes a batch of the input.
 func (p *Partial) Add(b *vector.Batch) error {
 	p.groups = vector.Sized(p.groups, b.Len) // all 0 without keys
-	if p.index != nil {
-		for i, key := range p.grouping.Keys {
-			p.keys[i] = b.Columns[key]
-		}
-		p.index.Insert(p.groups, p.keys)
+	if p.index == nil {
+		return p.update(p.groups, b)
 	}
+	for i, key := range p.grouping.Keys {
+		p.keys[i] = b.Columns[key]
+	}
+	if p.isFull() {
+		return p.sift(b)
+	}
+	if p.Len() > vector.MaxRows {
+		return spill.TooManyRows()
+	}
+	p.index.Insert(p.groups, p.keys)
+	return p.update(p.groups, b)
+}
+
+func (p *Partial) update(groups []int32, b *vector.Batch) error {
 	for _, call := range p.calls {
-		if err := call.add(p.groups, p.Len(), b); err != nil {
+		if err := call.add(groups, p.Len(), b); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Finish returns sources that together give each group once: its keys, then its
-// calls. A group stays in the first Partial that has it, so none is inserted twice.
-func (g *Grouping) Finish(threads parallel.Threads) ([]vector.Source, error) {
+// Finish ends the input. A group stays in the first Partial that has it, so none is
+// inserted twice.
+func (g *Grouping) Finish() error {
 	if len(g.partials) == 0 {
 		g.NewPartial()
 	}
-	var sources []vector.Source
+	if err := g.endOverflow(); err != nil {
+		return err
+	}
 	for i, p := range g.partials {
 		for _, call := range p.calls {
-			if err := call.finish(p.Len(), threads); err != nil {
-				return nil, err
+			if err := call.finish(); err != nil {
+				return err
 			}
 		}
-		for _, earlier := range g.partials[:i] {
-			if err := p.mergeInto(earlier, threads.For(p.Len())); err != nil {
-				return nil, err
+		for _, earlier := range slices.Concat(g.above, g.partials[:i]) {
+			if err := p.mergeInto(earlier, g.Threads.For(p.Len())); err != nil {
+				return err
 			}
 		}
-		sources = append(sources, vector.Ranges(p.Len(), p.newReader))
 	}
-	return sources, nil
+	return nil
+}
+
+// Next returns some of the groups, their keys and then their calls, or nil once each has
+// been given. The source must have been read before the next call.
+func (g *Grouping) Next() (vector.Source, error) {
+	if source, err := g.nextOverflowed(); source != nil || err != nil || g.given == len(g.partials) {
+		return source, err
+	}
+	p := g.partials[g.given]
+	g.given++
+	return vector.Ranges(p.Len(), p.newReader), nil
 }
 
 // live returns those of n groups from start that have not been merged away.

@@ -4,40 +4,74 @@ import (
 	"math"
 
 	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
-// valueBytes is the size of a types.Value, without its text.
-const valueBytes = 56
-
-// list keeps each group's values in the order they came.
+// list keeps each group's values in the order they came, as a chain through one buffer.
 type list struct {
 	account *memory.Account
-	element types.Type
-	// finish gets one or more values, and the second argument if there is one.
-	finish func(element types.Type, values []types.Value, parameter types.Value) (types.Value, error)
+	finish  finisher
 
-	values     [][]types.Value
-	parameters []types.Value
+	values *vector.Buffer
+	next   []int32
+	chains []chain
 }
 
-func (s *list) grow(n int) {
-	s.parameters = append(s.parameters, make([]types.Value, n-len(s.values))...)
-	s.values = append(s.values, make([][]types.Value, n-len(s.values))...)
+type chain struct {
+	first, last, count int32
+	// The second argument, if there is one.
+	noFraction bool
+	fraction   float64
 }
+
+// A finisher gets one or more values.
+type finisher func(values *listCursor, fraction float64) (types.Value, error)
+
+// A listCursor reads one group's values in turn.
+type listCursor struct {
+	*list
+	at, left int32
+}
+
+func (c *listCursor) skip(n int) {
+	for range n {
+		c.at, c.left = c.next[c.at], c.left-1
+	}
+}
+
+func (c *listCursor) take() types.Value {
+	defer c.skip(1)
+	return c.values.Value(int(c.at))
+}
+
+func newList(element types.Type, finish finisher, account *memory.Account) *list {
+	return &list{account: account, finish: finish, values: vector.NewBuffer(element, account)}
+}
+
+func (s *list) grow(n int) { s.chains = memory.ExtendZeroed(s.account, s.chains, n) }
 
 func (s *list) update(groups []int32, args []*vector.Vector) error {
-	bytes := 0
+	start := s.values.Len()
+	if start > vector.MaxRows {
+		return spill.TooManyRows()
+	}
+	s.values.Append(args[0])
+	s.next = memory.Extend(s.account, s.next, s.values.Len())
 	for i, group := range groups {
-		value := vector.Detach(args[0].Value(i))
-		bytes += valueBytes + len(value.Str)
-		if s.values[group] = append(s.values[group], value); len(args) > 1 {
-			s.parameters[group] = args[1].Value(i)
+		c, row := &s.chains[group], int32(start+i)
+		if c.count == 0 {
+			c.first = row
+		} else {
+			s.next[c.last] = row
+		}
+		if c.last, c.count = row, c.count+1; len(args) > 1 {
+			fraction := args[1].Value(i)
+			c.noFraction, c.fraction = fraction.Null, fraction.Float
 		}
 	}
-	s.account.Add(int64(bytes))
 	return nil
 }
 
@@ -45,8 +79,8 @@ func (s *list) read(dst *vector.Vector, t types.Type, groups []int32) (err error
 	dst.Reset(t, len(groups))
 	for i, group := range groups {
 		result := types.Null
-		if values := s.values[group]; len(values) > 0 && !s.parameters[group].Null {
-			if result, err = s.finish(s.element, values, s.parameters[group]); err != nil {
+		if c := s.chains[group]; c.count > 0 && !c.noFraction {
+			if result, err = s.finish(&listCursor{list: s, at: c.first, left: c.count}, c.fraction); err != nil {
 				return err
 			}
 		}
@@ -55,8 +89,12 @@ func (s *list) read(dst *vector.Vector, t types.Type, groups []int32) (err error
 	return nil
 }
 
-func finishArray(element types.Type, values []types.Value, _ types.Value) (types.Value, error) {
-	return types.MakeArray(element, values), nil
+func finishArray(c *listCursor, _ float64) (types.Value, error) {
+	values := make([]types.Value, c.left)
+	for i := range values {
+		values[i] = c.take()
+	}
+	return types.MakeArray(c.values.Type(), values), nil
 }
 
 func checkFraction(fraction float64) error {
@@ -66,34 +104,36 @@ func checkFraction(fraction float64) error {
 	return sqlerr.New(sqlerr.NumericValueOutOfRange, "percentile value %g is not between 0 and 1", fraction)
 }
 
-func finishContinuous(_ types.Type, sorted []types.Value, fraction types.Value) (types.Value, error) {
-	if err := checkFraction(fraction.Float); err != nil {
+func finishContinuous(sorted *listCursor, fraction float64) (types.Value, error) {
+	if err := checkFraction(fraction); err != nil {
 		return types.Null, err
 	}
-	below, part := math.Modf(fraction.Float * float64(len(sorted)-1))
-	result := sorted[int(below)]
+	below, part := math.Modf(fraction * float64(sorted.left-1))
+	sorted.skip(int(below))
+	result := sorted.take()
 	if part > 0 {
-		result.Float += part * (sorted[int(below)+1].Float - result.Float)
+		result.Float += part * (sorted.take().Float - result.Float)
 	}
 	return result, nil
 }
 
-func finishDiscrete(_ types.Type, sorted []types.Value, fraction types.Value) (types.Value, error) {
-	if err := checkFraction(fraction.Float); err != nil {
+func finishDiscrete(sorted *listCursor, fraction float64) (types.Value, error) {
+	if err := checkFraction(fraction); err != nil {
 		return types.Null, err
 	}
-	return sorted[max(int(math.Ceil(fraction.Float*float64(len(sorted)))), 1)-1], nil
+	sorted.skip(max(int(math.Ceil(fraction*float64(sorted.left))), 1) - 1)
+	return vector.Detach(sorted.take()), nil
 }
 
-func finishMode(element types.Type, sorted []types.Value, _ types.Value) (mode types.Value, _ error) {
-	longest := 0
-	for start, end := 0, 1; start < len(sorted); start, end = end, end+1 {
-		for end < len(sorted) && types.Compare(element, sorted[start], sorted[end]) == 0 {
-			end++
+func finishMode(sorted *listCursor, _ float64) (mode types.Value, _ error) {
+	var current types.Value
+	for longest, length := 0, 0; sorted.left > 0; {
+		if value := sorted.take(); length == 0 || types.Compare(sorted.values.Type(), current, value) != 0 {
+			current, length = value, 0
 		}
-		if end-start > longest {
-			mode, longest = sorted[start], end-start
+		if length++; length > longest {
+			mode, longest = current, length
 		}
 	}
-	return mode, nil
+	return vector.Detach(mode), nil
 }

@@ -15,7 +15,11 @@ type joinedText struct {
 	texts       [][]byte // nil until a group's first row
 }
 
-func (s *joinedText) grow(n int) { s.texts = append(s.texts, make([][]byte, n-len(s.texts))...) }
+func (s *joinedText) grow(n int) {
+	room := cap(s.texts)
+	s.texts = append(s.texts, make([][]byte, n-len(s.texts))...)
+	s.account.Add(int64(cap(s.texts)-room) * 24)
+}
 
 func (s *joinedText) update(groups []int32, args []*vector.Vector) (err error) {
 	grown := 0

@@ -18,12 +18,20 @@ type Spec struct {
 	Columns          int // how many leading columns pass to the output
 	Partition, Order []order.Key
 	Calls            []Call
+	// Sorted says that the rows are in the order of Partition and Order already.
+	Sorted bool
 
 	Threads parallel.Threads
 	Memory  *memory.Account
 	// Check is called during long work, which ends if it fails.
 	Check func() error
 }
+
+// Keys returns the order in which the rows are put.
+func (s *Spec) Keys() []order.Key { return slices.Concat(s.Partition, s.Order) }
+
+// RowBytes returns about what Source takes for each row, beside the row itself.
+func (s *Spec) RowBytes() int64 { return 40 + 16*int64(len(s.Calls)) }
 
 // A Call is a function over a frame.
 type Call struct {
@@ -59,8 +67,18 @@ type compute func(dst *vector.Vector, start int32, n int) error
 
 // Source returns the rows, each followed by the results of the calls.
 func Source(rows *vector.Rows, spec Spec) (vector.Source, error) {
-	keys := slices.Concat(spec.Partition, spec.Order)
-	w := &window{Spec: spec, rows: rows, sorted: order.Sort(rows, keys, spec.Threads, spec.Memory)}
+	w, keys := &window{Spec: spec, rows: rows}, spec.Keys()
+	if spec.Sorted {
+		w.sorted = memory.Alloc[int32](spec.Memory, rows.Len)
+		for i := range w.sorted {
+			w.sorted[i] = int32(i)
+		}
+	} else {
+		w.sorted = order.Sort(rows, keys, spec.Threads, spec.Memory)
+	}
+	if err := spec.Check(); err != nil {
+		return nil, err
+	}
 	w.partitions, w.peers = w.findRuns(spec.Partition), w.findRuns(keys)
 	factories := make([]func() compute, len(spec.Calls))
 	for i, call := range spec.Calls {
@@ -96,6 +114,11 @@ func (w *window) findRuns(keys []order.Key) runs {
 			}
 		}
 	})
+	count := 0
+	for _, begins := range r.of {
+		count += int(begins)
+	}
+	r.starts = memory.Alloc[int32](w.Memory, count+1)[:0]
 	for i, begins := range r.of {
 		if begins == 1 {
 			r.starts = append(r.starts, int32(i))
@@ -103,7 +126,6 @@ func (w *window) findRuns(keys []order.Key) runs {
 		r.of[i] = int32(len(r.starts) - 1)
 	}
 	r.starts = append(r.starts, int32(len(r.of)))
-	w.Memory.Add(4 * int64(cap(r.starts)))
 	return r
 }
 
