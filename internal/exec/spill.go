@@ -35,6 +35,18 @@ func (e *executor) driveInOrder(s stream, columns []types.Type, at site, write p
 	return e.drive(s, to)
 }
 
+// collect keeps a stream's rows in memory, in no particular order.
+func (e *executor) collect(s stream, columns []types.Type, at site) (*vector.Rows, error) {
+	w := e.work(at)
+	w.Space = nil
+	rows := spill.NewCollector(w, columns, nil, 0)
+	if err := e.drive(s, into(at, rows.NewWriter)); err != nil {
+		return nil, err
+	}
+	defer at.stats.timeSerial()()
+	return rows.Rows()
+}
+
 // spool keeps a stream's rows in their order.
 func (e *executor) spool(s stream, columns []types.Type, at site) (*spill.Spool, error) {
 	rows := spill.NewSpool(e.work(at), columns)

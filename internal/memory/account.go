@@ -64,17 +64,6 @@ func (a *Account) Used() int64 { return a.used.Load() }
 // Peak returns the most bytes ever held.
 func (a *Account) Peak() int64 { return a.peak.Load() }
 
-// Room returns the bytes that the budget above a has left.
-func (a *Account) Room() int64 {
-	room := int64(math.MaxInt64)
-	for ; a != nil; a = a.parent {
-		if a.limit > 0 {
-			room = min(room, a.limit-a.used.Load())
-		}
-	}
-	return room
-}
-
 // OnOverdraft gives a root account, before its first use, a way to free what can be
 // made again, until no more than downTo bytes are held.
 func (a *Account) OnOverdraft(reclaim func(downTo int64)) { a.reclaim = reclaim }
@@ -90,21 +79,25 @@ func (a *Account) Budget() *Account {
 // unlimited is the room in a budget with no limit. Sums of a few do not overflow.
 const unlimited = math.MaxInt64 / 16
 
-// Room returns the bytes that the budget above a has left. If they are fewer than
-// wanted, it first frees what can be made again.
-func (a *Account) Room(wanted int64) int64 {
+// Room returns the bytes that the budget above a has left.
+func (a *Account) Room() int64 {
 	if a = a.Budget(); a == nil || a.limit == 0 {
 		return unlimited
-	}
-	if a.reclaim != nil && wanted <= a.limit && a.limit-a.used.Load() < wanted {
-		a.reclaim(a.limit - wanted)
 	}
 	return a.limit - a.used.Load()
 }
 
+// MakeRoom is Room that first frees what can be made again, if less than wanted is left.
+func (a *Account) MakeRoom(wanted int64) int64 {
+	if a = a.Budget(); a.Room() < wanted && wanted <= a.limit && a.reclaim != nil {
+		a.reclaim(a.limit - wanted)
+	}
+	return a.Room()
+}
+
 // Err reports whether the budget above a is overdrawn.
 func (a *Account) Err() error {
-	room := a.Room(0)
+	room := a.MakeRoom(0)
 	if idle.trim(room); room >= 0 {
 		return nil
 	}

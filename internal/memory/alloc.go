@@ -21,7 +21,7 @@ func Alloc[T any](a *Account, n int) []T {
 	if pages := a.page(size); pages != nil {
 		return Cast[T](pages)[:n]
 	}
-	buffer := idle.get(size, a.Room(0))
+	buffer := idle.get(size, a.Room())
 	start := unsafe.Pointer(unsafe.SliceData(buffer))
 	a.mu.Lock()
 	if a.buffers == nil {

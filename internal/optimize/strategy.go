@@ -9,6 +9,9 @@ import (
 // lopsided is the ratio of sizes from which the estimates alone choose the build side.
 const lopsided = 10
 
+// minHeadStart is a build side so small that no mistake about it is worth mending.
+const minHeadStart = 1 << 16
+
 // finish makes the choices that exec needs and that no later rule disturbs.
 func (o *optimizer) finish(node plan.Node) plan.Node {
 	n, ok := node.(*plan.Join)
@@ -69,10 +72,12 @@ func (o *optimizer) chooseStrategy(n *plan.Join) {
 		n.Strategy = plan.BuildRight
 	case plan.Iterates(n.Right):
 		n.Strategy = plan.BuildLeft
-	case right*lopsided <= left || hasAtMostOneRow(n.Right) || o.wantsRightBuilt(n):
+	case hasAtMostOneRow(n.Right) || o.wantsRightBuilt(n):
 		n.Strategy = plan.BuildRight
+	case right*lopsided <= left:
+		n.Strategy, n.HeadStart = plan.BuildRight, max(left, minHeadStart)
 	case left*lopsided <= right:
-		n.Strategy = plan.BuildLeft
+		n.Strategy, n.HeadStart = plan.BuildLeft, max(right, minHeadStart)
 	default:
 		n.Strategy, n.HeadStart = plan.Symmetric, max(left, right, 1.25*min(left, right))
 	}

@@ -80,8 +80,8 @@ type Join struct {
 	// NullAware makes the one key of a MarkJoin, which has no Conds, its Test.
 	NullAware bool
 	Strategy  Strategy
-	// HeadStart is how many rows a Symmetric join reads of the side that it expects
-	// to be smaller, before it begins to take turns.
+	// HeadStart is how many rows a join reads of the side that it expects to be smaller,
+	// before it begins to take turns with the other. It is 0 if the sides are fixed.
 	HeadStart float64
 	// Index is the place among the right table's indexes of the one that Keys match.
 	Index int

@@ -42,7 +42,7 @@ func (s *Space) Fits(account *memory.Account, more int64) bool {
 		return false
 	}
 	wanted := own + 2*more + account.Budget().Limit()/headroom
-	return own+more <= smallBytes || account.Room(wanted) >= wanted
+	return own+more <= smallBytes || account.MakeRoom(wanted) >= wanted
 }
 
 // workBytes returns the bound on one operator. A tiny one, which is good for tests, grows
@@ -80,7 +80,7 @@ func (w Work) Fits(more int64) bool { return w.Space.Fits(w.Memory, more) }
 
 // Allowance returns about how many bytes the operator may hold in all, as things stand.
 func (w Work) Allowance() int64 {
-	bytes := max((w.Memory.Room(0)-w.Memory.Budget().Limit()/headroom+w.Memory.Used())/2, smallBytes)
+	bytes := max((w.Memory.Room()-w.Memory.Budget().Limit()/headroom+w.Memory.Used())/2, smallBytes)
 	return min(bytes, w.Space.workBytes())
 }
 
