@@ -6,13 +6,26 @@ import "slices"
 // agree on all of its parts.
 type Key struct {
 	Name string
-	// Index is its place among the table's indexes, or ByRowID.
+	// Index is its place among the table's indexes, ByRowID or AsStored.
 	Index int
 	Parts []KeyPart
 }
 
 // ByRowID is the Index of the key that a table with no primary key has all the same.
 const ByRowID = -1
+
+// AsStored is the Index of the StoredKey.
+const AsStored = -2
+
+// StoredKey returns the Order of each segment as a key, which need not be unique and may
+// have no parts.
+func (t *Table) StoredKey() Key {
+	key := Key{Name: "stored order", Index: AsStored}
+	for _, by := range t.Order() {
+		key.Parts = append(key.Parts, KeyPart{Field: by.Field, Descending: by.Descending, NullsFirst: by.Descending})
+	}
+	return key
+}
 
 // A KeyPart orders rows by one field.
 type KeyPart struct {

@@ -151,7 +151,12 @@ func (e *executor) openNode(node plan.Node, at site) (stream, error) {
 		}
 		return input.then(at, e.project(n.Exprs, n.Input.Columns())), err
 	case *plan.Join:
+		if n.Strategy == plan.Merge {
+			return e.openMerge(n, at)
+		}
 		return e.openJoin(n, at)
+	case *given:
+		return n.stream, nil
 	case *plan.AsOfJoin:
 		return e.openJoin(&n.Join, at)
 	case *plan.Intersect:

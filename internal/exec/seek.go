@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/exec/scan"
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/plan"
@@ -32,7 +31,7 @@ type walk struct {
 func (e *executor) newWalk(n *plan.Scan, at site) (_ *walk, err error) {
 	v, key := e.Tables(n.Table.ID), n.Seek.Key
 	chain, _ := v.Segments()
-	if key.Index != catalog.ByRowID {
+	if key.Index >= 0 {
 		v.IndexHits(key.Index).Add(1)
 	}
 	w := &walk{node: n, size: n.Seek.FirstChunk, verifier: chain.NewVerifier(n.Fields), columns: make([]vector.Column, len(n.Fields))}
@@ -58,7 +57,9 @@ func (e *executor) evaluate(exprs []*expr.Expr) (_ []types.Value, err error) {
 
 // took ends a chunk, whose rows may then be viewed.
 func (w *walk) took(positions []int32, stats *nodeStats) error {
-	w.size, w.read = min(2*w.size, max(maxChunk, w.size)), w.read+len(positions)
+	if w.read += len(positions); !w.node.Seek.Sorted {
+		w.size = min(2*w.size, max(maxChunk, w.size))
+	}
 	stats.setNote(func() string { return fmt.Sprint("rows read: ", w.read) })
 	return cmp.Or(w.Err(), w.verifier.Verify(positions))
 }
@@ -99,6 +100,9 @@ func (e *executor) openSeek(n *plan.Scan, at site) (stream, error) {
 	if s.ranges, err = e.newKeyRanges(n.Seek, w.Walker); err != nil {
 		return nil, err
 	}
+	if n.Seek.Sorted {
+		w.Sorting()
+	}
 	// Every range is then sought from the start key on.
 	w.Advance(table.Point{Values: w.start, After: n.Seek.Exclusive}, table.Beginning)
 	rows := e.filtered(streamOf(at, s), at, n.Conds, n.Cols)
@@ -114,6 +118,9 @@ func (s *seeker) Claim() (int, error) {
 	s.positions, s.sent = s.positions[:0], 0
 	for len(s.positions) < s.size && s.Err() == nil && (!s.Done() || s.ranges.advance(s.Walker)) {
 		s.positions = s.Walker.Next(s.positions, max(s.size-len(s.positions), s.size/2), s.node.Seek.Together)
+	}
+	if seek := s.node.Seek; seek.Sorted {
+		s.positions = s.Sort(s.positions, seek.Together)
 	}
 	if err := s.took(s.positions, s.stats); err != nil || len(s.positions) == 0 {
 		return -1, err

@@ -1,21 +1,23 @@
 package hashtable
 
-// MostCandidates returns the most rows that one key can make a Cursor try.
-func (t *Table) MostCandidates() int {
-	most := 0
+// Crowding returns the most rows that one key can make a Cursor try, and how many the key
+// of an average row does.
+func (t *Table) Crowding() (most, usual int) {
+	squares := 0
+	count := func(rows int) { most, squares = max(most, rows), squares+rows*rows }
 	switch {
 	case t.unique:
-		return min(t.rows, 1)
+		return 1, 1
 	case t.layout == Everything:
-		return t.rows
+		count(t.rows)
 	case t.layout == Unchained:
 		for i, entry := range t.directory[1:] {
-			most = max(most, int(entry>>tagBits-t.directory[i]>>tagBits))
+			count(int(entry>>tagBits - t.directory[i]>>tagBits))
 		}
 	default:
 		for i, end := range t.slots[1:] {
-			most = max(most, int(end-t.slots[i]))
+			count(int(end - t.slots[i]))
 		}
 	}
-	return most
+	return most, squares / max(t.rows, 1)
 }

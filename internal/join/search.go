@@ -31,7 +31,7 @@ func (b *Built) WithSearch() Table {
 	switch {
 	case len(s.Bounds)+len(s.AnyOf)+len(s.Lenient) == 0:
 		return b
-	case !s.Nearest && len(b.options.Keys) > 0 && b.table.MostCandidates() <= fewCandidates:
+	case !s.Nearest && len(b.options.Keys) > 0 && b.isSparse():
 		return b
 	case len(s.AnyOf) > 0:
 		return newAnyOf(b)
@@ -41,8 +41,16 @@ func (b *Built) WithSearch() Table {
 	return &ranged{searcher: searcher{b}, index: newRangeIndex(b)}
 }
 
-// fewCandidates is the most rows of one key that are tested sooner than searched.
-const fewCandidates = 16
+// The rows of a key are tested sooner than searched, if they are usually few and never many.
+const (
+	fewCandidates  = 8
+	manyCandidates = 64
+)
+
+func (b *Built) isSparse() bool {
+	most, usual := b.table.Crowding()
+	return usual <= fewCandidates && most <= manyCandidates
+}
 
 // A searcher is the Built under a table that searches, which keeps its rows and marks.
 type searcher struct{ *Built }

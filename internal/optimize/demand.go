@@ -35,6 +35,7 @@ func DemandOf(root plan.Node) (d Demand) {
 			switch n.Strategy {
 			case plan.Index, plan.SeekJoin:
 				probed = append(probed, n.Right)
+			case plan.Merge:
 			case plan.BuildLeft:
 				d.Bytes += keptBytes(n.Left)
 			case plan.Symmetric:
@@ -45,7 +46,7 @@ func DemandOf(root plan.Node) (d Demand) {
 		case *plan.AsOfJoin:
 			d.Bytes += keptBytes(n.Right)
 		case *plan.Intersect:
- d.Bytes += keptBytes(n.Sides[0].Rows) + keptBytes(n.Sides[1].Rows)
+			d.Bytes += keptBytes(n.Sides[0].Rows) + keptBytes(n.Sides[1].Rows)
 		case *plan.Sort:
 			if n.Top == 0 && !n.Paced {
 				d.Bytes += keptBytes(n)

@@ -76,7 +76,7 @@ func (o *optimizer) useIndex(n *plan.Join) bool {
 		fetched *= max(n.EstimatedRows/probes, 1) * rows / scan.EstimatedRows
 	}
 	small, large := min(probes, scan.EstimatedRows), max(probes, scan.EstimatedRows)
-	mustProbe := n.Paced && probes <= minWalk || o.MemoryBytes > 0 && min(keptBytes(n.Left), keptBytes(n.Right)) > float64(o.MemoryBytes)/3
+	mustProbe := n.Paced && probes <= minWalk || o.neitherFits(n)
 	if o.Strategy == plan.Auto && !mustProbe && lookUpCost*(probes*float64(runs)+fetched) > scanCost*rows+buildCost*small+probeCost*large {
 		return false
 	}
@@ -87,6 +87,11 @@ func (o *optimizer) useIndex(n *plan.Join) bool {
 	}
 	n.Right, n.Keys, n.Conds, n.Strategy, n.Index, scan.Conds = scan, used, cheapFirst(n.Conds), plan.Index, index, nil
 	return true
+}
+
+// neitherFits reports whether a table of either side would take too much of the budget.
+func (o *optimizer) neitherFits(n *plan.Join) bool {
+	return o.MemoryBytes > 0 && min(keptBytes(n.Left), keptBytes(n.Right)) > float64(o.MemoryBytes)/3
 }
 
 // useEitherIndex tries the right side, and then the left of an inner join.

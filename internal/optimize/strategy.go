@@ -25,6 +25,9 @@ func (o *optimizer) finish(node plan.Node) plan.Node {
 		return probing
 	}
 	chooseSearch(n)
+	if merged := o.useMerge(n); merged != nil {
+		return merged
+	}
 	o.chooseStrategy(n)
 	return n
 }

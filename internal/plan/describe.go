@@ -44,6 +44,7 @@ func Describe(node Node) (title string, details []string) {
 		} else {
 			add("keys", list(n.Keys, JoinKey.String))
 		}
+		n.Merge.describe(add)
 		n.describe(add)
 		add("condition", conditions(slices.DeleteFunc(slices.Clone(n.Conds), n.Settles)))
 		if n.Test != nil {

@@ -80,6 +80,7 @@ type Join struct {
 	// NullAware makes the one key of a MarkJoin, which has no Conds, its Test.
 	NullAware bool
 	Strategy  Strategy
+	Merge     MergeOrder
 	// HeadStart is how many rows a join reads of the side that it expects to be smaller,
 	// before it begins to take turns with the other. It is 0 if the sides are fixed.
 	HeadStart float64

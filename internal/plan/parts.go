@@ -79,6 +79,7 @@ func (p Parts) join(n *Join) {
 	each(p.Expr, n.Conds)
 	p.joinKeys(n.Keys)
 	p.joinKeys(n.Lenient)
+	p.sortKeys(n.Merge.By)
 	for _, keys := range n.AnyOf {
 		p.joinKeys(keys)
 	}

@@ -19,6 +19,8 @@ type Seek struct {
 	// Together is how many leading parts of the key never have one value in two
 	// chunks. It is 0 if no order is wanted.
 	Together int
+	// Sorted instead has every row come in the order of those parts. Ties may span chunks.
+	Sorted bool
 	// FirstChunk is the size to start with, and Walked the rows expected in all.
 	FirstChunk int
 	Walked     float64

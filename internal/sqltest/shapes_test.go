@@ -109,13 +109,18 @@ func (s *shapes) keys() string {
 	return s.oneOf("", "", "a.k = b.k AND ", "a.k IS NOT DISTINCT FROM b.k AND ", "a.j = b.j AND ", "a.k = b.k AND length(a.j) = length(b.j) AND ")
 }
 
+// anyJoin returns a join of some kind, with a question mark for its condition.
+func (s *shapes) anyJoin() string {
+	const digest = "SELECT count(*), count(a.id), sum(a.id * 7919 % 1009), sum(b.id), sum(a.id * b.id % 1013) FROM a "
+	return s.oneOf(digest+"JOIN b ON ?", digest+"LEFT JOIN b ON ?", digest+"RIGHT JOIN b ON ?", digest+"FULL JOIN b ON ?",
+		"SELECT id FROM a WHERE EXISTS (SELECT FROM b WHERE ?)", "SELECT id FROM a WHERE NOT EXISTS (SELECT FROM b WHERE ?)",
+		"SELECT id, EXISTS (SELECT FROM b WHERE ?) FROM a")
+}
+
 // checkJoin compares a join of any kind with the nested loop, which CASE leaves it no way round.
 func (s *shapes) checkJoin(strategy, cond string) {
 	s.Helper()
-	const digest = "SELECT count(*), count(a.id), sum(a.id * 7919 % 1009), sum(b.id), sum(a.id * b.id % 1013) FROM a "
-	query := s.oneOf(digest+"JOIN b ON ?", digest+"LEFT JOIN b ON ?", digest+"RIGHT JOIN b ON ?", digest+"FULL JOIN b ON ?",
-		"SELECT id FROM a WHERE EXISTS (SELECT FROM b WHERE ?)", "SELECT id FROM a WHERE NOT EXISTS (SELECT FROM b WHERE ?)",
-		"SELECT id, EXISTS (SELECT FROM b WHERE ?) FROM a")
+	query := s.anyJoin()
 	s.agree(strategy, strings.Replace(query, "?", cond, 1), strings.Replace(query, "?", "CASE WHEN "+cond+" THEN true ELSE false END", 1))
 }
 

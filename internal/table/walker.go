@@ -33,6 +33,9 @@ type Walker struct {
 	backward bool
 	runs     []runWalk
 	err      error
+	work     Work
+	// sorted is set by Sorting, and mixed by a chunk that has rows of several runs.
+	sorted, mixed bool
 
 	row   []int32
 	value vector.Vector
@@ -46,11 +49,12 @@ type runWalk struct {
 	order    segment.Order
 	verifier *segment.Verifier
 	at, end  int
+	stop     int // where it ends whatever the range
 }
 
 // NewWalker returns a walker over all rows.
 func (v *Version) NewWalker(key catalog.Key, backward bool, w Work) *Walker {
-	walker := &Walker{version: v, parts: key.Parts, backward: backward, runs: make([]runWalk, len(v.parts))}
+	walker := &Walker{version: v, parts: key.Parts, backward: backward, work: w, runs: make([]runWalk, len(v.parts))}
 	if backward {
 		walker.parts = key.Reversed().Parts
 	}
@@ -60,12 +64,15 @@ func (v *Version) NewWalker(key catalog.Key, backward bool, w Work) *Walker {
 	}
 	for i, p := range v.parts {
 		r := &walker.runs[i]
-		*r = runWalk{Part: p, first: first, verifier: p.Run.NewVerifier(fields), end: p.Run.Rows()}
-		if first += p.Run.Rows(); key.Index != catalog.ByRowID {
+		*r = runWalk{Part: p, first: first, verifier: p.Run.NewVerifier(fields), end: p.Run.Rows(), stop: p.Run.Rows()}
+		if first += p.Run.Rows(); key.Index >= 0 {
 			r.order = p.Run.Index(key.Index).Order
-		} else if walker.err == nil {
+		} else if key.Index == catalog.ByRowID && walker.err == nil {
 			r.order, walker.err = p.Run.OrderByID(func() (segment.Order, error) { return v.orderBy(p.Run.Chain, key, w) })
 		}
+	}
+	if key.Index == catalog.AsStored && v.partitioning != nil {
+		walker.splitBySegment()
 	}
 	return walker
 }
@@ -97,8 +104,8 @@ func (w *Walker) Jump(from, to Point) {
 func (w *Walker) Advance(from, to Point) {
 	for i := range w.runs {
 		r := &w.runs[i]
-		r.at = w.search(r, r.Run.Rows(), from)
-		r.end = w.search(r, r.Run.Rows(), to)
+		r.at = w.search(r, r.stop, from)
+		r.end = w.search(r, r.stop, to)
 	}
 }
 
@@ -194,6 +201,10 @@ func (w *Walker) appendRows(rows []int32, r *runWalk, start, end int) []int32 {
 // If that is 0, the chunks are in no order either.
 func (w *Walker) Next(positions []int32, n, together int) []int32 {
 	limit, byCount := End, together == 0 || together == len(w.parts) && w.unfinishedRuns() == 1
+	if w.sorted {
+		runs := w.unfinishedRuns()
+		n, byCount = max(n/max(runs, 1), minShare), runs == 1
+	}
 	for i := range w.runs {
 		if r := &w.runs[i]; !byCount && r.end-r.at > n && !w.isPast(r, r.at+n-1, limit) {
 			w.limit = w.limit[:0]
@@ -203,12 +214,14 @@ func (w *Walker) Next(positions []int32, n, together int) []int32 {
 			limit.Values = w.limit
 		}
 	}
+	first := len(positions)
 	for i := range w.runs {
 		r, held := &w.runs[i], len(positions)
 		end := w.search(r, r.end, limit)
-		if byCount {
+		if byCount || w.sorted {
 			end = min(end, r.at+n)
 		}
+		w.mixed = w.mixed || end > r.at && held > first
 		positions, r.at = w.appendRows(positions, r, r.at, end), end
 		if w.backward {
 			slices.Reverse(positions[held:])

@@ -1,0 +1,20 @@
+package plan
+
+import "fmt"
+
+// A MergeOrder is the order in which both sides of a Merge join come.
+type MergeOrder struct {
+	// By has the directions of the join's first Keys, which are then columns. It names those of Left.
+	By []SortKey
+	// ReadAhead is how many rows of each side to hold before they are joined.
+	ReadAhead int
+	// SortsLeft and SortsRight say, for EXPLAIN, whether a Sort was added for the join's sake.
+	SortsLeft, SortsRight bool
+}
+
+func (m MergeOrder) describe(add func(label, text string)) {
+	if len(m.By) > 0 {
+		how := map[bool]string{true: "sorted first", false: "in order already"}
+		add("merged by", fmt.Sprintf("%s; left %s, right %s", list(m.By, SortKey.String), how[m.SortsLeft], how[m.SortsRight]))
+	}
+}
