@@ -43,7 +43,7 @@ func eachShape(t *testing.T, test func(s *shapes)) {
 	for seed := range 2 * len(valueKinds) {
 		s := &shapes{T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 8)), kind: valueKinds[seed%len(valueKinds)]}
 		s.session = engine.New(engine.Options{Threads: 1 + seed%3}).NewSession()
-		sizes := [][2]int{{150, 200}, {2500, 60}, {40, 2500}, {90, 3}}[s.IntN(4)]
+		sizes := [][2]int{{150, 200}, {2100, 40}, {30, 2100}, {90, 3}}[s.IntN(4)]
 		s.fill("a", sizes[0])
 		s.fill("b", sizes[1])
 		test(s)
@@ -95,9 +95,10 @@ func (s *shapes) rows(sql string) []string {
 
 func (s *shapes) agree(strategy, sql, reference string) {
 	s.Helper()
-	want := s.rows("SET join_strategy = auto; " + reference)
-	if got := s.rows("SET join_strategy = '" + strategy + "'; " + sql); !slices.Equal(got, want) {
-		s.Fatalf("%s, %s: %s\ngot  %s\nwant %s", s.kind.name, strategy, sql, excerpt(got, 0), excerpt(want, 0))
+	want := s.rows("SET join_strategy = auto; SET work_mem = 0; " + reference)
+	sql = fmt.Sprintf("SET join_strategy = '%s'; SET work_mem = '%s'; %s", strategy, s.pick("16kB", "0", 4), sql)
+	if got := s.rows(sql); !slices.Equal(got, want) {
+		s.Fatalf("%s: %s\ngot  %s\nwant %s", s.kind.name, sql, excerpt(got, 0), excerpt(want, 0))
 	}
 }
 
@@ -145,7 +146,7 @@ func (s *shapes) rangeCondition() string {
 
 func TestRangeJoinsAgreeWithTheNestedLoop(t *testing.T) {
 	eachShape(t, func(s *shapes) {
-		for range 25 {
+		for range 16 {
 			s.checkJoin(s.anyStrategy(), s.keys()+s.rangeCondition()+s.pick(" AND (a.id + b.id) % 5 = 0", "", 4))
 		}
 	})
