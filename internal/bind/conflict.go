@@ -29,7 +29,7 @@ func (b *binder) onConflict(e *edit, t *target, n *ast.OnConflictClause, old pla
 		if err != nil {
 			return err
 		}
-		e.node = &plan.Join{Kind: plan.AntiJoin, Left: e.node, Right: stored.node, Conds: conds}
+		e.node = &plan.Join{Kind: plan.AntiJoin, Left: e.node, Right: stored.node, Conds: conds, KeepsOrder: true}
 	}
 	return nil
 }
@@ -93,7 +93,7 @@ func (b *binder) upsert(e *edit, t *target, n *ast.OnConflictClause, old plan.No
 		return err
 	}
 	isNew := isNull(position)
-	e.node, e.position = &plan.Join{Kind: plan.LeftJoin, Left: proposed, Right: old, Conds: conds}, position
+	e.node, e.position = &plan.Join{Kind: plan.LeftJoin, Left: proposed, Right: old, Conds: conds, KeepsOrder: true}, position
 	if where != nil {
 		e.node = filter(e.node, expr.Case(isNew, expr.True, where))
 		conds = append(slices.Clone(conds), where)

@@ -63,7 +63,7 @@ func bestIndex(scan *plan.Scan, keys []plan.JoinKey) (best int, used, rest []pla
 // a table would cost more.
 func (o *optimizer) useIndex(n *plan.Join) bool {
 	scan, runs := storedScan(n.Right)
-	if runs == 0 || scan.Seek != nil || n.Kind.PadsLeft() || n.NullAware || o.Strategy != plan.Auto && o.Strategy != plan.Index {
+	if runs == 0 || scan.Seek != nil || n.Kind.PadsLeft() || n.NullAware || o.Strategy != plan.Auto && o.Strategy != plan.Index && !n.KeepsOrder {
 		return false
 	}
 	index, used, rest := bestIndex(scan, n.Keys)
@@ -76,7 +76,7 @@ func (o *optimizer) useIndex(n *plan.Join) bool {
 		fetched *= max(n.EstimatedRows/probes, 1) * rows / scan.EstimatedRows
 	}
 	small, large := min(probes, scan.EstimatedRows), max(probes, scan.EstimatedRows)
-	mustProbe := n.Paced && probes <= minWalk || o.neitherFits(n)
+	mustProbe := n.KeepsOrder || n.Paced && probes <= minWalk || o.neitherFits(n)
 	if o.Strategy == plan.Auto && !mustProbe && lookUpCost*(probes*float64(runs)+fetched) > scanCost*rows+buildCost*small+probeCost*large {
 		return false
 	}

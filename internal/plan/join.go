@@ -60,6 +60,9 @@ type Join struct {
 	Kind        JoinKind
 	Left, Right Node
 	Conds       []*expr.Expr
+	// KeepsOrder says that the rows of Left must stay in their order, as when the first of
+	// several with one key counts. Right is then a table with an index for the join.
+	KeepsOrder bool
 	// Written says that the query has it as an explicit JOIN.
 	Written bool
 
