@@ -35,6 +35,7 @@ var suites = []struct {
 	{"size", runSize}, {"ssb", runSSB}, {"links", runLinks}, {"first", runFirstQuery}, {"lookup", runLookup}, {"upserts", runUpserts},
 	{"orders", runOrders}, {"triangles", runTriangles}, {"planning", runPlanning},
 	{"server", runServer}, {"paging", runPaging}, {"ingest", runIngest}, {"drive", runDrive}, {"live", runLive}, {"views", runViews},
+	{"limit", runLimit}, {"spill", runSpill}, {"skew", runSkew},
 	{"ranges", runRanges},
 }
 

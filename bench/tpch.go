@@ -62,16 +62,22 @@ func (s *settings) withTPCH(f func(all field, name, sql string) error) (peaks []
 		return nil, err
 	}
 	return s.withField(func(all field) error {
-		err := all.exec(s.loadTPCH("parquet")...)
-		for number := 1; number <= tpchQueries && err == nil; number++ {
-			var sql []byte
-			name := fmt.Sprint("q", number)
-			if sql, err = os.ReadFile(s.tpchFile(name + ".sql")); err == nil && s.wants(name) {
-				err = f(all, name, string(sql))
-			}
+		if err := all.exec(s.loadTPCH("parquet")...); err != nil {
+			return err
 		}
-		return err
+		return s.eachTPCH(func(name, sql string) error { return f(all, name, sql) })
 	})
+}
+
+func (s *settings) eachTPCH(f func(name, sql string) error) (err error) {
+	for number := 1; number <= tpchQueries && err == nil; number++ {
+		var sql []byte
+		name := fmt.Sprint("q", number)
+		if sql, err = os.ReadFile(s.tpchFile(name + ".sql")); err == nil && s.wants(name) {
+			err = f(name, string(sql))
+		}
+	}
+	return err
 }
 
 func runTPCH(s *settings) error {
