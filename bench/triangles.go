@@ -17,7 +17,7 @@ func skewedNode(random string) string {
 
 // runTriangles finds directed triangles in a graph whose hubs have many edges in and out.
 func runTriangles(s *settings) error {
-	const triangles = " FROM edges a JOIN edges b ON a.dst = b.src JOIN edges c ON b.dst = c.src AND c.dst = a.src"
+	const triangles = "SELECT count(*) FROM edges a JOIN edges b ON a.dst = b.src JOIN edges c ON b.dst = c.src AND c.dst = a.src"
 	table := s.newReport(fmt.Sprintf("Triangles in a skewed graph of 2M edges, %d threads, ms", s.threads))
 	_, err := s.withField(func(all field) error {
 		err := all.exec(fmt.Sprintf(`CREATE TABLE edges AS SELECT DISTINCT %s AS src, %s AS dst FROM
@@ -26,10 +26,7 @@ func runTriangles(s *settings) error {
 		if err != nil {
 			return err
 		}
-		if err := table.run("count", all.askingAlways("SELECT count(*)"+triangles)); err != nil {
-			return err
-		}
-		return table.run("corners", all.askingAlways("SELECT sum(a.src % 1000 * (b.src % 1000) + c.src)"+triangles))
+		return table.run("count", all.askingAlways(triangles))
 	})
 	return err
 }

@@ -1,10 +1,10 @@
 package optimize
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
-	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 )
 
@@ -42,8 +42,32 @@ func (s columnSet) touches(e *expr.Expr) bool {
 }
 
 func (s columnSet) keep(columns []expr.Column) []expr.Column {
-	kept, _ := lists.Partition(columns, func(c expr.Column) bool { return s.has(c.ID) })
+	return s.appendKept(make([]expr.Column, 0, min(len(s), len(columns))), columns)
+}
+
+func (s columnSet) appendKept(kept, columns []expr.Column) []expr.Column {
+	for i := range columns {
+		if s.has(columns[i].ID) {
+			kept = append(kept, columns[i])
+		}
+	}
 	return kept
+}
+
+// keepOf is keep for the columns of a node.
+func (s columnSet) keepOf(n plan.Node) []expr.Column {
+	kept := make([]expr.Column, 0, len(s)/2)
+	plan.EachColumns(n, func(columns []expr.Column) { kept = s.appendKept(kept, columns) })
+	return kept
+}
+
+// sides divides the columns that some conditions read between the inputs of a join. It
+// does not look at the left, which may be a long chain of joins.
+func sides(n *plan.Join, conds ...*expr.Expr) (left, right columnSet) {
+	left = columnSet{}.addReads(conds...)
+	right = setOf(left.keepOf(n.Right))
+	maps.DeleteFunc(left, func(id expr.ColumnID, _ struct{}) bool { return right.has(id) || id == n.Mark.ID })
+	return left, right
 }
 
 // eachRead calls f for each column that e reads, its subqueries included.
@@ -98,7 +122,7 @@ func freeColumns(n plan.Node) (free []expr.Column) {
 type substitution map[expr.ColumnID]*expr.Expr
 
 func substitutionOf(columns []expr.Column, exprs []*expr.Expr) substitution {
-	s := make(substitution, len(columns))
+	s := substitution{}
 	for i, c := range columns {
 		if e := exprs[i]; e.Op != expr.OpColumn || e.Column != c.ID {
 			s[c.ID] = e

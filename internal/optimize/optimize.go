@@ -43,8 +43,9 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 		return o.unoptimized(root), nil
 	}
 	main := o.normalize(root, func(n plan.Node) plan.Node { return bottomUp(n, o.simplifyAggregate) })
+	pruneColumns(main, dropNone)
 	eachPlan(main, func(n plan.Node) plan.Node { return o.orderJoins(bottomUp(n, boundSort)) })
-	pruneColumns(main)
+	pruneColumns(main, dropMost)
 	eachPlan(main, func(n plan.Node) plan.Node {
 		n = bottomUp(n, o.aggregateBeforeJoin)
 		n = bottomUp(n, o.closeCycle)
@@ -55,7 +56,7 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 		return bottomUp(n, o.useLink)
 	})
 	if o.linked {
-		pruneColumns(main)
+		pruneColumns(main, dropMost)
 	}
 	eachPlan(main, o.transferFilters)
 	return main.Plan, nil
@@ -64,7 +65,9 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 // Normalize returns root with joins for its subqueries, each condition as low as it can
 // go, and no unread column. It makes no choice that depends on the size of a table.
 func Normalize(root plan.Node, ids *plan.IDs, env *expr.Env) plan.Node {
-	return newOptimizer(ids, Options{Env: env}).normalize(root, func(n plan.Node) plan.Node { return n }).Plan
+	main := newOptimizer(ids, Options{Env: env}).normalize(root, func(n plan.Node) plan.Node { return n })
+	pruneColumns(main, dropAll)
+	return main.Plan
 }
 
 func newOptimizer(ids *plan.IDs, options Options) *optimizer {
@@ -78,7 +81,6 @@ func (o *optimizer) normalize(root plan.Node, lastRule func(plan.Node) plan.Node
 		strengthenJoins(n, nil)
 		return lastRule(o.pushFilters(n, nil))
 	})
-	pruneColumns(main)
 	return main
 }
 

@@ -35,7 +35,7 @@ func (o *optimizer) shareSubexpressions(node plan.Node) plan.Node {
 	visit = func(e *expr.Expr) {
 		switch {
 		case len(e.Args) == 0 || len(seen) > maxCompared || slices.ContainsFunc(repeated, e.Equal):
-		case slices.ContainsFunc(seen, e.Equal) && !e.Volatile():
+		case slices.ContainsFunc(seen, func(other *expr.Expr) bool { return endsAlike(e, other) && e.Equal(other) }) && !e.Volatile():
 			repeated = append(repeated, e)
 		case e.Op == expr.OpCase || e.Op == expr.OpCoalesce || e.Op == expr.OpAnd || e.Op == expr.OpOr:
 			seen = append(seen, e) // its arguments are computed for some rows only
@@ -63,4 +63,10 @@ func (o *optimizer) shareSubexpressions(node plan.Node) plan.Node {
 	}
 	n.Input, n.Exprs = input, (&expr.Expr{Args: n.Exprs}).MapArgs(replace).Args
 	return n
+}
+
+// endsAlike tells apart at once the links of a chain such as a + b + c, which Equal would
+// follow to their far end.
+func endsAlike(a, b *expr.Expr) bool {
+	return len(a.Args) == len(b.Args) && a.Args[len(a.Args)-1].Equal(b.Args[len(b.Args)-1])
 }

@@ -10,8 +10,8 @@ import (
 
 // pruneColumns drops every column that nothing reads, and any work that only
 // served such columns.
-func pruneColumns(main *plan.Shared) {
-	p := pruner{readers: map[*plan.Shared][]*plan.SharedScan{}}
+func pruneColumns(main *plan.Shared, between dropping) {
+	p := pruner{readers: map[*plan.Shared][]*plan.SharedScan{}, between: between}
 	for _, shared := range slices.Backward(sharedPlans(main)) {
 		columns := shared.Plan.Columns()
 		kept := columns
@@ -33,7 +33,17 @@ func pruneColumns(main *plan.Shared) {
 
 type pruner struct {
 	readers map[*plan.Shared][]*plan.SharedScan
+	between dropping
 }
+
+// A dropping says which unread columns are dropped between two joins.
+type dropping uint8
+
+const (
+	dropMost dropping = iota
+	dropAll
+	dropNone // for joins that are yet to be ordered
+)
 
 func (p pruner) pruneTo(n plan.Node, columns []expr.Column) plan.Node {
 	return exactly(p.prune(n, setOf(columns)), columns)
@@ -42,6 +52,27 @@ func (p pruner) pruneTo(n plan.Node, columns []expr.Column) plan.Node {
 // narrowed is prune for an input whose rows are kept, so that spare columns cost.
 func (p pruner) narrowed(n plan.Node, needed columnSet) plan.Node {
 	return p.pruneTo(n, needed.keep(n.Columns()))
+}
+
+// spareShare is how many needed columns must pass between two joins for one that is not to
+// come along. Dropping each at once would make a long chain's plan grow with its square.
+const spareShare = 4
+
+// joinInput is narrowed for an input of a join.
+func (p pruner) joinInput(n plan.Node, needed columnSet) plan.Node {
+	if _, isJoin := n.(*plan.Join); !isJoin || p.between == dropAll {
+		return p.narrowed(n, needed)
+	}
+	if p.between == dropNone {
+		return p.prune(n, needed)
+	}
+	kept, width := needed.keepOf(n), 0
+	n = p.prune(n, needed)
+	plan.EachColumns(n, func(columns []expr.Column) { width += len(columns) })
+	if len(kept) >= 4*spareShare && (width-len(kept))*spareShare <= len(kept) {
+		return n
+	}
+	return exactly(n, kept)
 }
 
 // keepAt returns the items in the places of the needed columns.
@@ -99,7 +130,7 @@ func (p pruner) prune(node plan.Node, needed columnSet) plan.Node {
 			return p.prune(n.Left, needed)
 		}
 		addOwnReads()
-		n.Left, n.Right = p.narrowed(n.Left, needed), p.narrowed(n.Right, needed)
+		n.Left, n.Right = p.joinInput(n.Left, needed), p.joinInput(n.Right, needed)
 	case *plan.Intersect:
 		addOwnReads()
 		mapInputs(n, func(input plan.Node) plan.Node { return p.narrowed(input, needed) })

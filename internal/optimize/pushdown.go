@@ -99,7 +99,7 @@ func (o *optimizer) pushIntoJoin(n *plan.Join, above []*expr.Expr) plan.Node {
 			return rewritten
 		}
 	}
-	left, right := setOf(n.Left.Columns()), setOf(n.Right.Columns())
+	left, right := sides(n, slices.Concat(n.Conds, above)...)
 	own := slices.DeleteFunc(conjuncts(n.Conds), expr.True.Equal)
 	if n.Kind == plan.InnerJoin {
 		own, above = append(own, above...), nil

@@ -47,7 +47,9 @@ func splitKey(cond *expr.Expr, left columnSet) (plan.JoinKey, bool) {
 }
 
 func takeKeys(n *plan.Join) {
-	right := setOf(n.Right.Columns())
+	read := columnSet{}
+	eachOwnRead(n, func(c expr.Column) { read.add(c) })
+	right := setOf(read.keepOf(n.Right))
 	take := func(cond *expr.Expr) bool {
 		key, ok := splitKey(cond, right)
 		if ok {

@@ -109,13 +109,32 @@ func (n *Join) Inputs() []*Node { return []*Node{&n.Left, &n.Right} }
 
 // Columns implements Node.
 func (n *Join) Columns() []expr.Column {
-	switch {
-	case n.Kind.KeepsRight():
-		return slices.Concat(n.Left.Columns(), n.Right.Columns())
-	case n.Kind == MarkJoin:
-		return append(slices.Clone(n.Left.Columns()), n.Mark)
+	if n.Kind == SemiJoin || n.Kind == AntiJoin {
+		return n.Left.Columns()
 	}
-	return n.Left.Columns()
+	parts := make([][]expr.Column, 0, 8)
+	EachColumns(n, func(part []expr.Column) { parts = append(parts, part) })
+	return slices.Concat(parts...)
+}
+
+// EachColumns gives f the columns of a node in parts, so that a tree of joins is not copied at each level.
+func EachColumns(node Node, f func([]expr.Column)) {
+	switch n := node.(type) {
+	case *Join:
+		if EachColumns(n.Left, f); n.Kind.KeepsRight() {
+			EachColumns(n.Right, f)
+		} else if n.Kind == MarkJoin {
+			f([]expr.Column{n.Mark})
+		}
+	case *Filter:
+		EachColumns(n.Input, f)
+	case *Scan:
+		f(n.Cols)
+	case *Project:
+		f(n.Cols)
+	default:
+		f(node.Columns())
+	}
 }
 
 // A SubqueryKind says what a subquery yields.

@@ -99,11 +99,7 @@ type Project struct {
 
 // Pick returns a Project that passes the given columns through.
 func Pick(input Node, columns []expr.Column) *Project {
-	p := &Project{Input: input}
-	for _, c := range columns {
-		p.Add(c, c.Ref())
-	}
-	return p
+	return &Project{Input: input, Cols: slices.Clone(columns), Exprs: Refs(columns)}
 }
 
 // Add appends an output column.
