@@ -111,8 +111,10 @@ func (e *Expr) callString() string {
 	case len(e.Args) == 1:
 		return e.Func + e.Args[0].operand()
 	}
-	return join(e.Args, " "+strings.NewReplacer("~~*", "ILIKE", "~~", "LIKE").Replace(e.Func)+" ", (*Expr).operand)
+	return join(e.Args, " "+likeNames.Replace(e.Func)+" ", (*Expr).operand)
 }
+
+var likeNames = strings.NewReplacer("~~*", "ILIKE", "~~", "LIKE")
 
 func (e *Expr) literal() string {
 	switch {
