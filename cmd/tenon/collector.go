@@ -26,7 +26,7 @@ func tuneCollector() {
 }
 
 // uncountedBytes is about the least that the program needs beside its budget.
-const uncountedBytes = 32 << 20
+const uncountedBytes = 10 << 20
 
 // limitHeap has the collector run, and give pages back, before garbage takes the process
 // much past its budget.
