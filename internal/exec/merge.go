@@ -45,7 +45,7 @@ func (e *executor) openMerge(n *plan.Join, at site) (stream, error) {
 }
 
 func (m *merger) Morsels() int {
-	return 1 + int(min(max(m.node.Left.Info().EstimatedRows, m.node.Right.Info().EstimatedRows)/float64(m.node.Merge.ReadAhead), 1<<20))
+	return 1 + int(min(max(m.node.Left.Info().EstimatedRows, m.node.Right.Info().EstimatedRows)/mergeRows, 1<<20))
 }
 
 func (m *merger) NewReader() vector.Reader { return &mergeReader{merger: m, batch: vector.NewBatch(1)} }

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"errors"
+	"math"
 	"sort"
 
 	"github.com/tenondb/tenon/internal/join"
@@ -10,18 +11,24 @@ import (
 	"github.com/tenondb/tenon/internal/vector"
 )
 
+// mergeRows is how many rows of each side a merge reads ahead, if they are not too wide.
+const mergeRows = 1 << 14
+
 // A mergeSide is one input of a merge, and the rows that were read of it but are in no slice yet.
 type mergeSide struct {
 	widening
 	run
-	reader  *worker
-	claimed bool // whether the reader is within a morsel
-	ahead   join.Sorted
-	wanted  int // how many rows to have ahead
+	reader   *worker
+	claimed  bool // whether the reader is within a morsel
+	ahead    join.Sorted
+	maxBytes int64 // of those
 }
 
 func (s *mergeSide) open(m *merger, node plan.Node, by []plan.SortKey) (err error) {
-	s.input, s.executor, s.target.stats, s.wanted = node.Columns(), m.executor, m.at.stats, m.node.Merge.ReadAhead
+	s.input, s.executor, s.target.stats, s.maxBytes = node.Columns(), m.executor, m.at.stats, math.MaxInt64
+	if limit := m.Memory.Budget().Limit(); limit > 0 {
+		s.maxBytes = limit / int64(16*(m.threads+1)) // each worker has a slice
+	}
 	s.ahead.Keys = s.orderKeys(by)
 	s.ahead.Rows = vector.NewRows(s.types(), m.at.memory)
 	s.reader = newWorker(&s.run, consumer{consume: func(_ int, b *vector.Batch) error { return appendRows(s.ahead.Rows, b) }})
@@ -33,7 +40,7 @@ func (s *mergeSide) ended() bool { return len(s.rest) == 0 }
 
 // readAhead drives the input a batch at a time, as one morsel may be longer than memory allows.
 func (s *mergeSide) readAhead() error {
-	for !s.ended() && s.ahead.Len < s.wanted {
+	for !s.ended() && (s.ahead.Len == 0 || s.ahead.Len < mergeRows && s.ahead.Bytes() < s.maxBytes) {
 		if err := s.step(&s.rest[0]); errors.Is(err, errEnough) {
 			s.rest = nil
 		} else if err != nil {

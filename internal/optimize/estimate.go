@@ -165,22 +165,31 @@ func (o *optimizer) sampledOr(n *plan.Scan, conds []*expr.Expr, least float64) f
 	return max(hits/tried, least)
 }
 
-// sample runs conditions on the table's sample; tried is 0 if that cannot be done.
-func (o *optimizer) sample(n *plan.Scan, conds []*expr.Expr) (hits, tried float64) {
-	reads, layout, b := columnSet{}.addReads(conds...), expr.Layout{}, new(vector.Batch)
+// sampleOf returns the columns of a table's sample that some expressions read; nil if it has none.
+func sampleOf(n *plan.Scan, exprs []*expr.Expr) (*vector.Batch, expr.Layout) {
+	reads, layout, b := columnSet{}.addReads(exprs...), expr.Layout{}, new(vector.Batch)
 	for i, c := range n.Cols {
 		if !reads.has(c.ID) {
 			continue
 		}
 		sample := n.Stats.Sample(n.Fields[i])
 		if sample == nil {
-			return 0, 0
+			return nil, nil
 		}
 		v := new(vector.Vector)
 		v.SetSpan(c.Type, sample, 0, sample.Len())
 		layout[c.ID], b.Len, b.Columns = len(b.Columns), sample.Len(), append(b.Columns, v)
 	}
 	if b.Len == 0 {
+		return nil, nil
+	}
+	return b, layout
+}
+
+// sample runs conditions on the table's sample; tried is 0 if that cannot be done.
+func (o *optimizer) sample(n *plan.Scan, conds []*expr.Expr) (hits, tried float64) {
+	b, layout := sampleOf(n, conds)
+	if b == nil {
 		return 0, 0
 	}
 	rows, err := expr.CompileCondition(expr.And(conds...), layout, o.Env).Match(b)

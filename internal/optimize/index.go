@@ -67,7 +67,7 @@ func (o *optimizer) useIndex(n *plan.Join) bool {
 		return false
 	}
 	index, used, rest := bestIndex(scan, n.Keys)
-	if index < 0 {
+	if index < 0 || o.Strategy == plan.Auto && !n.Paced && o.wouldListPairs(n, scan, used) {
 		return false
 	}
 	probes, rows := n.Left.Info().EstimatedRows, scan.Stats.Rows()

@@ -201,7 +201,7 @@ func (g *joinGraph) addConditions(conds []*expr.Expr) {
 			continue
 		}
 		c := graphCond{cond: cond, reads: max(g.reads(cond), 1), selectivity: g.selectivity(cond)}
-		if cond.Op == expr.OpOr {
+		if cond.Op == expr.OpOr && !isSearchable(cond) {
 			c.selectivity = max(c.selectivity, someSelectivity) // its parts were pushed down, and counted there
 		}
 		g.conds = append(g.conds, c)
@@ -210,6 +210,7 @@ func (g *joinGraph) addConditions(conds []*expr.Expr) {
 		slices.SortStableFunc(c.members, func(a, b member) int { return cmp.Compare(a.domain, b.domain) })
 	}
 	g.findCompoundKeys()
+	g.sampleRanges()
 }
 
 // addEquivalence joins two columns' classes, unless one would have two columns of

@@ -143,10 +143,7 @@ func (o *optimizer) useMerge(n *plan.Join) plan.Node {
 	if !wanted || len(n.Keys) == 0 || n.NullAware || n.Paced || plan.Iterates(n) {
 		return nil
 	}
-	var left, right []*expr.Expr
-	for _, key := range n.Keys {
-		left, right = append(left, key.Left), append(right, key.Right)
-	}
+	left, right := sidesOf(n.Keys)
 	m := bestMerging(n, left, right)
 	left, right = pick(left, m.keys), pick(right, m.keys)
 	if rows := n.Right.Info().EstimatedRows; !forced &&
@@ -163,7 +160,7 @@ func (o *optimizer) useMerge(n *plan.Join) plan.Node {
 			keys = append(keys, key)
 		}
 	}
-	n.Strategy, n.Keys, n.Merge = plan.Merge, keys, plan.MergeOrder{By: byLeft, ReadAhead: o.readAhead(), SortsLeft: m.left == nil, SortsRight: m.right == nil}
+	n.Strategy, n.Keys, n.Merge = plan.Merge, keys, plan.MergeOrder{By: byLeft, SortsLeft: m.left == nil, SortsRight: m.right == nil}
 	return exactly(n, columns)
 }
 
@@ -173,16 +170,6 @@ func (o *optimizer) hashesSlowly(n *plan.Join) bool {
 	left, right := n.Left.Info().EstimatedRows, n.Right.Info().EstimatedRows
 	return min(left, right) >= max(manyTextKeys, max(left, right)/2) && float64(o.CacheBytes) < min(keptBytes(n.Left), keptBytes(n.Right)) &&
 		slices.ContainsFunc(n.Keys, func(key plan.JoinKey) bool { return key.Left.Type.IsText() })
-}
-
-// readAhead returns the rows that a merge holds of each side: as many as stay in the cache, and
-// under a small budget few enough for wide rows and many workers.
-func (o *optimizer) readAhead() int {
-	const fewest, most, bytesForEach = 1 << 9, 1 << 14, 1 << 14
-	if o.MemoryBytes == 0 {
-		return most
-	}
-	return int(min(max(o.MemoryBytes/bytesForEach, fewest), most))
 }
 
 func pick[T any](items []T, places []int) []T {
@@ -204,7 +191,7 @@ func (o *optimizer) putInOrder(side *plan.Node, exprs []*expr.Expr, directions [
 	case known == nil:
 		*side = &plan.Sort{Estimate: estimate, Input: input, Keys: slices.Clone(by)}
 	case known.scan != nil:
-		seek := &plan.Seek{Key: known.key, Together: len(by), Sorted: true, FirstChunk: o.readAhead()}
+		seek := &plan.Seek{Key: known.key, Together: len(by), Sorted: true, FirstChunk: maxFirstChunk}
 		used := narrow(seek, known.scan, known.key.Parts[:len(by)])
 		known.scan.Seek, seek.Walked = seek, known.scan.Stats.Rows()*o.shareOf(known.scan, used)
 	}

@@ -117,10 +117,7 @@ func (o *optimizer) wantsRightBuilt(n *plan.Join) bool {
 	if !n.MustBuildRight() {
 		return false
 	}
-	var keys []*expr.Expr
-	for _, key := range n.Keys {
-		keys = append(keys, key.Left)
-	}
+	keys, _ := sidesOf(n.Keys)
 	rows := n.Left.Info().EstimatedRows
 	return rows > lopsided*o.values(keys, rows) || rows*lopsided > n.Right.Info().EstimatedRows
 }

@@ -6,8 +6,6 @@ import "fmt"
 type MergeOrder struct {
 	// By has the directions of the join's first Keys, which are then columns. It names those of Left.
 	By []SortKey
-	// ReadAhead is how many rows of each side to hold before they are joined.
-	ReadAhead int
 	// SortsLeft and SortsRight say, for EXPLAIN, whether a Sort was added for the join's sake.
 	SortsLeft, SortsRight bool
 }
