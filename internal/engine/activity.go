@@ -142,13 +142,15 @@ type Stats struct {
 	MemoryUsed, MemoryLimit int64
 	// CacheBytes is the part of MemoryUsed that joins keep between queries.
 	CacheBytes int64
+	// TempBytes is what running queries have spilled.
+	TempBytes int64
 }
 
 // Stats returns the present figures.
 func (db *Database) Stats() Stats {
 	s := Stats{
 		Sessions: db.sessions.Load(), Transactions: db.store.OpenTransactions(), Queued: db.queue.Waiting(),
-		MemoryUsed: db.budget.Used(), MemoryLimit: db.budget.Limit(), CacheBytes: db.joins.Bytes(),
+		MemoryUsed: db.budget.Used(), MemoryLimit: db.budget.Limit(), CacheBytes: db.joins.Bytes(), TempBytes: db.disk.Used(),
 	}
 	db.activity.mu.Lock()
 	defer db.activity.mu.Unlock()

@@ -82,7 +82,7 @@ func newDatabase(options Options) *Database {
 }
 
 func (db *Database) deriver() store.Deriver {
-	return liveview.New(db.options.Threads, db.budget).Derive
+	return liveview.New(db.options.Threads, db.budget, &db.disk).Derive
 }
 
 // New returns an empty database in memory.

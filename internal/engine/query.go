@@ -7,7 +7,6 @@ import (
 	"github.com/tenondb/tenon/internal/bind"
 	"github.com/tenondb/tenon/internal/exec"
 	"github.com/tenondb/tenon/internal/format"
-	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
@@ -42,7 +41,7 @@ func (a *attempt) query(q *bind.Query, out Receiver) (rows int64, err error) {
 func (a *attempt) executeHeldBack(q *bind.Query, send func(*vector.Batch) error) (int64, error) {
 	account := a.db.budget.Child()
 	defer account.Close()
-	held := spill.NewSpool(spill.Work{Space: a.space(), Memory: account, Threads: 1, Check: a.ctx.Err}, fieldTypes(q.Fields))
+	held := a.newSpool(q.Fields, account)
 	rows, err := a.execute(q, exec.Emit(held.Append))
 	if err == nil {
 		err = held.Finish()
@@ -50,7 +49,12 @@ func (a *attempt) executeHeldBack(q *bind.Query, send func(*vector.Batch) error)
 	if err != nil {
 		return 0, err
 	}
-	return rows, held.Each(send)
+	return rows, held.Each(func(b *vector.Batch) error {
+		if err := a.ctx.Err(); err != nil {
+			return err
+		}
+		return send(b)
+	})
 }
 
 func (a *attempt) explain(e *bind.Explain, out Receiver) error {

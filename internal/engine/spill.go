@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/spill"
 )
@@ -53,5 +54,7 @@ func (a *attempt) space() *spill.Space {
 	return &a.spilling
 }
 
-// SpilledBytes returns the size of the temporary files of all running queries.
-func (db *Database) SpilledBytes() int64 { return db.disk.Used() }
+// newSpool returns a place for a result that must wait until its statement has ended.
+func (a *attempt) newSpool(fields []format.Field, account *memory.Account) *spill.Spool {
+	return spill.NewSpool(spill.Work{Space: a.space(), Memory: account}, fieldTypes(fields))
+}

@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tenondb/tenon/internal/bind"
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/exec"
 	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/types"
@@ -56,7 +58,7 @@ type writer struct {
 	appender *table.Appender
 	rows     int64
 	removed  []int64
-	returned *vector.Rows
+	returned *spill.Spool
 
 	taken    []uint64          // a bit for each position removed
 	keys     []map[string]bool // those added, by arbiter
@@ -70,7 +72,7 @@ func (a *attempt) write(spec *bind.Write, account *memory.Account) (w *writer, e
 	loader := a.transaction.NewLoader(a.ctx, spec.Table, a.settings.threads, working)
 	defer loader.Close()
 	loader.Check = func(b *vector.Batch) error { return checkNotNull(spec.Table, b) }
-	w = &writer{Write: spec, account: account, returned: vector.NewRows(fieldTypes(spec.Returning), account)}
+	w = &writer{Write: spec, account: account, returned: a.newSpool(spec.Returning, account.Child())}
 	if !spec.Removes && spec.Returning == nil && len(spec.Arbiters) == 0 {
 		w.rows, err = a.execute(spec.Query, exec.Load(loader))
 	} else {
@@ -79,7 +81,7 @@ func (a *attempt) write(spec *bind.Write, account *memory.Account) (w *writer, e
 			w.keys = append(w.keys, map[string]bool{})
 		}
 		if _, err = a.execute(spec.Query, exec.Emit(w.take)); err == nil {
-			err = w.appender.Flush(0)
+			err = cmp.Or(w.appender.Flush(0), w.returned.Finish())
 		}
 	}
 	if err != nil {
@@ -130,7 +132,11 @@ func (w *writer) take(b *vector.Batch) error {
 	b = w.selector.Keep(b, w.kept)
 	w.rows += int64(b.Len)
 	end := len(b.Columns) - len(w.Returning)
-	w.returned.Append(&vector.Batch{Len: b.Len, Columns: b.Columns[end:]})
+	if w.Returning != nil {
+		if err := w.returned.Append(&vector.Batch{Len: b.Len, Columns: b.Columns[end:]}); err != nil {
+			return err
+		}
+	}
 	if !w.Adds {
 		return nil
 	}

@@ -62,7 +62,7 @@ func (j *joinRun) buildIn(account *memory.Account, patience float64) (*builtSide
 	if err != nil {
 		return nil, err
 	}
-	if err := r.runPast(patience); err != nil || len(r.rest) > 0 {
+	if err := r.runPast(patience); err != nil || !r.endedWithin(patience) {
 		return &builtSide{unfinished: r}, err
 	}
 	return j.finishBuild(r)

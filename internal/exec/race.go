@@ -27,6 +27,12 @@ func (r *runner) runPast(rows float64) error {
 	return r.advance(func() bool { return float64(r.rows.Len()) > rows })
 }
 
+// endedWithin reports whether the side has ended, and not with far more rows than expected.
+// A runner stops only between morsels, and one morsel can give any number.
+func (r *runner) endedWithin(rows float64) bool {
+	return len(r.rest) == 0 && float64(r.rows.Len()) <= 2*rows
+}
+
 // race starts a symmetric join. The side expected to be smaller goes first, for as long
 // as that estimate seems to hold.
 func (j *joinRun) race() (stream, error) {
@@ -49,7 +55,7 @@ func (j *joinRun) race() (stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(first.rest) == 0 {
+	if first.endedWithin(j.node.HeadStart) || len(first.rest) == 0 && !j.maySwap() {
 		return j.finishRace(first, j.openProbe)
 	}
 	return j.takeTurns(first)
@@ -71,6 +77,12 @@ func (j *joinRun) enter(side *joinSide) (*runner, error) {
 // takeTurns reads both sides in turn until one ends, and builds on that one.
 func (j *joinRun) takeTurns(current *runner) (stream, error) {
 	other, err := j.enter(j.probe)
+	if err == nil && len(current.rest) == 0 {
+		if err = other.runPast(float64(current.rows.Len()) / 2); len(other.rest) == 0 && other.rows.Len() < current.rows.Len() {
+			current, other = other, current
+			j.swap()
+		}
+	}
 	for err == nil && len(current.rest) > 0 {
 		current, other = other, current
 		j.swap()

@@ -49,6 +49,7 @@ func newMetrics(db *engine.Database) *metrics {
 	gauge("memory_used_bytes", "The part of the memory budget in use.", func(s engine.Stats) int64 { return s.MemoryUsed })
 	gauge("memory_limit_bytes", "The memory budget; 0 is no limit.", func(s engine.Stats) int64 { return s.MemoryLimit })
 	gauge("join_cache_bytes", "The memory that joins keep between queries.", func(s engine.Stats) int64 { return s.CacheBytes })
+	gauge("temp_file_bytes", "What running queries have spilled to disk.", func(s engine.Stats) int64 { return s.TempBytes })
 	return m
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/store"
 )
@@ -20,14 +21,15 @@ import (
 type Maintainer struct {
 	threads int
 	budget  *memory.Account
+	disk    *spill.Disk
 
 	mu     sync.Mutex
 	recent []*edition // the last one used comes first
 }
 
 // New returns a maintainer whose work counts against a budget.
-func New(threads int, budget *memory.Account) *Maintainer {
-	return &Maintainer{threads: threads, budget: budget}
+func New(threads int, budget *memory.Account, disk *spill.Disk) *Maintainer {
+	return &Maintainer{threads: threads, budget: budget, disk: disk}
 }
 
 // An edition is the views of one catalog, each after those that it reads.

@@ -9,6 +9,7 @@ import (
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/store"
 	"github.com/tenondb/tenon/internal/table"
@@ -81,7 +82,8 @@ func (u *update) differenceOf(n *stored) table.Difference {
 func (u *update) run(rows plan.Node, columns []expr.Column, sink exec.Sink) error {
 	account := memory.Temporary(u.budget)
 	defer account.Close()
-	return exec.Run(u.pass.Context, u.pick(rows, columns), exec.Options{Threads: u.threads, Env: u.env, Memory: account, Tables: u.version}, sink)
+	options := exec.Options{Threads: u.threads, Env: u.env, Memory: account, Spill: &spill.Space{Disk: u.disk}, Tables: u.version}
+	return exec.Run(u.pass.Context, u.pick(rows, columns), options, sink)
 }
 
 // write changes a table. Its fill adds rows, and returns the positions of those to remove.

@@ -81,5 +81,13 @@ func (s *Spool) Source() vector.Source {
 
 // Each calls f with every row in order, a batch at a time.
 func (s *Spool) Each(f Push) error {
-	return s.work.Alone().Drain(s.Source(), func() Push { return f })
+	for rows := (Cursor{Reader: s.Source().NewReader()}); ; {
+		b, err := rows.Next()
+		if b != nil {
+			err = f(b)
+		}
+		if b == nil || err != nil {
+			return err
+		}
+	}
 }

@@ -90,11 +90,11 @@ func (s *list) read(dst *vector.Vector, t types.Type, groups []int32) (err error
 }
 
 func finishArray(c *listCursor, _ float64) (types.Value, error) {
-	values := make([]types.Value, c.left)
-	for i := range values {
-		values[i] = c.take()
+	array := make([]byte, 0, 9*int(c.left)) // as much as integers take
+	for c.left > 0 {
+		array = types.AppendElement(array, c.values.Type(), c.take())
 	}
-	return types.MakeArray(c.values.Type(), values), nil
+	return types.Value{Str: memory.String(array)}, nil
 }
 
 func checkFraction(fraction float64) error {
