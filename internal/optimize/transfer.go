@@ -61,6 +61,8 @@ type transferGraph struct {
 	root  *flow
 	// edges has those that leave each scan.
 	edges [][]edge
+	// distinct has the distinctValues of each scan's columns, once they are asked for.
+	distinct [][]float64
 	// multiplied is the most rows that a many-to-many join is feared to make.
 	multiplied float64
 }
@@ -95,7 +97,7 @@ func (o *optimizer) transferGraphOf(root plan.Node) *transferGraph {
 	if g.root = g.flowOf(root); len(g.scans) < 2 || len(g.scans) > MaxRelations {
 		return nil
 	}
-	g.edges = make([][]edge, len(g.scans))
+	g.edges, g.distinct = make([][]edge, len(g.scans)), make([][]float64, len(g.scans))
 	g.connect(g.root)
 	return g
 }
@@ -162,6 +164,17 @@ func (g *transferGraph) origin(e end) plan.Origin {
 	return plan.Origin{Scan: g.scans[e.scan], Column: e.column}
 }
 
+func (g *transferGraph) distinctAt(e end) float64 {
+	if g.distinct[e.scan] == nil {
+		g.distinct[e.scan] = make([]float64, len(g.scans[e.scan].Cols))
+	}
+	known := &g.distinct[e.scan][e.column]
+	if *known == 0 {
+		*known = distinctValues(g.origin(e))
+	}
+	return *known
+}
+
 // choose returns the passes to run, and gives the joins the build sides that go with them.
 func (g *transferGraph) choose() []pass {
 	if g.Mode == Always {
@@ -173,7 +186,14 @@ func (g *transferGraph) choose() []pass {
 			return g.settle(all)
 		}
 	}
-	passes := g.usefulPasses()
+	planned := g.newModel()
+	planned.asPlanned = true
+	wanted := transferGain * planned.total(nil)
+	passes, thinned := g.usefulPasses()
+	// Most plans gain too little even from passes that cost nothing.
+	if thinned.cost = 0; thinned.total(nil) > wanted {
+		return nil
+	}
 	least := g.cost(passes)
 	for i := len(passes) - 1; i >= 0 && len(passes) <= maxJudgedPasses; i-- {
 		fewer := slices.Delete(slices.Clone(passes), i, i+1)
@@ -184,9 +204,7 @@ func (g *transferGraph) choose() []pass {
 	if cost := g.cost(nil); cost <= least {
 		passes, least = nil, cost
 	}
-	planned := g.newModel()
-	planned.asPlanned = true
-	if least > transferGain*planned.total(nil) {
+	if least > wanted {
 		return nil
 	}
 	return g.settle(passes)
@@ -201,25 +219,29 @@ func (g *transferGraph) settle(passes []pass) []pass {
 	return passes
 }
 
-// usefulPasses keeps passing on the keys of the shortest scan that can thin another.
-func (g *transferGraph) usefulPasses() (passes []pass) {
-	m := g.newModel()
-	for range 2 * len(g.scans) {
-		var best pass
-		for scan, edges := range g.edges {
-			if best == nil || m.scanRows(scan) < m.scanRows(best[0].from.scan) {
-				if useful, _ := lists.Partition(edges, m.thins); useful != nil {
-					best = useful
-				}
+// usefulPasses keeps passing on the keys of the shortest scan that can thin another. It also
+// returns the model after them.
+func (g *transferGraph) usefulPasses() (passes []pass, m *model) {
+	m = g.newModel()
+	// spent has the scans that have not been thinned since they were last tried.
+	spent := make([]bool, len(g.scans))
+	for len(passes) < 2*len(g.scans) && slices.Contains(spent, false) {
+		shortest := slices.Index(spent, false)
+		for scan := range g.scans {
+			if !spent[scan] && m.scanRows(scan) < m.scanRows(shortest) {
+				shortest = scan
 			}
 		}
-		if best == nil {
-			break
+		spent[shortest] = true
+		if useful, _ := lists.Partition(g.edges[shortest], m.thins); useful != nil {
+			passes = append(passes, useful)
+			m.runPasses(passes[len(passes)-1:])
+			for _, e := range useful {
+				spent[e.to.scan] = false
+			}
 		}
-		passes = append(passes, best)
-		m.runPasses([]pass{best})
 	}
-	return passes
+	return passes, m
 }
 
 // sweep returns passes from the leaves of a spanning tree to its largest scan and back. If

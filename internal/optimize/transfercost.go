@@ -142,7 +142,7 @@ func (m *model) follow(e edge, trial bool) (remaining float64) {
 	causes := m.scratch
 	copy(causes, m.shares[e.from.scan])
 	causes[e.to.scan] = 1
-	from, to := distinctValues(m.origin(e.from)), distinctValues(m.origin(e.to))
+	from, to := m.distinctAt(e.from), m.distinctAt(e.to)
 	// A key remains if any of its rows does.
 	passing := 1 - math.Pow(1-product(causes), max(m.scans[e.from.scan].Stats.Rows()/from, 1))
 	if from < to/2 {
@@ -207,7 +207,7 @@ func (m *model) runJoin(f *flow) {
 		m.cost += (buildCost + columnCost*f.inputs[side].width) * built
 	}
 	for _, to := range f.handed[side] {
-		m.thin(to.scan, built/distinctValues(m.origin(to)), causes, false)
+		m.thin(to.scan, built/m.distinctAt(to), causes, false)
 	}
 	probing := m.run(f.inputs[1-side])
 	m.cost += lookCost*probing + outputCost*m.rows(f)
