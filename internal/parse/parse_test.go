@@ -43,6 +43,7 @@ func TestErrors(t *testing.T) {
 		{"SELECT 'é' == )", sqlerr.SyntaxError, 16},
 		{"SELECT 1 +", sqlerr.SyntaxError, 11},
 		{"SELECT 1 FROM a ASOF FULL JOIN b ON true", sqlerr.FeatureNotSupported, 17},
+		{"SELECT 1 FROM a ASOF JOIN b ON )", sqlerr.SyntaxError, 32},
 		{"SELECT '\xff'", sqlerr.CharacterNotInRepertoire, 9},
 		{"SELECT " + strings.Repeat("(", 5000), sqlerr.StatementTooComplex, 1008},
 		{"SELECT " + strings.Repeat("NOT ", 5000), sqlerr.StatementTooComplex, 16008},
