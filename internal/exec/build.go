@@ -88,6 +88,8 @@ const (
 
 func (j *joinRun) tableBytes() int64 {
 	switch {
+	case len(j.node.Lenient) > 0: // a table for each pattern of NULLs that may probe it
+		return hashedTableBytes/2<<len(j.node.Lenient) + searchBytes
 	case j.node.Searches():
 		return hashedTableBytes*int64(max(len(j.node.AnyOf), 1)) + searchBytes
 	case len(j.node.Keys) == 0:
