@@ -127,6 +127,15 @@ func (c Catalog) With(r *Relation) Catalog {
 	return next
 }
 
+// WithTemporariesOf returns the catalog that has also the temporary relations of another.
+func (c Catalog) WithTemporariesOf(other Catalog) Catalog {
+	c = c.next()
+	for _, r := range other.matching((*Relation).Temporary) {
+		c = c.With(r)
+	}
+	return c
+}
+
 // Without returns the catalog that lacks the given relations.
 func (c Catalog) Without(dropped []*Relation) Catalog {
 	relations := maps.Clone(c.relations)

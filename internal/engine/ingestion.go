@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"runtime"
 	"sync"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"github.com/tenondb/tenon/internal/exec"
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/memory"
-	"github.com/tenondb/tenon/internal/store"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -29,13 +27,16 @@ type Ingestion struct {
 }
 
 // Ingest commits what work writes, unless it fails. If another transaction gets in
-// its way, work is called once more, alone.
+// its way, work is called again, alone.
 func (db *Database) Ingest(ctx context.Context, work func(*Ingestion) error) error {
 	locked := func(lock sync.Locker) error {
 		lock.Lock()
 		defer lock.Unlock()
 		t := db.store.Begin()
 		defer t.Rollback()
+		if db.store.IsShared() { // no other node can wait for this one to stop
+			t.PinCatalog()
+		}
 		defer runtime.KeepAlive(t.View()) // and with it the mappings
 		in := &Ingestion{
 			Memory: db.budget.Child(), ctx: ctx, unit: unit{transaction: t, started: time.Now(), commit: func() error { return nil }},
@@ -50,7 +51,7 @@ func (db *Database) Ingest(ctx context.Context, work func(*Ingestion) error) err
 		})
 	}
 	err := locked(db.commits.RLocker())
-	if errors.Is(err, store.ErrConflict) {
+	for losses := 1; db.triesAgain(ctx, err, losses); losses++ {
 		err = locked(&db.commits)
 	}
 	if err == nil {

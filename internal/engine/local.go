@@ -11,14 +11,8 @@ import (
 // Its statements may read and write any file that the process may. Unless the options
 // say otherwise, it may use most of the memory, and spills to its directory.
 func OpenPath(path string, options Options) (*Database, error) {
-	options.Files = Files{Open: files.Open, OpenDir: vfs.OpenEmpty, Write: files.Write, NewWriter: files.NewWriter}
-	if options.Memory == 0 {
-		options.Memory = memory.DefaultLimit()
-	}
-	if options.TempDir != "" {
-		if err := (&spill.Disk{Dir: options.TempDir}).Sweep(); err != nil {
-			return nil, err
-		}
+	if err := options.ForProcess(); err != nil {
+		return nil, err
 	}
 	if path == "" {
 		return New(options), nil
@@ -32,4 +26,16 @@ func OpenPath(path string, options Options) (*Database, error) {
 		_ = (&spill.Disk{Dir: path}).Sweep() // Open reports a directory that cannot be read
 	}
 	return Open(dir, options)
+}
+
+// ForProcess gives the options the files, memory and temporary directory of the process.
+func (o *Options) ForProcess() error {
+	o.Files = Files{Open: files.Open, OpenDir: vfs.OpenEmpty, Write: files.Write, NewWriter: files.NewWriter}
+	if o.Memory == 0 {
+		o.Memory = memory.DefaultLimit()
+	}
+	if o.TempDir == "" {
+		return nil
+	}
+	return (&spill.Disk{Dir: o.TempDir}).Sweep()
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/json"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -64,6 +65,16 @@ func progressIn(state *store.State, s *catalog.Subscription) (p Progress, err er
 		p.Revision, p.Stopped = s.Revision, ""
 	}
 	return p, err
+}
+
+// Expect fails unless a subscription's stored offsets are those given. They are not if
+// another node has read on, or if a commit that seemed to fail did not.
+func (in *Ingestion) Expect(s *catalog.Subscription, p Progress) error {
+	stored, err := progressIn(in.unit.transaction.View(), s)
+	if err == nil && (stored.Messages != p.Messages || !maps.Equal(stored.Offsets, p.Offsets)) {
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `subscription "%s" has moved on meanwhile`, s.Name)
+	}
+	return err
 }
 
 // Record stores a subscription's progress, whose count includes the newly rejected messages.

@@ -88,6 +88,9 @@ func (s *Session) run(ctx context.Context, st *statement, out Receiver) error {
 	if err := ctx.Err(); err != nil || st.tree == nil {
 		return err
 	}
+	if s.block == nil || s.block.transaction == nil {
+		s.db.store.Refresh(ctx)
+	}
 	ctx = s.list(ctx, st)
 	var tag string
 	err := guard(func() (err error) {
@@ -159,8 +162,9 @@ func (s *Session) transact(ctx context.Context, st *statement, out Receiver) (ta
 		defer unlock()
 		return s.runAlone(ctx, st, out, unlock, shared) // a slow reader of RETURNING holds nobody back
 	}
-	if tag, err = locked(s.db.commits.RLocker(), true); errors.Is(err, store.ErrConflict) {
-		return locked(&s.db.commits, false)
+	tag, err = locked(s.db.commits.RLocker(), true)
+	for losses := 1; s.db.triesAgain(ctx, err, losses); losses++ {
+		tag, err = locked(&s.db.commits, false)
 	}
 	return tag, err
 }

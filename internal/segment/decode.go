@@ -70,6 +70,8 @@ func (d *decoder) cover(e *extent, start int) *extent {
 type Shape struct {
 	Columns          []types.Type
 	Indexes, Bitmaps int
+	// Fetch is set for a file that is not all present.
+	Fetch Fetch
 }
 
 func newDecoder(path string, data []byte) (*decoder, error) {
@@ -98,10 +100,16 @@ func newDecoder(path string, data []byte) (*decoder, error) {
 // Decode returns the run in data, which is aligned to 8 bytes and which the run
 // goes on reading. It reads only the footer.
 func Decode(path string, data []byte, shape Shape) (*Run, error) {
+	if shape.Fetch != nil {
+		if err := shape.Fetch.fetchEnds(data); err != nil {
+			return nil, err
+		}
+	}
 	d, err := newDecoder(path, data)
 	if err != nil {
 		return nil, err
 	}
+	d.pages.fetch = shape.Fetch
 	count, indexes, sketches, samples := d.word(), d.word(), d.word(), d.word()
 	d.require(count > 0 && indexes <= uint64(shape.Indexes) && (sketches == 0 || sketches == uint64(len(shape.Columns))))
 	var segments []*Segment

@@ -2,6 +2,7 @@ package segment
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"hash/crc32"
 	"io"
@@ -72,7 +73,7 @@ func (e *encoder) array(b []byte) {
 // is never copied.
 func (r *Run) Encode(w io.Writer) error {
 	if r.Decoded() {
-		err := r.VerifyAll()
+		err := cmp.Or(r.FetchAll(), r.VerifyAll())
 		if err == nil {
 			_, err = w.Write(r.encoded)
 		}

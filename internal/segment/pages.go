@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"runtime/debug"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/tenondb/tenon/internal/parallel"
 )
@@ -18,6 +17,7 @@ type pages struct {
 	body     []byte
 	sums     []uint32
 	verified []atomic.Uint32 // a bit for each page
+	fetch    Fetch           // nil if the whole file is present
 }
 
 // verify checks the pages under each of the given parts of the body.
@@ -26,7 +26,7 @@ func (p *pages) verify(parts ...[]byte) error {
 		if len(part) == 0 {
 			continue
 		}
-		start := int(uintptr(unsafe.Pointer(&part[0])) - uintptr(unsafe.Pointer(&p.body[0])))
+		start := p.offsetOf(part)
 		end := (start + len(part) + pageBytes - 1) / pageBytes
 		for page := start / pageBytes; page < end; page++ {
 			if p.isVerified(page) {
@@ -44,6 +44,9 @@ func (p *pages) verify(parts ...[]byte) error {
 func (p *pages) isVerified(page int) bool { return p.verified[page/32].Load()>>(page%32)&1 != 0 }
 
 func (p *pages) verifyPages(page, end int) (err error) {
+	if err := p.fetchPages(page, end); err != nil {
+		return err
+	}
 	// Reading a mapping faults if the file has been cut short, or the disk fails.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {

@@ -7,6 +7,7 @@ type Code string
 const (
 	FeatureNotSupported             Code = "0A000"
 	ConnectionFailure               Code = "08006"
+	TransactionResolutionUnknown    Code = "08007"
 	ProtocolViolation               Code = "08P01"
 	InvalidBinaryRepresentation     Code = "22P03"
 	ActiveTransaction               Code = "25001"

@@ -2,13 +2,11 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 
 	"github.com/tenondb/tenon/internal/segment"
 	"github.com/tenondb/tenon/internal/sqlerr"
-	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/vfs"
 )
 
@@ -46,34 +44,21 @@ func (s *Store) Backup(ctx context.Context, to vfs.Dir) (err error) {
 	}()
 	source := s.Current()
 	defer runtime.KeepAlive(source) // and with it the mappings
-	state := source.clone()
-	for id, v := range state.Tables {
-		var parts []table.Part
-		for _, p := range v.Parts() {
-			if err == nil && !v.Small(p) && !state.relations[id].Temporary() {
-				name := fmt.Sprintf("%08d.run", len(names)+1)
-				names, err = append(names, name), errors.Join(ctx.Err(), copyRun(to, name, p.Run))
-				named := segment.NewRun(p.Run.Chain, nil)
-				named.File, p.Run = name, named
-			}
-			parts = append(parts, p)
-		}
-		state.Tables[id] = v.With(parts)
+	counters, err := s.idsOf(ctx, source)
+	if err != nil {
+		return err
 	}
+	state, err := source.withFilesCopied(ctx, func(run *segment.Run) (string, error) {
+		name := fmt.Sprintf("%08d.run", len(names)+1)
+		names = append(names, name)
+		return name, vfs.WriteFile(to, name, run.Encode)
+	})
 	if err == nil {
 		err = to.Sync() // the runs' names must last before the journal's can
 	}
 	if err == nil {
 		names = append(names, journalName)
-		err = writeJournal(to, state, &s.ids)
+		err = writeJournal(to, state, counters)
 	}
 	return err
-}
-
-func copyRun(to vfs.Dir, name string, run *segment.Run) error {
-	run, err := run.ForFile(1)
-	if err != nil {
-		return err
-	}
-	return vfs.WriteFile(to, name, run.Encode)
 }

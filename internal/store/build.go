@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/tenondb/tenon/internal/catalog"
@@ -65,20 +66,30 @@ func (t *Transaction) commitBuilding(ctx context.Context) error {
 	}
 	s.serial.Lock()
 	defer s.serial.Unlock()
+	err := ErrBehind
+	for errors.Is(err, ErrBehind) { // in a cluster, others go on committing
+		err = b.commit()
+	}
+	return err
+}
+
+// commit is called in the serial step.
+func (b *building) commit() error {
 	if err := b.catchUp(inSerial); err != nil {
 		return err
 	}
-	t.view, t.built = t.view.clone(), true
+	b.view, b.built = b.view.clone(), true
 	for _, view := range b.views {
 		for _, def := range view.Tables() {
-			t.view.Tables[def.ID] = b.state.Tables[def.ID]
+			b.view.Tables[def.ID] = b.state.Tables[def.ID]
 		}
 	}
-	c, err := newCommit(ctx, t)
+	c, err := newCommit(b.ctx, b.Transaction)
 	if err != nil {
 		return err
 	}
-	s.commitGroup([]*commit{c})
+	c.builtAt = b.store.Current()
+	b.store.commitGroup([]*commit{c})
 	return c.err
 }
 
@@ -105,8 +116,8 @@ func (b *building) pass(state *State, before func(catalog.TableID) *table.Versio
 }
 
 func (b *building) catchUp(role role) error {
-	steps, latest, _ := b.feed.Take() // it has no limit to overrun
-	if latest.edition != b.base.edition {
+	steps, latest, whole := b.feed.Take()
+	if !whole || latest.edition != b.base.edition {
 		return conflict("a concurrent change of the catalog")
 	}
 	before, next := b.state, b.state.clone()

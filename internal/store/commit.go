@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/vfs"
@@ -20,6 +21,8 @@ type commit struct {
 	err     error
 	// The states around it, and the later one before any run is merged.
 	before, untidy, after *State
+	// builtAt, unless nil, is the only state that its new views are right for.
+	builtAt *State
 }
 
 func newCommit(ctx context.Context, t *Transaction) (*commit, error) {
@@ -82,19 +85,25 @@ func (s *Store) commitGroup(group []*commit) {
 	for _, c := range group {
 		c.done, c.err = true, errAbandoned // stands if anything below panics
 	}
-	state := s.Current()
-	var accepted []*commit
-	var records []*record
-	for _, c := range group {
-		if err := s.prepare(c, state); err != nil {
-			c.err = err
-			continue
-		}
-		state, accepted, records = c.after, append(accepted, c), append(records, c.records...)
+	if s.shared == nil {
+		s.commitTogether(context.Background(), group)
+		return
 	}
-	var err error
-	if len(records) > 0 {
-		err = vfs.Failure(s.disk.append(records, &s.ids))
+	// One that needs a lease goes alone, so that it fails no other.
+	fenced, others := lists.Partition(group, func(c *commit) bool {
+		_, has := FenceOf(c.ctx)
+		return has
+	})
+	s.commitTogether(s.upkeep.ctx, others)
+	for _, c := range fenced {
+		s.commitTogether(context.WithoutCancel(c.ctx), []*commit{c})
+	}
+}
+
+func (s *Store) commitTogether(ctx context.Context, group []*commit) {
+	state, accepted, err := s.writeGroup(ctx, group)
+	for errors.Is(err, ErrBehind) {
+		state, accepted, err = s.writeGroup(ctx, accepted)
 	}
 	if err == nil && len(accepted) > 0 {
 		if s.disk != nil {
@@ -109,17 +118,38 @@ func (s *Store) commitGroup(group []*commit) {
 			s.announce(c.before, c.untidy, c.after)
 		}
 		// A record that could not be taken back may yet be replayed, and needs its files.
-		if c.err = err; s.disk != nil && (err == nil || s.disk.inDoubt) {
-			s.disk.release(c.files, false)
+		if c.err = err; mayHaveLanded(err) || s.disk != nil && s.disk.inDoubt {
+			s.release(c.files, false)
 			c.files = nil
 		}
 	}
 }
 
+// writeGroup makes durable those commits that fit the latest state.
+func (s *Store) writeGroup(ctx context.Context, group []*commit) (state *State, accepted []*commit, err error) {
+	var records []*record
+	state = s.Current()
+	for _, c := range group {
+		if err := s.prepare(c, state); err != nil {
+			c.err = err
+			continue
+		}
+		state, accepted, records = c.after, append(accepted, c), append(records, c.records...)
+	}
+	if s.shared != nil {
+		err = s.offer(ctx, state, records)
+	} else if len(records) > 0 {
+		err = vfs.Failure(s.disk.append(records, &s.ids))
+	}
+	return state, accepted, err
+}
+
 // prepare finds the state that a commit makes of the latest. Views are updated here,
 // or a parent and a child that are inserted at once would miss each other for good.
 func (s *Store) prepare(c *commit, latest *State) (err error) {
-	c.before = latest
+	if c.before = latest; c.builtAt != nil && c.builtAt != latest {
+		return ErrBehind
+	}
 	if c.untidy, err = s.rebase(c, latest); err != nil {
 		return err
 	}
@@ -128,15 +158,35 @@ func (s *Store) prepare(c *commit, latest *State) (err error) {
 			return err
 		}
 	}
-	c.after = c.untidy.clone()
-	for id, v := range c.untidy.Tables {
-		if v != latest.Tables[id] {
-			if c.after.Tables[id], err = v.Tidy(nil, s.work(1)); err != nil {
-				return err
+	if s.shared != nil {
+		if c.miscounts != s.shared.miscounts.Load() {
+			return sqlerr.New(sqlerr.ConnectionFailure, "etcd could not be reached for a number that the transaction may need").WithHint("Run the transaction again.")
+		}
+		r, err := recordBetween(latest, c.untidy, false)
+		if c.records = nil; err != nil {
+			return err
+		} else if r != nil {
+			c.records = append(c.records, r)
+		}
+		if err := c.ctx.Err(); err != nil { // it may have lost many races
+			return err
+		}
+	}
+	c.after, err = s.tidied(latest, c.untidy, false)
+	return err
+}
+
+// tidied returns a state with the write buffers merged that have changed since another.
+func (s *Store) tidied(before, untidy *State, leave bool) (after *State, err error) {
+	after = untidy.clone()
+	for id, v := range untidy.Tables {
+		if v != before.Tables[id] && !leave {
+			if after.Tables[id], err = v.Tidy(nil, s.work(1)); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return nil
+	return after, nil
 }
 
 func (s *Store) deriveFor(c *commit) error {
@@ -159,10 +209,10 @@ func (s *Store) rebase(c *commit, latest *State) (*State, error) {
 		return nil, sqlerr.New(sqlerr.ObjectInUse, "the database is closed")
 	}
 	next := latest.clone()
+	if (c.redefines() || c.pinned) && latest.edition != c.base.edition {
+		return nil, conflict("a concurrent change of the catalog")
+	}
 	if c.redefines() {
-		if latest.edition != c.base.edition {
-			return nil, conflict("a concurrent change of the catalog")
-		}
 		// A table that was dropped may have been copied first, without the later rows.
 		for id, v := range c.base.Tables {
 			mayBeCopied := !c.base.IsDerived(id) || c.hasCopied(id)

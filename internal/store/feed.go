@@ -87,6 +87,10 @@ func (f *Feed) add(before, after, published *State) {
 	case len(step) > 0:
 		f.steps, f.backlog = append(f.steps, step), f.backlog+rows
 	}
+	f.signal()
+}
+
+func (f *Feed) signal() {
 	select {
 	case f.wake <- struct{}{}:
 	default:
@@ -101,5 +105,17 @@ func (s *Store) announce(before, after, published *State) {
 	s.feedLock.Unlock()
 	for _, f := range feeds {
 		f.add(before, after, published)
+	}
+}
+
+// overrunFeeds is called in the serial step when some changes have been skipped.
+func (s *Store) overrunFeeds() {
+	s.feedLock.Lock()
+	defer s.feedLock.Unlock()
+	for _, f := range s.feeds {
+		f.mu.Lock()
+		f.steps, f.overrun = nil, true
+		f.mu.Unlock()
+		f.signal()
 	}
 }

@@ -25,6 +25,10 @@ type tableRecord struct {
 	ID      catalog.TableID `json:"id"`
 	Runs    []runRecord     `json:"runs,omitempty"`
 	Deleted extent          `json:"deleted,omitzero"` // row ids: see packIDs
+	// The rest is only in a cluster's log: see table.Patch.
+	Gone        []string          `json:"gone,omitempty"`
+	DeletedFrom map[string]extent `json:"deletedFrom,omitempty"` // row numbers, packed like ids
+	Moved       bool              `json:"moved,omitempty"`
 }
 
 type runRecord struct {
@@ -114,17 +118,23 @@ func (r *record) putTable(id catalog.TableID, parts []table.Part, deleted []int6
 	return nil
 }
 
+// changedCatalog returns the stored form of a catalog, or nil if that is as it was.
+func changedCatalog(before, after catalog.Catalog) ([]byte, error) {
+	old, errOld := before.Encode()
+	encoded, err := after.Encode()
+	if err = errors.Join(errOld, err); err != nil || bytes.Equal(old, encoded) {
+		return nil, err
+	}
+	return encoded, nil
+}
+
 // recordOf returns what a commit changes outside temporary tables; nil for nothing.
 func recordOf(c *commit) (*record, error) {
 	r := new(record)
 	if c.redefines() {
-		before, errBefore := c.base.Catalog.Encode()
-		after, err := c.view.Catalog.Encode()
-		if err = errors.Join(errBefore, err); err != nil {
+		var err error
+		if r.Catalog, err = changedCatalog(c.base.Catalog, c.view.Catalog); err != nil {
 			return nil, err
-		}
-		if !bytes.Equal(before, after) {
-			r.Catalog = after
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(c.changes)) {

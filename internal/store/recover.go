@@ -93,7 +93,12 @@ func (d *disk) replay(state *State, frames []frame, into *ids, replayed map[stri
 				continue
 			}
 			for _, run := range t.Runs {
-				p, err := d.loadPart(state.Tables[t.ID], r, run)
+				p, err := r.part(d.dir.Path(journalName), state.Tables[t.ID], run, func(name string) (*segment.Run, error) {
+					if !d.files[name] {
+						return nil, segment.Damaged(d.dir.Path(name), "it is missing")
+					}
+					return d.mapRun(state.Tables[t.ID], name)
+				})
 				if err != nil {
 					return nil, err
 				}
@@ -122,15 +127,14 @@ func (d *disk) replay(state *State, frames []frame, into *ids, replayed map[stri
 	return state, nil
 }
 
-func (d *disk) loadPart(v *table.Version, r *record, stored runRecord) (_ table.Part, err error) {
+// part returns a run that a record of the given file adds.
+func (r *record) part(path string, v *table.Version, stored runRecord, open func(name string) (*segment.Run, error)) (_ table.Part, err error) {
 	var run *segment.Run
 	var data []byte
-	if stored.File != "" && !d.files[stored.File] {
-		err = segment.Damaged(d.dir.Path(stored.File), "it is missing")
-	} else if stored.File != "" {
-		run, err = d.mapRun(v, stored.File)
+	if stored.File != "" {
+		run, err = open(stored.File)
 	} else if data, err = r.get(stored.Inline); err == nil {
-		run, err = v.Decode(d.dir.Path(journalName), data)
+		run, err = v.Decode(path, data)
 	}
 	if err != nil {
 		return table.Part{}, err

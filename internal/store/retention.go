@@ -1,6 +1,8 @@
 package store
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -16,7 +18,7 @@ const retentionInterval = time.Minute
 // watchRetention, which is called in the serial step, keeps a timer running for as
 // long as a table has a retention.
 func (s *Store) watchRetention(state *State) {
-	if s.upkeep.expiry != nil || s.closed {
+	if s.upkeep.expiry != nil || s.closed || s.shared != nil { // see Lead
 		return
 	}
 	for _, r := range state.relations {
@@ -28,7 +30,7 @@ func (s *Store) watchRetention(state *State) {
 }
 
 func (s *Store) checkRetention() {
-	_ = s.expire(nil) // a failure changes nothing, and the next check tries again
+	_ = s.expire(s.upkeep.ctx, nil) // a failure changes nothing, and the next check tries again
 	if s.disk != nil {
 		s.disk.unmapRemoved()
 	}
@@ -40,12 +42,15 @@ func (s *Store) checkRetention() {
 
 // expire drops the expired partitions of the given tables, or of all. A view that fails
 // without some rows keeps them, but not those of other tables.
-func (s *Store) expire(only map[catalog.TableID]bool) error {
-	err := s.expireTogether(only)
+func (s *Store) expire(ctx context.Context, only map[catalog.TableID]bool) error {
+	err := s.expireTogether(ctx, only)
+	for errors.Is(err, ErrBehind) {
+		err = s.expireTogether(ctx, only)
+	}
 	if state := s.Current(); err != nil && len(state.live) > 0 {
 		for id, r := range state.relations {
 			if r.Table.Partitioning.Expires() && (only == nil || only[id]) {
-				_ = s.expireTogether(map[catalog.TableID]bool{id: true}) // the first failure is the one to report
+				_ = s.expireTogether(ctx, map[catalog.TableID]bool{id: true}) // the first failure is the one to report
 			}
 		}
 	}
@@ -53,7 +58,7 @@ func (s *Store) expire(only map[catalog.TableID]bool) error {
 }
 
 // expireTogether makes a checkpoint, as a record would have to name every row.
-func (s *Store) expireTogether(only map[catalog.TableID]bool) (err error) {
+func (s *Store) expireTogether(ctx context.Context, only map[catalog.TableID]bool) (err error) {
 	if s.disk != nil {
 		defer s.disk.removeSpent()
 	}
@@ -85,6 +90,11 @@ func (s *Store) expireTogether(only map[catalog.TableID]bool) (err error) {
 			s.disk.release(inner.files, false)
 			inner.files = nil
 		}
+	} else if err = s.offerStep(ctx, before, state, false); mayHaveLanded(err) {
+		s.release(inner.files, false)
+		inner.files, changed = nil, err == nil
+	} else {
+		return err
 	}
 	if changed {
 		s.publish(state)

@@ -22,8 +22,9 @@ type State struct {
 	Catalog catalog.Catalog
 	Tables  map[catalog.TableID]*table.Version
 	// edition counts the changes to the catalog.
-	edition int64
-	sizes   table.Sizes
+	edition  int64
+	position int64 // in a cluster's log
+	sizes    table.Sizes
 	// relations finds each table's relation.
 	relations map[catalog.TableID]*catalog.Relation
 	live      []*catalog.Relation // the materialized views
@@ -61,7 +62,9 @@ func (s *State) IsDerived(id catalog.TableID) bool {
 type Store struct {
 	budget  *memory.Account
 	deriver Deriver
-	disk    *disk // nil if all is in memory
+	// At most one of these is set. With neither, all is in memory.
+	disk    *disk
+	shared  *shared
 	current atomic.Pointer[State]
 	ids     ids
 	open    atomic.Int64 // transactions
@@ -121,19 +124,39 @@ func (s *Store) publish(state *State) {
 	}
 	s.budget.Add(bytes - s.heapBytes)
 	s.heapBytes = bytes
+	if s.shared != nil {
+		s.shared.note(state)
+	}
 	s.current.Store(state)
 }
 
 // NewID returns a number for a new table or counter.
-func (s *Store) NewID() int64 { return s.ids.objects.Add(1) }
+func (s *Store) NewID() int64 {
+	if s.shared != nil {
+		return s.take(objectCounter, 1) + 1
+	}
+	return s.ids.objects.Add(1)
+}
 
 // Count takes the next n values of a counter, which starts at 0, and returns the
 // first. They stay taken even if the transaction fails.
 func (s *Store) Count(counter int64, n int) int64 {
+	if s.shared != nil {
+		return s.take(identityCounter(counter), int64(n))
+	}
 	s.ids.mu.Lock()
 	defer s.ids.mu.Unlock()
 	s.ids.counters[counter] += int64(n)
 	return s.ids.counters[counter] - int64(n)
+}
+
+// release ends the pending of files, and removes them if no record names them.
+func (s *Store) release(names []string, unused bool) {
+	if s.shared != nil && len(names) > 0 {
+		s.shared.files.Release(names, unused)
+	} else if s.disk != nil {
+		s.disk.release(names, unused)
+	}
 }
 
 // Close leaves the directory quick to open. It waits for the compactions that are

@@ -25,6 +25,9 @@ type Transaction struct {
 	files      []string // written for it, and in no journal yet
 	ended      bool
 	role       role
+	// miscounts is that of a cluster's store when the transaction began.
+	miscounts int64
+	pinned    bool // whether any change of the catalog is a conflict
 
 	copies map[catalog.TableID]copied
 	built  bool // whether its new views have their rows
@@ -37,8 +40,15 @@ type Transaction struct {
 func (s *Store) Begin() *Transaction {
 	state := s.Current()
 	s.open.Add(1)
-	return &Transaction{store: s, base: state, view: state, memory: memory.Temporary(s.budget)}
+	t := &Transaction{store: s, base: state, view: state, memory: memory.Temporary(s.budget)}
+	if s.shared != nil {
+		t.miscounts = s.shared.miscounts.Load()
+	}
+	return t
 }
+
+// PinCatalog makes the commit fail with a conflict if the catalog has changed meanwhile.
+func (t *Transaction) PinCatalog() { t.pinned = true }
 
 // OpenTransactions returns how many have begun and not ended.
 func (s *Store) OpenTransactions() int64 { return s.open.Load() }
@@ -137,7 +147,7 @@ func (t *Transaction) Rollback() {
 	}
 	t.dropPreview()
 	t.memory.Close()
-	t.store.disk.release(t.files, true)
+	t.store.release(t.files, true)
 	t.files, t.view = nil, t.base
 }
 

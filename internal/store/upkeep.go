@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"runtime/debug"
@@ -113,10 +114,12 @@ func (s *Store) work(threads int) table.Work {
 	return table.Work{Context: context.Background(), Threads: parallel.Threads(threads), Memory: s.budget}
 }
 
-func (s *Store) keepsInFiles(r *catalog.Relation) bool { return s.disk != nil && !r.Temporary() }
+func (s *Store) keepsInFiles(r *catalog.Relation) bool {
+	return (s.disk != nil || s.shared != nil) && !r.Temporary()
+}
 
 func (s *Store) plan(state *State, id catalog.TableID) []table.Part {
-	if s.upkeep.rests(id) {
+	if _, leads := s.upkeepContext(); s.upkeep.rests(id) || !leads && !state.relations[id].Temporary() {
 		return nil
 	}
 	maxBytes := int64(maxMergedBytes)
@@ -142,7 +145,8 @@ func (s *Store) startUpkeep() {
 		for again := true; again; {
 			// A failure changes nothing. A later commit tries again, and whoever reads
 			// a damaged file hears of it.
-			err := s.maintain(s.upkeep.ctx, 1, s.plan)
+			ctx, _ := s.upkeepContext()
+			err := s.maintain(ctx, 1, s.plan)
 			s.serial.Lock()
 			again = s.upkeep.again && err == nil
 			s.upkeep.active, s.upkeep.again = again, false
@@ -155,7 +159,7 @@ func (s *Store) startUpkeep() {
 // or expired rows, and then shortens the journal.
 func (s *Store) Compact(ctx context.Context, threads int, only map[catalog.TableID]bool) error {
 	seen := map[catalog.TableID]bool{}
-	expired := s.expire(only)
+	expired := s.expire(ctx, only)
 	return cmp.Or(expired, s.maintain(ctx, threads, func(state *State, id catalog.TableID) []table.Part {
 		parts := state.Tables[id].Parts()
 		if seen[id] || only != nil && !only[id] || len(parts) == 0 || len(parts) == 1 && parts[0].Live() == parts[0].Run.Rows() {
@@ -218,6 +222,9 @@ func (s *Store) persist(id catalog.TableID, v *table.Version, run *segment.Run, 
 			return nil, err
 		}
 	}
+	if s.shared != nil {
+		return s.shared.persist(v, run)
+	}
 	mapped, err := s.disk.persist(v, run)
 	if err = vfs.Failure(err); err != nil && sqlerr.From(err).Code == sqlerr.DiskFull && mayReclaim && s.reclaim() == nil {
 		mapped, err = s.disk.persist(v, run)
@@ -225,7 +232,7 @@ func (s *Store) persist(id catalog.TableID, v *table.Version, run *segment.Run, 
 	return mapped, vfs.Failure(err)
 }
 
-// compact needs no record in the journal: the old runs stay on disk until the next
+// compact needs no record in a journal: the old runs stay on disk until the next
 // checkpoint, and later deletions name rows by id, which finds them in either.
 func (s *Store) compact(state *State, id catalog.TableID, parts []table.Part, work table.Work) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
@@ -245,20 +252,32 @@ func (s *Store) compact(state *State, id catalog.TableID, parts []table.Part, wo
 	}
 	s.serial.Lock()
 	defer s.serial.Unlock()
-	var replaced *table.Version
-	if latest := s.Current().Tables[id]; latest != nil {
-		replaced, err = latest.Replace(parts, run)
+	replaced := false
+	for err = ErrBehind; errors.Is(err, ErrBehind); {
+		replaced, err = s.replace(work.Context, id, parts, run)
 	}
 	if run.File != "" {
-		s.disk.release([]string{run.File}, replaced == nil)
-	}
-	if replaced != nil {
-		next := s.Current().clone()
-		next.Tables[id], s.upkeep.again = replaced, true
-		s.publish(next)
-		if s.disk != nil {
-			s.disk.changed = true
-		}
+		s.release([]string{run.File}, !replaced || !mayHaveLanded(err))
 	}
 	return err
+}
+
+// replace reports false if the parts have gone meanwhile. It is called in the serial step.
+func (s *Store) replace(ctx context.Context, id catalog.TableID, parts []table.Part, run *segment.Run) (_ bool, err error) {
+	latest := s.Current()
+	next := latest.clone()
+	if latest.Tables[id] == nil {
+		return false, nil
+	}
+	if next.Tables[id], err = latest.Tables[id].Replace(parts, run); next.Tables[id] == nil {
+		return false, err
+	}
+	if err := s.offerStep(ctx, latest, next, true); err != nil {
+		return true, err
+	}
+	s.upkeep.again = true
+	if s.publish(next); s.disk != nil {
+		s.disk.changed = true
+	}
+	return true, nil
 }

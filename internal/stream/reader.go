@@ -38,7 +38,7 @@ type reader struct {
 	stop       func()
 }
 
-func startReader(db *engine.Database, s *catalog.Subscription, log *slog.Logger) *reader {
+func startReader(db *engine.Database, s *catalog.Subscription, log *slog.Logger, peers Peers) *reader {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	r := &reader{db: db, subscription: s, health: health{log: log}, placed: make(chan struct{})}
@@ -47,8 +47,23 @@ func startReader(db *engine.Database, s *catalog.Subscription, log *slog.Logger)
 		cancel()
 		running.Wait()
 	}
-	running.Go(func() { r.run(ctx) })
+	if peers == nil {
+		running.Go(func() { r.run(ctx) })
+		return r
+	}
+	running.Go(func() { peers.Hold(ctx, s.ID, r.health.reading, r.run) })
+	running.Go(func() { r.awaitPlace(ctx) })
 	return r
+}
+
+// awaitPlace notes when any node has found the start.
+func (r *reader) awaitPlace(ctx context.Context) {
+	defer r.notePlaced()
+	for deadline := time.Now().Add(latestWait); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(firstPause / 5) {
+		if p, err := r.db.Progress(r.subscription); err != nil || p.Offsets != nil {
+			return
+		}
+	}
 }
 
 func (r *reader) run(ctx context.Context) {
@@ -100,8 +115,18 @@ func (r *reader) record(ctx context.Context, change func(*engine.Progress)) erro
 	if err != nil {
 		return err
 	}
+	return r.replace(ctx, p, change)
+}
+
+func (r *reader) replace(ctx context.Context, old engine.Progress, change func(*engine.Progress)) error {
+	p := old
 	change(&p)
-	return r.db.Ingest(ctx, func(in *engine.Ingestion) error { return in.Record(r.subscription, p, nil) })
+	return r.db.Ingest(ctx, func(in *engine.Ingestion) error {
+		if err := in.Expect(r.subscription, old); err != nil {
+			return err
+		}
+		return in.Record(r.subscription, p, nil)
+	})
 }
 
 // read goes on until something fails. It returns nil if the subscription has stopped.
@@ -153,8 +178,9 @@ func (r *reader) place(ctx context.Context, t topic, p *engine.Progress) error {
 		return err
 	}
 	if id != p.Topic || !maps.Equal(next, p.Offsets) {
+		old := *p
 		p.Topic, p.Offsets = id, next
-		if err := r.record(ctx, func(stored *engine.Progress) { *stored = *p }); err != nil {
+		if err := r.replace(ctx, old, func(stored *engine.Progress) { *stored = *p }); err != nil {
 			return err
 		}
 	}

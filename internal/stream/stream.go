@@ -21,8 +21,9 @@ const latestWait = 5 * time.Second
 
 // streams has a reader for each enabled subscription of the latest commit.
 type streams struct {
-	db  *engine.Database
-	log *slog.Logger
+	db    *engine.Database
+	log   *slog.Logger
+	peers Peers // nil outside a cluster
 
 	// following is held while readers start and stop, which may wait for a commit.
 	following sync.Mutex
@@ -34,11 +35,23 @@ type streams struct {
 }
 
 // Start runs a database's subscriptions until it closes. The log may be nil.
-func Start(db *engine.Database, log *slog.Logger) {
+func Start(db *engine.Database, log *slog.Logger) { StartAmong(db, log, nil) }
+
+// Peers sees to it that one node of a cluster reads each subscription.
+type Peers interface {
+	// Hold calls read whenever this node is that one, with a context that ends when it no
+	// longer is, and tells the others its status. It returns when ctx ends.
+	Hold(ctx context.Context, id int64, status func() engine.Reading, read func(context.Context))
+	// Reading returns the status that the holder has told.
+	Reading(id int64) engine.Reading
+}
+
+// StartAmong is Start for a node of a cluster.
+func StartAmong(db *engine.Database, log *slog.Logger, peers Peers) {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
-	db.Attach(&streams{db: db, log: log, readers: map[int64]*reader{}})
+	db.Attach(&streams{db: db, log: log, peers: peers, readers: map[int64]*reader{}})
 }
 
 // Follow implements engine.Streams.
@@ -71,7 +84,7 @@ func (s *streams) match() (started []*reader) {
 	defer s.mu.Unlock()
 	for _, subscription := range wanted {
 		if !subscription.Disabled && s.readers[subscription.ID] == nil {
-			r := startReader(s.db, subscription, s.log.With("subscription", subscription.Name))
+			r := startReader(s.db, subscription, s.log.With("subscription", subscription.Name), s.peers)
 			s.readers[subscription.ID], started = r, append(started, r)
 		}
 	}
@@ -91,6 +104,9 @@ func (s *streams) stopAllBut(kept []*catalog.Subscription) {
 
 // Reading implements engine.Streams.
 func (s *streams) Reading(id int64) engine.Reading {
+	if s.peers != nil {
+		return s.peers.Reading(id)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if r := s.readers[id]; r != nil {

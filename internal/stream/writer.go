@@ -30,6 +30,9 @@ func (w *writer) commit(ctx context.Context, messages []message) error {
 	var next engine.Progress
 	written := false
 	err := w.db.Ingest(ctx, func(in *engine.Ingestion) error {
+		if err := in.Expect(w.subscription, w.progress); err != nil {
+			return err
+		}
 		b := newBatch(w, in, messages)
 		err := b.writeOrReject(0, len(messages))
 		if written = err == nil; !written {

@@ -96,7 +96,12 @@ func (v *Version) With(parts []Part) *Version {
 
 // Decode returns the run of this table that data holds: see segment.Decode.
 func (v *Version) Decode(path string, data []byte) (*segment.Run, error) {
-	run, err := segment.Decode(path, data, segment.Shape{Columns: v.types, Indexes: len(v.indexes), Bitmaps: len(v.bitmaps)})
+	return v.DecodeRemote(path, data, nil)
+}
+
+// DecodeRemote is Decode for a file whose bytes are fetched when they are first needed.
+func (v *Version) DecodeRemote(path string, data []byte, fetch segment.Fetch) (*segment.Run, error) {
+	run, err := segment.Decode(path, data, segment.Shape{Columns: v.types, Indexes: len(v.indexes), Bitmaps: len(v.bitmaps), Fetch: fetch})
 	if err == nil && !v.mayLack(run.Indexes()) {
 		return nil, segment.Damaged(path, "it lacks an index of its table")
 	}
