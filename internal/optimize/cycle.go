@@ -27,7 +27,7 @@ const (
 // longer cycle, any of the three is a path.
 func (o *optimizer) closeCycle(node plan.Node) plan.Node {
 	n, ok := node.(*plan.Join)
-	if !ok || !isPlainInner(n) || len(n.Conds) < 2 || o.Strategy != plan.Auto && o.Mode != Always || plan.Iterates(n) {
+	if !ok || !isPlainInner(n) || len(n.Conds) < 2 || o.Strategy != plan.Auto && o.Mode != Always || o.iterates(n) {
 		return node
 	}
 	for _, sides := range [][2]plan.Node{{n.Left, n.Right}, {n.Right, n.Left}} {

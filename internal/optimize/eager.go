@@ -100,7 +100,7 @@ func (o *optimizer) eagerOf(n *plan.Aggregate) *eager {
 // joinedRows estimates the most rows that the join or one of its sides has.
 func (e *eager) joinedRows() float64 {
 	rows := max(e.join.EstimatedRows, e.join.Left.Info().EstimatedRows, e.join.Right.Info().EstimatedRows)
-	if len(e.join.Conds) == 1 && e.join.Kind.KeepsRight() {
+	if len(e.join.Conds) == 1 && e.join.Kind.KeepsRight() && rows >= minTransferRows {
 		if key, ok := splitKey(e.join.Conds[0], e.sides[0].columns); ok {
 			rows += hotPairsOf(e.join, key.Left, key.Right)
 		}

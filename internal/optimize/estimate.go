@@ -2,7 +2,6 @@ package optimize
 
 import (
 	"math"
-	"sync"
 
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/lists"
@@ -13,10 +12,18 @@ import (
 
 // columnStats is what is guessed of a column, at the node that defines it.
 type columnStats struct {
-	// domain estimates how many values it draws from. Filters on other columns do
-	// not shrink that, so a join's selectivity stays one in the larger domain.
-	domain func() float64
+	count  func() float64
+	values float64 // what count gave; 0 until it is asked
 	rows   float64 // of its table, before any filter
+}
+
+// domain estimates how many values it draws from. Filters on other columns do
+// not shrink that, so a join's selectivity stays one in the larger domain.
+func (c *columnStats) domain() float64 {
+	if c.values == 0 {
+		c.values = max(c.count(), 1)
+	}
+	return c.values
 }
 
 // Guesses for what the statistics cannot say.
@@ -28,7 +35,7 @@ const (
 )
 
 func (o *optimizer) setDomain(c expr.Column, rows float64, domain func() float64) {
-	o.columns[c.ID] = &columnStats{rows: rows, domain: sync.OnceValue(func() float64 { return max(domain(), 1) })}
+	o.columns[c.ID] = &columnStats{rows: rows, count: domain}
 }
 
 // domain estimates how many values e draws from.
@@ -96,7 +103,7 @@ func (o *optimizer) estimate(node plan.Node) plan.Node {
 	case *plan.Recursive:
 		rows *= rowsPerSet
 	case *plan.WorkScan:
-		rows = rowsPerSet
+		rows, o.recursive = rowsPerSet, true
 	}
 	rows = min(max(rows, 1), maxEstimate)
 	node.Info().EstimatedRows = rows

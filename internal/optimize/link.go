@@ -91,7 +91,7 @@ func (s *source) add(other source) bool {
 }
 
 func (o *optimizer) linkRight(n *plan.Join) bool {
-	if plan.Iterates(n.Right) {
+	if o.iterates(n.Right) {
 		return false
 	}
 	for _, key := range n.Keys {

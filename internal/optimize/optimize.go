@@ -28,6 +28,8 @@ type optimizer struct {
 	// unnested holds the Shared plans whose subqueries are joins already.
 	unnested map[*plan.Shared]bool
 	linked   bool
+	// recursive says that estimate has met a WorkScan.
+	recursive bool
 	// groupings has what an Aggregate keeps apart of the join below it.
 	groupings map[plan.Node][]*expr.Expr
 }
@@ -83,6 +85,9 @@ func (o *optimizer) normalize(root plan.Node, lastRule func(plan.Node) plan.Node
 	})
 	return main
 }
+
+// iterates is plan.Iterates for an estimated plan. Most have no recursion, and need no walk.
+func (o *optimizer) iterates(n plan.Node) bool { return o.recursive && plan.Iterates(n) }
 
 // sharedPlans lists main and all that it reads, each after those that it reads.
 func sharedPlans(main *plan.Shared) (all []*plan.Shared) {

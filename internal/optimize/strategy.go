@@ -73,9 +73,9 @@ func (o *optimizer) chooseStrategy(n *plan.Join) {
 		n.Strategy = plan.BuildRight
 	case o.Strategy == plan.BuildLeft || o.Strategy == plan.BuildRight || o.Strategy == plan.Symmetric:
 		n.Strategy = o.Strategy
-	case plan.Iterates(n.Left): // the other side is then built once for all rounds
+	case o.iterates(n.Left): // the other side is then built once for all rounds
 		n.Strategy = plan.BuildRight
-	case plan.Iterates(n.Right):
+	case o.iterates(n.Right):
 		n.Strategy = plan.BuildLeft
 	case hasAtMostOneRow(n.Right) || o.wantsRightBuilt(n):
 		n.Strategy = plan.BuildRight
