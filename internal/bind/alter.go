@@ -21,7 +21,7 @@ func (b *binder) redefine(change *Change, r *catalog.Relation, alter func(*draft
 	if err := alter(d); err != nil {
 		return err
 	}
-	if err := cmp.Or(b.checkColumns(d.Columns), checkLookup(d), d.checkPartitioning()); err != nil {
+	if err := cmp.Or(b.checkColumns(d.Columns), checkLookup(d), d.checkPartitioning(), d.checkHashing()); err != nil {
 		return err
 	}
 	if !d.rewritten && d.arrangedLike(r.Table) {
@@ -133,6 +133,10 @@ func (b *binder) dropColumn(d *draft, n *ast.AlterTableCmd) error {
 		return sqlerr.New(sqlerr.InvalidTableDefinition, `cannot drop column "%s" because it is the time column of table "%s"`, n.Name, d.Name).
 			WithHint("Use ALTER TABLE ... RESET (time_column) first.")
 	}
+	if d.Hashing != nil && slices.Contains(d.Hashing.Fields, field) {
+		return sqlerr.New(sqlerr.InvalidTableDefinition, `cannot drop column "%s" because table "%s" is distributed by it`, n.Name, d.Name).
+			WithHint("Use ALTER TABLE ... RESET (distribute_by) first.")
+	}
 	b.put(d)
 	dropped := "column " + n.Name + " of table " + d.Name
 	if err := b.withdrawColumn(d.name(), field, dropped, n.Behavior); err != nil {
@@ -176,6 +180,10 @@ func (d *draft) removeField(field int) {
 	}
 	if d.Partitioning != nil {
 		closeGap(&d.Partitioning.Field)
+	}
+	if d.Hashing != nil {
+		d.Hashing = new(*d.Hashing)
+		closeGaps(&d.Hashing.Fields)
 	}
 }
 

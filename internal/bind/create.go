@@ -50,7 +50,7 @@ func (b *binder) establish(d *draft, constraints []constraint, options []*ast.No
 		return nil, err
 	}
 	_, options = parse.OrReplace(options)
-	if err := cmp.Or(d.setOptions(options), d.checkPartitioning()); err != nil {
+	if err := cmp.Or(d.setOptions(options), d.checkPartitioning(), d.checkHashing()); err != nil {
 		return nil, err
 	}
 	return b.put(d), b.refitViews(d.relation())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -24,12 +25,9 @@ const (
 )
 
 // tableOptions has the time column first, since others need it.
-var tableOptions = []string{timeColumnOption, partitionByOption, retentionOption, sortByOption}
+var tableOptions = append([]string{timeColumnOption, partitionByOption, retentionOption, sortByOption}, placementOptions...)
 
 var postgresOption = regexp.MustCompile(`^(fillfactor$|oids$|parallel_workers$|toast_|(log_)?(auto)?vacuum_)`)
-
-// maxRetentionYears keeps the earliest time that is kept within range.
-const maxRetentionYears = 5000
 
 func badOption(format string, args ...any) *sqlerr.Error {
 	return sqlerr.New(sqlerr.InvalidParameterValue, format, args...)
@@ -71,9 +69,15 @@ func (d *draft) setOptions(nodes []*ast.Node) error {
 		if word := option.Arg.GetTypeName(); len(word.GetNames()) == 1 {
 			text = texts(word.Names)[0] // a bare word parses as a type
 		}
+		places := slices.Contains(placementOptions, option.Defname)
+		if number := option.Arg.GetInteger(); number != nil && places {
+			text = strconv.Itoa(int(number.Ival))
+		}
 		switch {
 		case strings.TrimSpace(text) == "":
 			return badOption(`parameter "%s" requires a string value`, option.Defname)
+		case places:
+			return d.setPlacement(option.Defname, text)
 		case option.Defname == sortByOption:
 			return d.setSortBy(text)
 		case option.Defname == timeColumnOption:
@@ -93,6 +97,8 @@ func (d *draft) resetOptions(nodes []*ast.Node) error {
 		switch {
 		case option.Arg != nil:
 			return sqlerr.New(sqlerr.SyntaxError, "RESET must not include values for parameters")
+		case slices.Contains(placementOptions, option.Defname):
+			return d.resetPlacement(option.Defname)
 		case option.Defname == sortByOption:
 			d.SortBy = nil
 		case option.Defname == timeColumnOption || d.Partitioning == nil:
@@ -142,9 +148,9 @@ func (d *draft) setRetention(text string) error {
 	// A bare number would be seconds, and drop nearly everything.
 	unitless := strings.Trim(text, " +.0123456789") == ""
 	if err != nil || unitless || span == (types.Span{}) || min(span.Months, span.Days, span.Micros) < 0 ||
-		span.Length().Cmp(types.Span{Months: 12 * maxRetentionYears}.Length()) > 0 {
+		span.Length().Cmp(types.Span{Months: 12 * catalog.MaxYears}.Length()) > 0 {
 		return badOption(`invalid value for parameter "%s": "%s"`, retentionOption, text).
-			WithHint("Write a positive interval of at most %d years, such as '90 days'.", maxRetentionYears)
+			WithHint("Write a positive interval of at most %d years, such as '90 days'.", catalog.MaxYears)
 	}
 	d.Partitioning.Retention = span
 	return nil
@@ -210,5 +216,5 @@ func (d *draft) checkPartitioning() error {
 // arrangedLike reports whether the segments of one table would suit the other.
 func (d *draft) arrangedLike(t *catalog.Table) bool {
 	a, b := d.Partitioning, t.Partitioning
-	return slices.Equal(d.Order(), t.Order()) && (a == nil) == (b == nil) && (a == nil || a.Field == b.Field && a.Period == b.Period)
+	return slices.Equal(d.Order(), t.Order()) && sameHashing(d.Hashing, t.Hashing) && (a == nil) == (b == nil) && (a == nil || a.Field == b.Field && a.Period == b.Period)
 }

@@ -25,6 +25,9 @@ type Table struct {
 	SortBy []SortKey
 	// Partitioning is nil unless the table has a time column.
 	Partitioning *Partitioning
+	// Hashing, unless nil, and Rules place it in a cluster. Neither is ever written to.
+	Hashing *Hashing
+	Rules   []Rule
 	// Tiers holds a lookup's version in each of Druid's tiers that has it.
 	Tiers map[string]string
 }

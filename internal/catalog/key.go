@@ -85,5 +85,5 @@ func (k Key) Reversed() Key {
 
 // StoresInOrderOf reports whether each run is sorted by a key.
 func (t *Table) StoresInOrderOf(key Key) bool {
-	return key.Index != ByRowID && t.Indexes[key.Index].Primary && t.SortBy == nil && t.Partitioning == nil
+	return key.Index != ByRowID && t.Indexes[key.Index].Primary && t.SortBy == nil && t.Partitioning == nil && t.Hashing == nil
 }

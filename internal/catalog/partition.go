@@ -1,9 +1,11 @@
 package catalog
 
 import (
+	"math"
 	"time"
 
 	"github.com/tenondb/tenon/internal/types"
+	"github.com/tenondb/tenon/internal/types/joda"
 )
 
 // A Period is the length of a partition, in UTC.
@@ -68,13 +70,40 @@ func (p *Partitioning) Expires() bool { return p != nil && p.Retention != types.
 
 // FirstKept returns the start of the earliest partition that has not expired.
 func (p *Partitioning) FirstKept(now time.Time) int64 {
-	date, micros := types.FloorDiv(now.UnixMicro(), types.Day)
-	year, month, day := types.Civil(date)
-	year, month = types.FloorDiv(year*12+month-1-p.Retention.Months, 12)
-	date = types.DateOf(year, month+1, min(day, types.DaysInMonth(year, month+1))) - p.Retention.Days
-	limit := date*types.Day + micros - p.Retention.Micros
+	limit := ago(now, p.Retention)
 	if p.Type.ID == types.Date {
 		limit, _ = types.FloorDiv(limit, types.Day)
 	}
 	return p.Start(limit)
+}
+
+// MaxYears bounds a retention or a period, and so keeps the time that long ago within range.
+const MaxYears = 5000
+
+func ago(now time.Time, span types.Span) int64 {
+	date, micros := types.FloorDiv(now.UnixMicro(), types.Day)
+	year, month, day := types.Civil(date)
+	year, month = types.FloorDiv(year*12+month-1-span.Months, 12)
+	date = types.DateOf(year, month+1, min(day, types.DaysInMonth(year, month+1))) - span.Days
+	return date*types.Day + micros - span.Micros
+}
+
+// Times returns what a partition covers, in microseconds. Those beyond any timestamp lie
+// at the ends of time.
+func (p *Partitioning) Times(start int64) joda.Interval {
+	const lastDay = math.MaxInt64/types.Day - 1000
+	day := start
+	if p.Type.ID != types.Date {
+		day, _ = types.FloorDiv(start, types.Day)
+	}
+	switch far := p.Type.IsInfinite(start) || day > lastDay || day < -lastDay; {
+	case far && start < 0:
+		return joda.Interval{Start: math.MinInt64, End: math.MinInt64 + 1}
+	case far:
+		return joda.Interval{Start: math.MaxInt64 - 1, End: math.MaxInt64}
+	case p.Period == Hour:
+		return joda.Interval{Start: start, End: start + types.Hour}
+	}
+	longest := map[Period]int64{Day: 1, Week: 7, Month: 31, Year: 366}[p.Period]
+	return joda.Interval{Start: day * types.Day, End: p.firstDay(day+longest) * types.Day}
 }

@@ -70,6 +70,7 @@ type Catalog struct {
 	serial    int64
 
 	subscriptions []*Subscription
+	namedRules    map[string][]Rule
 }
 
 var lastSerial atomic.Int64

@@ -19,7 +19,8 @@ type (
 		Grants    []storedGrant    `json:"grants,omitempty"`
 		Secret    string           `json:"secret,omitempty"`
 
-		Subscriptions []*Subscription `json:"subscriptions,omitempty"`
+		Subscriptions []*Subscription   `json:"subscriptions,omitempty"`
+		Rules         map[string][]Rule `json:"rules,omitempty"`
 	}
 	storedUser struct {
 		Name      string `json:"name"`
@@ -41,6 +42,8 @@ type (
 		Bitmaps     []storedBitmap     `json:"bitmaps,omitempty"`
 		SortBy      []storedSortKey    `json:"sort_by,omitempty"`
 		Partitions  *storedPartitions  `json:"partitions,omitempty"`
+		Hashing     *Hashing           `json:"hashing,omitempty"`
+		Rules       []Rule             `json:"rules,omitempty"`
 		Tiers       map[string]string  `json:"tiers,omitempty"`
 		Query       string             `json:"query,omitempty"`
 		Aliases     []string           `json:"aliases,omitempty"`
@@ -120,7 +123,7 @@ func nameOf(stored [2]string) Name { return Name{Schema: stored[0], Name: stored
 
 // Encode returns all that is not temporary as JSON, the same for the same catalog.
 func (c Catalog) Encode() ([]byte, error) {
-	out := storedCatalog{Schemas: c.schemas, Secret: c.secret, Subscriptions: c.subscriptions}
+	out := storedCatalog{Schemas: c.schemas, Secret: c.secret, Subscriptions: c.subscriptions, Rules: c.namedRules}
 	for _, r := range c.matching(func(r *Relation) bool { return !r.Temporary() }) {
 		out.Relations = append(out.Relations, r.stored())
 	}
@@ -160,7 +163,7 @@ func (c Column) stored(fromFile bool) storedColumn {
 }
 
 func (s *storedRelation) setTable(t *Table) {
-	s.ID, s.Tiers = t.ID, t.Tiers
+	s.ID, s.Tiers, s.Hashing, s.Rules = t.ID, t.Tiers, t.Hashing, t.Rules
 	for _, index := range t.Indexes {
 		s.Indexes = append(s.Indexes, storedIndex(index))
 	}
@@ -191,7 +194,7 @@ func Decode(data []byte) (Catalog, error) {
 	if err := json.Unmarshal(data, &in); err != nil {
 		return Catalog{}, err
 	}
-	c := Catalog{relations: map[Name]*Relation{}, schemas: in.Schemas, secret: in.Secret, subscriptions: in.Subscriptions}
+	c := Catalog{relations: map[Name]*Relation{}, schemas: in.Schemas, secret: in.Secret, subscriptions: in.Subscriptions, namedRules: in.Rules}
 	for _, s := range in.Relations {
 		r, err := s.relation()
 		if err != nil {
@@ -242,7 +245,10 @@ func (s storedRelation) relation() (r *Relation, err error) {
 			return nil, err
 		}
 	}
-	r.Table = &Table{ID: s.ID, Schema: r.Name.Schema, Name: r.Name.Name, Columns: r.Columns, Tiers: s.Tiers}
+	r.Table = &Table{ID: s.ID, Schema: r.Name.Schema, Name: r.Name.Name, Columns: r.Columns, Tiers: s.Tiers, Hashing: s.Hashing, Rules: s.Rules}
+	if h := s.Hashing; h != nil && (h.Partitions < 1 || len(h.Fields) == 0 || slices.Min(h.Fields) < 0 || slices.Max(h.Fields) >= len(r.Columns)) {
+		return nil, fmt.Errorf("the hashing of %q does not fit it", r.Name.Name)
+	}
 	for _, index := range s.Indexes {
 		r.Table.Indexes = append(r.Table.Indexes, Index(index))
 	}

@@ -37,6 +37,7 @@ type attempt struct {
 	guessed  bool                          // whether some file's types are a guess
 	system   map[catalog.Name]format.Table // those read so far
 
+	held     map[string]Holding
 	reads    []read
 	listed   *running
 	kept     *keptPlan // if the statement runs by it

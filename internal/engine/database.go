@@ -62,6 +62,7 @@ type Database struct {
 	queue                 *admission.Queue
 	activity              activity
 	subscribed            subscribed
+	roster                Roster       // nil outside a cluster
 	long                  atomic.Int64 // running queries that have passed the queue
 	lastSession, sessions atomic.Int64
 	// commits is shared by all that commit. A lone statement that has lost a race

@@ -111,7 +111,11 @@ func listDruidTables(a *attempt, add addRow) {
 		} else if r.Table == nil {
 			kind = "SYSTEM_TABLE"
 		}
-		add(druidRow{textValue(kind), druidFlag(indexed), druidFlag(indexed)}.of(r)...)
+		broadcast := indexed // a lone node has all of each table
+		if a.db.roster != nil {
+			broadcast = r.Table != nil && a.snapshot.Catalog.RulesFor(r.Table, a.env.Now).Match(catalog.AllTime).Kind() == catalog.BroadcastRule
+		}
+		add(druidRow{textValue(kind), druidFlag(indexed), druidFlag(broadcast)}.of(r)...)
 	}
 }
 

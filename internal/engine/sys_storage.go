@@ -12,7 +12,8 @@ import (
 
 func init() {
 	defineSystemTable("sys.segments", `schema_name text, table_name text, run integer, segment integer, partition timestamptz,
-		rows bigint, deleted_rows bigint, bytes bigint, file text`, listSegments)
+		rows bigint, deleted_rows bigint, bytes bigint, file text,
+		segment_id text, hash_partition integer, rule text, num_replicas bigint`, listSegments)
 	defineSystemTable("sys.indexes", `schema_name text, table_name text, index_name text, kind text, columns text,
 		is_unique boolean, is_primary boolean, bytes bigint, hits bigint`, listIndexes)
 }
@@ -27,10 +28,12 @@ func (a *attempt) eachTable(f func(*catalog.Table, *table.Version)) {
 
 func listSegments(a *attempt, add addRow) {
 	a.eachTable(func(t *catalog.Table, v *table.Version) {
+		rules := a.snapshot.Catalog.RulesFor(t, a.env.Now)
 		for run, p := range v.Parts() {
 			for i, s := range p.Run.Segments {
 				add(textValue(t.Schema), textValue(t.Name), intValue(run+1), intValue(i+1), partitionOf(t, v, s),
-					intValue(s.Rows()), intValue(kernel.CountMask(p.Deleted(i))), intValue(s.Bytes()), textOrNull(p.Run.File))
+					intValue(s.Rows()), intValue(kernel.CountMask(p.Deleted(i))), intValue(s.Bytes()), textOrNull(p.Run.File),
+					segmentID(p.Run.File, i), types.Value{Int: int64(s.Bucket()), Null: t.Hashing == nil}, textValue(rules.Match(v.Times(s)).Type), a.replicasOf(p.Run, i))
 			}
 		}
 	})

@@ -17,6 +17,7 @@ func (s *server) addRoutes() {
 	s.route("POST /druid/v2", s.native)
 	s.route("DELETE /druid/v2/{id}", cancel(&s.nativeQueries))
 	s.addLookups()
+	s.addRules()
 
 	s.route("POST /druid/indexer/v1/task", s.submitTask)
 	s.route("GET /druid/indexer/v1/task/{id}/status", s.taskStatus)

@@ -160,12 +160,12 @@ func (d *decoder) index(rows int) JoinIndex {
 }
 
 func (d *decoder) segment(columnTypes []types.Type, bitmaps int) *Segment {
-	rows := int(d.word())
-	if !d.require(rows > 0 && rows <= MaxRows && d.word() == uint64(len(columnTypes)) && d.word() == uint64(bitmaps)) {
+	rows, columns, last := int(d.word()), d.word(), d.word()
+	if !d.require(rows > 0 && rows <= MaxRows && columns == uint64(len(columnTypes)) && uint32(last) == uint32(bitmaps)) {
 		return nil
 	}
 	s := newSegment(rows, columnTypes, make([]column, len(columnTypes)))
-	s.extents = make([]extent, len(columnTypes))
+	s.extents, s.bucket = make([]extent, len(columnTypes)), int(last>>32)
 	for field, t := range columnTypes {
 		start := d.offset
 		s.columns[field] = d.column(t.Kind(), rows)

@@ -104,7 +104,7 @@ func (r *Run) Encode(w io.Writer) error {
 }
 
 func (s *Segment) encode(e *encoder) {
-	e.words(uint64(s.rows), uint64(len(s.columns)), uint64(len(s.bitmaps)))
+	e.words(uint64(s.rows), uint64(len(s.columns)), uint64(len(s.bitmaps))|uint64(s.bucket)<<32)
 	for _, c := range s.columns {
 		c.encode(e)
 	}

@@ -25,6 +25,7 @@ const (
 // A Segment is a run of rows, held by column.
 type Segment struct {
 	rows    int
+	bucket  int
 	types   []types.Type
 	columns []column
 	bitmaps []*Bitmap
@@ -45,6 +46,16 @@ func newSegment(rows int, columnTypes []types.Type, columns []column) *Segment {
 
 // Rows returns the number of rows.
 func (s *Segment) Rows() int { return s.rows }
+
+// Bucket returns the hash partition of all its rows, if its table has them.
+func (s *Segment) Bucket() int { return s.bucket }
+
+// InBucket returns s as a segment of a hash partition.
+func (s *Segment) InBucket(bucket int) *Segment {
+	placed := *s
+	placed.bucket = bucket
+	return &placed
+}
 
 // Verify checks columns against their checksums, once. Until it has succeeded, only
 // their bounds and whether they have NULLs may be read.

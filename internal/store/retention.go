@@ -16,17 +16,18 @@ import (
 const retentionInterval = time.Minute
 
 // watchRetention, which is called in the serial step, keeps a timer running for as
-// long as a table has a retention.
+// long as a table has a retention or a rule that drops.
 func (s *Store) watchRetention(state *State) {
-	if s.upkeep.expiry != nil || s.closed || s.shared != nil { // see Lead
+	if s.upkeep.expiry != nil || s.closed || s.shared != nil || s.upkeep.lasting == state.edition { // for a cluster, see Lead
 		return
 	}
 	for _, r := range state.relations {
-		if r.Table.Partitioning.Expires() {
+		if state.Catalog.Expiry(r.Table, time.Time{}) != nil {
 			s.upkeep.expiry = time.AfterFunc(retentionInterval, s.checkRetention)
 			return
 		}
 	}
+	s.upkeep.lasting = state.edition
 }
 
 func (s *Store) checkRetention() {
@@ -49,7 +50,7 @@ func (s *Store) expire(ctx context.Context, only map[catalog.TableID]bool) error
 	}
 	if state := s.Current(); err != nil && len(state.live) > 0 {
 		for id, r := range state.relations {
-			if r.Table.Partitioning.Expires() && (only == nil || only[id]) {
+			if state.Catalog.Expiry(r.Table, time.Now()) != nil && (only == nil || only[id]) {
 				_ = s.expireTogether(ctx, map[catalog.TableID]bool{id: true}) // the first failure is the one to report
 			}
 		}
@@ -68,8 +69,8 @@ func (s *Store) expireTogether(ctx context.Context, only map[catalog.TableID]boo
 	defer s.serial.Unlock()
 	state, now, changed := s.Current().clone(), time.Now(), false
 	for id, r := range state.relations {
-		if p := r.Table.Partitioning; p.Expires() && (only == nil || only[id]) {
-			if v := state.Tables[id].WithoutPartitionsBefore(p.FirstKept(now)); v != nil {
+		if expired := state.Catalog.Expiry(r.Table, now); expired != nil && r.Table.ID == id && (only == nil || only[id]) {
+			if v := state.Tables[id].WithoutPartitions(expired); v != nil {
 				state.Tables[id], changed = v, true
 			}
 		}

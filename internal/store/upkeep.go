@@ -29,6 +29,7 @@ type upkeep struct {
 	// These are guarded by Store.serial.
 	active, again bool
 	expiry        *time.Timer // nil unless a check of retention is to come
+	lasting       int64       // an edition of the catalog in which nothing expires
 	settled       *time.Timer // resumes the compactions that growth has put off
 	// one lets one compaction run at a time.
 	one sync.Mutex

@@ -106,7 +106,7 @@ func (l *Loader) add(p piece) error {
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "one statement may add at most %d rows", vector.MaxRows)
 	}
 	l.pieces, l.need = append(l.pieces, p), l.need+int64(p.segment.Bytes())
-	if len(l.layout.order)+len(l.layout.indexes) > 0 {
+	if len(l.layout.order)+len(l.layout.indexes) > 0 || l.layout.hashing != nil {
 		l.need += int64(p.segment.Rows()) * sortBytes
 	}
 	if l.Memory.Add(int64(p.segment.Bytes())); l.Spill != nil && l.need >= l.SpillBytes {

@@ -41,8 +41,9 @@ type merger struct {
 
 // A stretch of a new run is a segment that stays as it is, or rows to be copied.
 type stretch struct {
-	kept *segment.Segment
-	rows []int32
+	kept   *segment.Segment
+	rows   []int32
+	bucket int
 }
 
 func (l *layout) merge(parts []Part, newIDs func(int) int64, w Work) (*segment.Run, error) {
@@ -60,7 +61,9 @@ func (l *layout) merge(parts []Part, newIDs func(int) int64, w Work) (*segment.R
 			built[i], failures[i] = m.copyRows(m.stretches[i].rows)
 		}
 		for at, s := range built[i] {
-			built[i][at] = l.withBitmaps(s, w.Memory)
+			if built[i][at] = l.withBitmaps(s, w.Memory); l.hashing != nil {
+				built[i][at] = built[i][at].InBucket(m.stretches[i].bucket)
+			}
 		}
 	})
 	if err := cmp.Or(failures...); err != nil {
@@ -80,6 +83,9 @@ func (m *merger) arrange(parts []Part) (err error) {
 		if rows, err = m.sort(rows); err != nil {
 			return err
 		}
+	}
+	if m.hashing != nil {
+		return m.cutByBucket(rows)
 	}
 	pending, inOrder := 0, slices.IsSorted(rows)
 	for _, p := range parts {

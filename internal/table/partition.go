@@ -3,8 +3,10 @@ package table
 import (
 	"slices"
 
+	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/segment"
+	"github.com/tenondb/tenon/internal/types/joda"
 )
 
 // Partition returns the start of a segment's partition, if the table has them.
@@ -16,6 +18,14 @@ func (l *layout) Partition(s *segment.Segment) (start int64, ok bool) {
 	return l.partitioning.Start(first), true
 }
 
+// Times returns those that a segment's partition covers.
+func (l *layout) Times(s *segment.Segment) joda.Interval {
+	if start, ok := l.Partition(s); ok {
+		return l.partitioning.Times(start)
+	}
+	return catalog.AllTime
+}
+
 // mixesPartitions is true only of a loader's segments, before they make a run.
 func (l *layout) mixesPartitions(s *segment.Segment) bool {
 	if l.partitioning == nil {
@@ -25,15 +35,15 @@ func (l *layout) mixesPartitions(s *segment.Segment) bool {
 	return l.partitioning.Start(first) != l.partitioning.Start(last)
 }
 
-// WithoutPartitionsBefore returns v less the partitions before the one that starts
-// at first; nil if it has no row in them. It reads none of their rows.
-func (v *Version) WithoutPartitionsBefore(first int64) *Version {
+// WithoutPartitions returns v less the partitions whose starts pass a test; nil if it
+// has no row in them. It reads none of their rows.
+func (v *Version) WithoutPartitions(expired func(start int64) bool) *Version {
 	parts, dropped := slices.Clone(v.parts), false
 	for at, p := range parts {
 		deleted, before := make([][]uint64, len(p.Run.Segments)), p.dead
 		for i, s := range p.Run.Segments {
 			deleted[i] = p.Deleted(i)
-			if start, _ := v.Partition(s); start < first {
+			if start, _ := v.Partition(s); expired(start) {
 				if live := s.Rows() - kernel.CountMask(deleted[i]); live > 0 {
 					deleted[i], p.dead = kernel.FillMask(make([]uint64, (s.Rows()+63)/64), s.Rows()), p.dead+live
 				}

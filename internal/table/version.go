@@ -41,6 +41,7 @@ type layout struct {
 	storedInKeyOrder bool // that of the primary key
 	// partitioning may be nil. Its retention is not kept up to date.
 	partitioning *catalog.Partitioning
+	hashing      *catalog.Hashing // may be nil
 	sizes        Sizes
 	// The uses of each index since the database was opened.
 	indexHits, bitmapHits []atomic.Int64
@@ -53,7 +54,7 @@ func (l *layout) idField() int { return len(l.types) - 1 }
 // Empty returns a table with no rows.
 func Empty(def *catalog.Table, sizes Sizes) *Version {
 	l := &layout{
-		types: append(def.Types(), idType), indexes: def.Indexes, order: def.Order(), partitioning: def.Partitioning, sizes: sizes.withDefaults(),
+		types: append(def.Types(), idType), indexes: def.Indexes, order: def.Order(), partitioning: def.Partitioning, hashing: def.Hashing, sizes: sizes.withDefaults(),
 		indexHits: make([]atomic.Int64, len(def.Indexes)), bitmapHits: make([]atomic.Int64, len(def.Bitmaps)),
 	}
 	l.keys, l.storedInKeyOrder = def.Keys(), def.StoresInOrderOf(def.RowKey())
@@ -104,6 +105,9 @@ func (v *Version) DecodeRemote(path string, data []byte, fetch segment.Fetch) (*
 	run, err := segment.Decode(path, data, segment.Shape{Columns: v.types, Indexes: len(v.indexes), Bitmaps: len(v.bitmaps), Fetch: fetch})
 	if err == nil && !v.mayLack(run.Indexes()) {
 		return nil, segment.Damaged(path, "it lacks an index of its table")
+	}
+	if err == nil && v.hashing != nil && slices.ContainsFunc(run.Segments, func(s *segment.Segment) bool { return s.Bucket() >= v.hashing.Partitions }) {
+		return nil, segment.Damaged(path, "it has a hash partition that its table lacks")
 	}
 	return run, err
 }

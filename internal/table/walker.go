@@ -71,7 +71,7 @@ func (v *Version) NewWalker(key catalog.Key, backward bool, w Work) *Walker {
 			r.order, walker.err = p.Run.OrderByID(func() (segment.Order, error) { return v.orderBy(p.Run.Chain, key, w) })
 		}
 	}
-	if key.Index == catalog.AsStored && v.partitioning != nil {
+	if key.Index == catalog.AsStored && (v.partitioning != nil || v.hashing != nil) {
 		walker.splitBySegment()
 	}
 	return walker
