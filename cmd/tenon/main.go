@@ -29,7 +29,7 @@ func main() {
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd.Flags()) },
 	}
-	root.AddCommand(newSQLCommand(), newServeCommand(), newDriveCommand(), newDemoCommand(), newCheckCommand(), newBackupCommand(), newVersionCommand())
+	root.AddCommand(newSQLCommand(), newServeCommand(), newDriveCommand(), newDemoCommand(), newCheckCommand(), newBackupCommand(), newImportCommand(), newVersionCommand())
 	cmd, err := root.ExecuteC()
 	// Whatever fails once the work has started has a SQLSTATE.
 	var failure *sqlerr.Error
