@@ -120,7 +120,7 @@ func (s *settings) withAndWithoutLimit(mebibytes int, tables []string, f func(fi
 // runSpill joins twice as many rows to a build side of ten times the budget.
 func runSpill(s *settings) error {
 	table := s.newReport(fmt.Sprintf("A build side of ten times --memory %dMB, %d threads, ms", spillLimit, s.threads), "Within the limit", "No limit")
-	memory := map[string]float64{}
+	var memory []string
 	for i, kind := range keyKinds[:3] {
 		if !s.wants(kind.name) {
 			continue
@@ -132,13 +132,13 @@ func runSpill(s *settings) error {
 		}
 		err := s.withAndWithoutLimit(spillLimit, tables, func(both field) error {
 			peak := both[0].watchAnonymous()
-			defer func() { memory[kind.name] = peak() }()
+			defer func() { memory = append(memory, fmt.Sprintf("%s %.0f", kind.name, peak())) }()
 			return table.run(kind.name, both.askingAlways("SELECT count(*), max(v + w) FROM f JOIN d USING (k)"))
 		})
 		if err != nil {
 			return err
 		}
 	}
-	fmt.Printf("\nPeak anonymous memory within the limit, MiB: %.0f\n", memory)
+	fmt.Printf("\nPeak anonymous memory within the limit, MiB: %s.\n", strings.Join(memory, ", "))
 	return nil
 }

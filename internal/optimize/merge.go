@@ -140,7 +140,7 @@ func bestMerging(n *plan.Join, left, right []*expr.Expr) (best merging) {
 func (o *optimizer) useMerge(n *plan.Join) plan.Node {
 	forced := o.Strategy == plan.Merge
 	wanted := forced || o.Strategy == plan.Auto && (o.neitherFits(n) || o.hashesSlowly(n))
-	if !wanted || len(n.Keys) == 0 || n.NullAware || n.Paced || plan.Iterates(n) {
+	if !wanted || len(n.Keys) == 0 || n.NullAware || n.Paced || o.iterates(n) {
 		return nil
 	}
 	left, right := sidesOf(n.Keys)
