@@ -21,9 +21,7 @@ func forced(n int) string {
 		return option
 	}
 	script := fmt.Sprintf("SET join_strategy = '%s'; SET optimizer = %s", choose(allStrategies...), choose("on", "always", "on"))
-	if slices.Contains(engine.SettingNames(), "spill") {
-		script += "; SET spill = " + choose("DEFAULT", "always")
-	}
+	script += "; SET work_mem = " + choose("0", "'1B'", "'1B'", "'2kB'", "0")
 	return script + "; SET join_collapse_limit = " + choose("DEFAULT", "DEFAULT", "DEFAULT", "1")
 }
 
