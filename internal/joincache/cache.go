@@ -19,11 +19,14 @@ const (
 	// defaultCapacity applies when the budget has no limit.
 	defaultCapacity = 4 << 30
 	maxEntries      = 1024
+	// sweptEntries is how many of the entries that it did not use a query checks for age.
+	sweptEntries = 4
 )
 
 // A Cache is safe for concurrent use.
 type Cache struct {
-	budget   *memory.Account
+	// all is above each entry's account, whether it is kept or not.
+	all      *memory.Account
 	capacity int64
 	current  func(catalog.TableID) *table.Version
 
@@ -37,6 +40,7 @@ type Cache struct {
 // An entry is one built table, or one table's slots with the links to them.
 type entry struct {
 	content
+	key      string
 	account  *memory.Account
 	users    int
 	lastUsed int64
@@ -51,7 +55,7 @@ type content interface {
 // New returns an empty cache, which takes at most half of the budget, and gives it
 // back when the budget is overdrawn. current returns a table's latest version, or nil.
 func New(budget *memory.Account, current func(catalog.TableID) *table.Version) *Cache {
-	c := &Cache{budget: budget, capacity: cmp.Or(budget.Limit()/2, defaultCapacity), current: current, entries: map[string]*entry{}, seen: map[uint64]struct{}{}}
+	c := &Cache{all: memory.Temporary(budget), capacity: cmp.Or(budget.Limit()/2, defaultCapacity), current: current, entries: map[string]*entry{}, seen: map[uint64]struct{}{}}
 	budget.OnOverdraft(func(downTo int64) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -67,11 +71,32 @@ func (c *Cache) Capacity() int64 { return c.capacity }
 func (c *Cache) Refresh() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for key, e := range c.entries {
-		if !e.refresh(c.current) {
-			c.drop(key)
+	for _, e := range c.entries {
+		c.dropIfStale(e)
+	}
+}
+
+// sweep is Refresh for a few entries, which differ from call to call as a map's order does.
+func (c *Cache) sweep() {
+	left := sweptEntries
+	for _, e := range c.entries {
+		c.dropIfStale(e)
+		if left--; left == 0 {
+			return
 		}
 	}
+}
+
+func (c *Cache) dropIfStale(e *entry) {
+	if !e.dropped && !e.refresh(c.current) {
+		c.drop(e.key)
+	}
+}
+
+// keep puts an entry in the cache, in place of any other under its key.
+func (c *Cache) keep(key string, e *entry) {
+	c.drop(key)
+	e.key, e.dropped, c.entries[key] = key, false, e
 }
 
 func (c *Cache) drop(key string) {
@@ -96,7 +121,9 @@ func (c *Cache) evictWhile(tooMuch func() bool) {
 	}
 }
 
-func (c *Cache) overfull() bool { return c.bytes() > c.capacity || len(c.entries) > maxEntries }
+func (c *Cache) overfull() bool {
+	return c.all.Used() > c.capacity && c.bytes() > c.capacity || len(c.entries) > maxEntries
+}
 
 func (c *Cache) bytes() (n int64) {
 	for _, e := range c.entries {
@@ -131,31 +158,29 @@ func (l *Lease) hold(e *entry) {
 
 // add holds a new entry, which replaces any other under its key.
 func (l *Lease) add(key string, made content, account *memory.Account) *entry {
-	e := &entry{content: made, account: account, dropped: !l.keep}
+	e := &entry{content: made, account: account, dropped: true}
 	if l.hold(e); l.keep {
-		l.cache.drop(key)
-		l.cache.entries[key] = e
+		l.cache.keep(key, e)
 	}
 	return e
 }
 
-// Release is called when nothing reads what the lease gave out any more.
+// Release is called when nothing reads what the lease gave out any more. Its cost does
+// not grow with the cache.
 func (l *Lease) Release() {
 	if len(l.held) == 0 {
 		return
 	}
 	c := l.cache
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, e := range l.held {
+		c.dropIfStale(e)
 		if e.users--; e.users == 0 && e.dropped {
 			e.account.Close()
 		}
 	}
 	l.held, l.slots = nil, nil
-	c.mu.Unlock()
-
-	c.Refresh()
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.sweep()
 	c.evictWhile(c.overfull)
 }

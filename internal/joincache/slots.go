@@ -49,7 +49,7 @@ func (l *Lease) Slots(of *catalog.Table, fields []int) *Slots {
 	if e != nil && l.keep {
 		l.hold(e)
 	} else {
-		s := &Slots{Serial: lastSerial.Add(1), table: of.ID, fields: fields, account: memory.Temporary(c.budget), links: map[string]*Link{}}
+		s := &Slots{Serial: lastSerial.Add(1), table: of.ID, fields: fields, account: memory.Temporary(c.all), links: map[string]*Link{}}
 		s.keys = hashtable.NewGroups(fieldTypes(of, fields), 0, s.account)
 		e = l.add(name, s, s.account)
 	}

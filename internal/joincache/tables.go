@@ -132,7 +132,7 @@ func (l *Lease) Table(ctx context.Context, key TableKey, build func(*memory.Acco
 		return found, found != nil, err
 	}
 	t := key.newTable()
-	e := l.add(key.name(), t, memory.Temporary(c.budget))
+	e := l.add(key.name(), t, memory.Temporary(c.all))
 	c.mu.Unlock()
 	defer close(t.ready)
 	built, err := build(e.account)
@@ -147,7 +147,7 @@ func (l *Lease) Table(ctx context.Context, key TableKey, build func(*memory.Acco
 func (l *Lease) NewAccount() *memory.Account {
 	l.cache.mu.Lock()
 	defer l.cache.mu.Unlock()
-	e := &entry{account: memory.Temporary(l.cache.budget), dropped: true}
+	e := &entry{account: memory.Temporary(l.cache.all), dropped: true}
 	l.hold(e)
 	return e.account
 }
@@ -161,10 +161,9 @@ func (l *Lease) Offer(key TableKey, built join.Table, account *memory.Account) {
 	for _, e := range l.held {
 		if e.account == account && c.admits(key) {
 			t := key.newTable()
-			t.table, e.content, e.dropped = built, t, false
+			t.table, e.content = built, t
 			close(t.ready)
-			c.drop(key.name())
-			c.entries[key.name()] = e
+			c.keep(key.name(), e)
 		}
 	}
 }
