@@ -63,7 +63,7 @@ func (in *ingestion) Reading(id int64) (r engine.Reading) {
 	lease := in.registry.Lease(subscriptionLease(id))
 	var s status
 	_ = json.Unmarshal(lease.Status, &s) // it may have none yet
-	if r.Ends = s.Ends; s.Failure != "" {
+	if r.Ends, r.Node = s.Ends, lease.Holder; s.Failure != "" {
 		r.Failure = errors.New(s.Failure)
 	}
 	if lease.Holder == "" && !in.hasIngestNode() {

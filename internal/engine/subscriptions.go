@@ -26,6 +26,8 @@ type Reading struct {
 	Ends map[int32]int64
 	// Failure is what keeps the reader from going on. It tries again.
 	Failure error
+	// Node is the one that reads it, in a cluster.
+	Node string
 }
 
 // subscribed connects a database to its streams.

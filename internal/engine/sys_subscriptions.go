@@ -18,8 +18,8 @@ var SubscriptionStates = []string{"starting", "running", "retrying", "stopped", 
 // A SubscriptionStatus is how a subscription is doing.
 type SubscriptionStatus struct {
 	*catalog.Subscription
-	Progress     Progress
-	State, Cause string
+	Progress           Progress
+	State, Cause, Node string
 	// Lag is how many offsets are yet to be read; negative if that is not known.
 	Lag int64
 }
@@ -45,7 +45,7 @@ func (db *Database) statusesIn(state *store.State) (all []SubscriptionStatus) {
 }
 
 func (s *SubscriptionStatus) note(r Reading) {
-	if s.State = "starting"; r.Ends != nil && s.Progress.Offsets != nil {
+	if s.State, s.Node = "starting", r.Node; r.Ends != nil && s.Progress.Offsets != nil {
 		s.State, s.Lag = "running", 0
 		for partition, end := range r.Ends {
 			s.Lag += max(end-s.Progress.Offsets[partition], 0)
@@ -59,7 +59,7 @@ func (s *SubscriptionStatus) note(r Reading) {
 func init() {
 	defineSystemTable("sys.subscriptions", `name text, state text, lag bigint, messages bigint, rejected bigint, offsets json, error text,
 		topic text, format text, schema_name text, table_name text, table_field text,
-		connection text, schema_registry text, delete_when text, query text`, listSubscriptions)
+		connection text, schema_registry text, delete_when text, query text, node text`, listSubscriptions)
 	defineSystemTable("sys.rejected_messages", `subscription text, partition integer, offset bigint, rejected_at timestamptz,
 		key bytea, value bytea, size bigint, error_code text, error text`, listRejectedMessages)
 }
@@ -71,7 +71,7 @@ func listSubscriptions(a *attempt, add addRow) {
 		add(textValue(s.Name), textValue(s.State), types.Value{Int: s.Lag, Null: s.Lag < 0}, intValue(s.Progress.Messages), intValue(s.Progress.Rejected),
 			offsetsValue(s.Progress.Offsets), private(s.Cause), textValue(s.Topic), textValue(string(s.Format)),
 			textValue(s.Schema), textOrNull(s.Table), textOrNull(s.TableField),
-			private(catalog.Redacted(s.Connection)), private(catalog.Redacted(s.Registry)), private(s.DeleteWhen), private(s.Query))
+			private(catalog.Redacted(s.Connection)), private(catalog.Redacted(s.Registry)), private(s.DeleteWhen), private(s.Query), textOrNull(s.Node))
 	}
 }
 

@@ -62,5 +62,8 @@ func (g *Generator) arrange(t table) string {
 		}
 		options += fmt.Sprintf(", time_column = '%s', partition_by = '%s'", t.timeColumn, period)
 	}
+	if g.chance(25) {
+		options += fmt.Sprintf(", distribution = 'hash', distribute_by = 'k', partitions = %d", 2+g.IntN(3))
+	}
 	return fmt.Sprintf("ALTER TABLE %s SET (%s)", t.name, options)
 }
