@@ -40,6 +40,7 @@ func (j *joinRun) tableKey(side *joinSide) (_ joincache.TableKey, ok bool) {
 	return s.key, !s.refused
 }
 
+// node numbers the columns that each node makes. Their order follows from the plan's shape.
 func (s *signer) node(node plan.Node) {
 	for _, input := range node.Inputs() {
 		if !s.refused {
@@ -53,6 +54,7 @@ func (s *signer) node(node plan.Node) {
 		s.conditions(n.Conds)
 	case *plan.Project:
 		s.exprs(n.Exprs)
+		s.exprs(plan.Refs(n.Cols))
 	case *plan.Join:
 		fmt.Fprint(&s.text, "join ", n.Kind, n.NullAware)
 		s.conditions(n.Conds)
@@ -60,11 +62,11 @@ func (s *signer) node(node plan.Node) {
 			s.expr(key.Condition())
 		}
 		s.refused = s.refused || n.Test != nil
+		if n.Kind == plan.MarkJoin {
+			s.expr(n.Mark.Ref())
+		}
 	default:
 		s.refused = true
-	}
-	if !s.refused {
-		s.exprs(plan.Refs(node.Columns()))
 	}
 }
 

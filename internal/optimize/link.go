@@ -58,20 +58,20 @@ type source struct {
 
 // sourceOf returns the field that e is in each row of n, unless a join has padded it.
 func sourceOf(n plan.Node, e *expr.Expr) (s source) {
-	for e.Op == expr.OpColumn && plan.Position(n.Columns(), e.Column) >= 0 {
-		at := plan.Position(n.Columns(), e.Column)
+	for e.Op == expr.OpColumn && produces(n, e.Column) {
 		switch node := n.(type) {
 		case *plan.Scan:
+			at := plan.Position(node.Cols, e.Column)
 			if node.Table != nil && node.Seek == nil && node.Fields[at] >= 0 && node.Fields[at] < node.Table.RowIDField() && !e.Type.NeedsKey() {
 				s.scan, s.fields = node, []int{node.Fields[at]}
 			}
 			return s
 		case *plan.Project:
-			n, e, s.projects = node.Input, node.Exprs[at], append(s.projects, node)
+			n, e, s.projects = node.Input, node.Exprs[plan.Position(node.Cols, e.Column)], append(s.projects, node)
 		case *plan.Filter:
 			n = node.Input
 		case *plan.Join:
-			if n = node.Left; at >= len(n.Columns()) && !node.ProbesRight() {
+			if n = node.Left; !produces(n, e.Column) && !node.ProbesRight() {
 				n = node.Right
 			}
 		default:
@@ -79,6 +79,11 @@ func sourceOf(n plan.Node, e *expr.Expr) (s source) {
 		}
 	}
 	return source{}
+}
+
+func produces(n plan.Node, id expr.ColumnID) (found bool) {
+	plan.EachColumns(n, func(part []expr.Column) { found = found || plan.Position(part, id) >= 0 })
+	return found
 }
 
 // add reports whether other is of the same scan, and if so takes its field.
