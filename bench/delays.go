@@ -24,7 +24,14 @@ type probe struct {
 func (k *kafka) reportDelays(place string, to sink, message messageMaker, topRate float64) error {
 	fmt.Printf("\n### From the broker's acknowledgement to visible in %s, ms\n\n| Rate | Messages a second | Median | 99th percentile |\n|---|--:|--:|--:|\n", place)
 	for _, share := range []float64{0.5, 0.25, 0.1} {
-		delays, err := k.delays(to, message, share*topRate, 5*time.Second)
+		delays, err := k.delays(message, share*topRate, 5*time.Second, func(t *topic, measure func(ask func(string) error) error) error {
+			return k.withSink(to, func(p *process) error {
+				if _, err := t.catchUp(p, to); err != nil {
+					return err
+				}
+				return measure(func(sql string) error { return field{p}.exec(sql) })
+			})
+		})
 		if err != nil {
 			return err
 		}
@@ -33,9 +40,12 @@ func (k *kafka) reportDelays(place string, to sink, message messageMaker, topRat
 	return nil
 }
 
+// A subscriber has a database catch up with a topic, and then calls measure with a way to ask it.
+type subscriber func(t *topic, measure func(ask func(sql string) error) error) error
+
 // delays sends messages at a rate for a while. It returns, in ascending milliseconds,
 // how long after its acknowledgement each probe was visible.
-func (k *kafka) delays(to sink, message messageMaker, perSecond float64, span time.Duration) (delays []float64, _ error) {
+func (k *kafka) delays(message messageMaker, perSecond float64, span time.Duration, subscribe subscriber) (delays []float64, _ error) {
 	t, err := k.newTopic(topicPartitions, message)
 	if err != nil {
 		return nil, err
@@ -50,14 +60,10 @@ func (k *kafka) delays(to sink, message messageMaker, perSecond float64, span ti
 	for i := range records {
 		records[i] = t.next(message)
 	}
-	err = k.withSink(to, func(p *process) error {
-		_, err := t.catchUp(p, to)
-		if err != nil {
-			return err
-		}
+	err = subscribe(t, func(ask func(string) error) (err error) {
 		for sent := range sendSteadily(producer, records, max(int(perSecond*sendEvery.Seconds()), 1)) {
 			if err = cmp.Or(err, sent.err); err == nil {
-				_, _, err = p.query(fmt.Sprintf(`SELECT wait_for_offsets('s', '{"%d": %d}')`, sent.Partition, sent.Offset+1))
+				err = ask(fmt.Sprintf(`SELECT wait_for_offsets('s', '{"%d": %d}')`, sent.Partition, sent.Offset+1))
 				delays = append(delays, time.Since(sent.acknowledged).Seconds()*1000)
 			}
 		}

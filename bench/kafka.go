@@ -114,14 +114,19 @@ func (k *kafka) withSink(to sink, f func(*process) error) error {
 
 // catchUp subscribes, and returns how long it took for all messages so far to be visible.
 func (t *topic) catchUp(p *process, to sink) (time.Duration, error) {
-	ends, err := t.Ends(context.Background(), t.name)
+	statements, err := t.subscribing(to)
 	if err != nil {
 		return 0, err
 	}
-	return p.exec([]string{
+	return p.exec(statements)
+}
+
+func (t *topic) subscribing(to sink) (statements []string, _ error) {
+	ends, err := t.Ends(context.Background(), t.name)
+	return []string{
 		fmt.Sprintf("CREATE SUBSCRIPTION s CONNECTION 'kafka://%s' PUBLICATION %s WITH (%s)", t.Address, t.name, to.options),
 		fmt.Sprintf("SELECT wait_for_offsets('s', '%s')", ends),
-	})
+	}, err
 }
 
 // ingesting returns an entrant that reads the whole topic into a new database each round.

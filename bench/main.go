@@ -36,7 +36,7 @@ var suites = []struct {
 	{"orders", runOrders}, {"triangles", runTriangles}, {"planning", runPlanning},
 	{"server", runServer}, {"paging", runPaging}, {"ingest", runIngest}, {"drive", runDrive}, {"live", runLive}, {"views", runViews},
 	{"limit", runLimit}, {"spill", runSpill}, {"skew", runSkew},
-	{"ranges", runRanges},
+	{"ranges", runRanges}, {"fresh", runFresh},
 }
 
 func main() {

@@ -1,17 +1,14 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"hash/maphash"
-	"io"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -55,23 +52,8 @@ func (s *settings) withServers(f func(tenon, postgres *client) error) (err error
 }
 
 func (s *settings) startTenon(folder string) (*server, error) {
-	cmd := exec.Command(s.peers[0].command[0], "serve", "--data", filepath.Join(folder, "tenon"), "--threads", fmt.Sprint(s.threads))
-	cmd.Env = append(os.Environ(), "TENON_PG=127.0.0.1:0", "TENON_HTTP=127.0.0.1:0", "TENON_PASSWORD=")
-	log, err := cmd.StderrPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	ready, _ := bufio.NewReader(log).ReadString('\n')
-	go func() { _, _ = io.Copy(io.Discard, log) }() // clients are told of every error
-	stop := func() error { return errors.Join(cmd.Process.Signal(syscall.SIGTERM), cmd.Wait()) }
-	address := regexp.MustCompile(`msg=ready pg=(\S+)`).FindStringSubmatch(ready)
-	if address == nil {
-		return nil, errors.Join(fmt.Errorf("tenon serve: %s", ready), stop())
-	}
-	return &server{name: serverNames[0], dsn: "postgres://tenon@" + address[1] + "/tenon?sslmode=disable", vacuum: "VACUUM", stop: stop}, nil
+	started, _, err := s.serve(filepath.Join(folder, "tenon"), "--threads", fmt.Sprint(s.threads))
+	return started, err
 }
 
 // nobody runs PostgreSQL in place of root, which it refuses.

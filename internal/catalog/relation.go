@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -128,11 +129,17 @@ func (c Catalog) With(r *Relation) Catalog {
 	return next
 }
 
-// WithTemporariesOf returns the catalog that has also the temporary relations of another.
-func (c Catalog) WithTemporariesOf(other Catalog) Catalog {
+// Succeeding returns a catalog that was just decoded, as the next after one in use: with
+// its temporary relations, and those of its subscriptions that have not changed.
+func (c Catalog) Succeeding(old Catalog) Catalog {
 	c = c.next()
-	for _, r := range other.matching((*Relation).Temporary) {
+	for _, r := range old.matching((*Relation).Temporary) {
 		c = c.With(r)
+	}
+	for i, s := range c.subscriptions {
+		if known := old.Subscription(s.Name); reflect.DeepEqual(known, s) {
+			c.subscriptions[i] = known
+		}
 	}
 	return c
 }

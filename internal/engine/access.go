@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"cmp"
 	"slices"
 
@@ -15,6 +16,7 @@ import (
 
 // User finds a user by name, as of the latest commit.
 func (db *Database) User(name string) (_ catalog.User, exists bool) {
+	db.store.Refresh(context.Background()) // it may just have been made, or dropped
 	return db.store.Current().Catalog.User(name)
 }
 

@@ -56,6 +56,7 @@ func (s *Session) Prepare(ctx context.Context, sql string, declared []types.Type
 	err = s.settle(guard(func() error {
 		tree, err := parse.Statement(sql, s.settings.limits.Limits)
 		if err == nil {
+			s.refresh(ctx)
 			p, err = s.prepare(ctx, sql, tree, declared)
 		}
 		return err

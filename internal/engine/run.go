@@ -88,9 +88,7 @@ func (s *Session) run(ctx context.Context, st *statement, out Receiver) error {
 	if err := ctx.Err(); err != nil || st.tree == nil {
 		return err
 	}
-	if s.block == nil || s.block.transaction == nil {
-		s.db.store.Refresh(ctx)
-	}
+	s.refresh(ctx)
 	ctx = s.list(ctx, st)
 	var tag string
 	err := guard(func() (err error) {

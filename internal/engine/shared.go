@@ -31,6 +31,13 @@ func (db *Database) CatchUp(ctx context.Context) error {
 	return err
 }
 
+// refresh lets a session with no snapshot yet see what other nodes have committed.
+func (s *Session) refresh(ctx context.Context) {
+	if s.block == nil || s.block.transaction == nil {
+		s.db.store.Refresh(ctx)
+	}
+}
+
 // maxLosses is how often a lone statement may lose a race in a cluster, where it cannot
 // shut the other nodes out.
 const maxLosses = 50

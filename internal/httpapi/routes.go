@@ -28,13 +28,12 @@ func (s *server) addRoutes() {
 	s.route("GET /api", s.rest)
 	s.route("GET /api/", s.rest)
 
-	for path, what := range map[string]string{"/druid/coordinator/v1/rules": "Druid's rules API", "/druid/indexer/v1/supervisor": "a Kafka supervisor"} {
-		refuse := func(*exchange) error {
-			return druid.WithStatus(http.StatusNotImplemented, sqlerr.Unsupported("%s", what))
-		}
-		s.route(path, refuse)
-		s.route(path+"/", refuse)
+	const supervisors = "/druid/indexer/v1/supervisor"
+	refuse := func(*exchange) error {
+		return druid.WithStatus(http.StatusNotImplemented, sqlerr.Unsupported("a Kafka supervisor"))
 	}
+	s.route(supervisors, refuse)
+	s.route(supervisors+"/", refuse)
 }
 
 func (s *server) status(x *exchange) error {

@@ -134,7 +134,7 @@ func (s *Store) patched(name string, state *State, r *record, whole bool) (*Stat
 		if err != nil {
 			return nil, err
 		}
-		next.define(c.WithTemporariesOf(state.Catalog))
+		next.define(c.Succeeding(state.Catalog))
 	}
 	for _, t := range r.Tables {
 		v := next.Tables[t.ID]
