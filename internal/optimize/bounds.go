@@ -14,11 +14,25 @@ func isInequality(e *expr.Expr) bool { return e.Op >= expr.OpLt && e.Op <= expr.
 func isUpper(op expr.Op) bool { return op == expr.OpLt || op == expr.OpLe }
 
 // boundsOf returns the inequalities between the two sides that cond is or implies.
-func boundsOf(cond *expr.Expr, left, right columnSet) (bounds []plan.JoinBound) {
-	if !isInequality(cond) {
+func boundsOf(cond *expr.Expr, left, right columnSet) []plan.JoinBound {
+	switch {
+	case cond.Op == expr.OpOr:
+		return boundsOfAny(cond.Args, left, right)
+	case isCall(cond, "overlaps"):
+		return betweenSides(overlapBounds(cond), left, right)
+	case !isInequality(cond):
 		return nil
 	}
-	for _, b := range append(differenceBounds(cond), plan.JoinBound{Left: cond.Args[0], Right: cond.Args[1], Op: cond.Op}) {
+	own := plan.JoinBound{Left: cond.Args[0], Right: cond.Args[1], Op: cond.Op}
+	if bounds := betweenSides(append(differenceBounds(cond), own), left, right); len(bounds) > 0 {
+		return bounds
+	}
+	return betweenSides(extremeBounds(cond), left, right)
+}
+
+// betweenSides returns those that compare one side with the other, with the left side first.
+func betweenSides(candidates []plan.JoinBound, left, right columnSet) (bounds []plan.JoinBound) {
+	for _, b := range candidates {
 		if !left.touches(b.Left) {
 			b = b.Mirror()
 		}
@@ -30,12 +44,11 @@ func boundsOf(cond *expr.Expr, left, right columnSet) (bounds []plan.JoinBound) 
 	return bounds
 }
 
-// differenceBounds restates a comparison of x - y or abs(x - y) with a constant, where that
-// difference is exact. That of floats is not.
+// differenceBounds restates a comparison of x - y or abs(x - y) with a constant.
 //
 //	abs(x - y) < 5  =>  x <= y + 5 AND x >= y - 5
 func differenceBounds(cond *expr.Expr) []plan.JoinBound {
-	difference, limit := cond.Args[0], cond.Args[1]
+	difference, limit := beforeWidening(cond.Args[0], cond.Args[1])
 	absolute := difference.Op == expr.OpCall && difference.Func == "abs"
 	if absolute || difference.IsSortKey() {
 		difference = difference.Args[0]
@@ -44,6 +57,9 @@ func differenceBounds(cond *expr.Expr) []plan.JoinBound {
 		return nil
 	}
 	x, y := difference.Args[0], difference.Args[1]
+	if absolute && isUpper(cond.Op) && x.Type.ID == types.Float8 && y.Type.ID == types.Float8 {
+		return floatBand(x, y, limit.Value.Float)
+	}
 	switch slack, ok := inUnitsOf(x.Type, y.Type, limit); {
 	case !ok || slack == math.MinInt64:
 		return nil

@@ -23,7 +23,7 @@ func (g *joinGraph) sampleRanges() {
 	var seen []relSet
 	for _, c := range g.conds {
 		second := c.reads & (c.reads - 1)
-		if !isInequality(c.cond) || second == 0 || !second.single() || slices.Contains(seen, c.reads) {
+		if !isInequality(c.cond) && !isCall(c.cond, "overlaps") || second == 0 || !second.single() || slices.Contains(seen, c.reads) {
 			continue
 		}
 		seen = append(seen, c.reads)

@@ -27,7 +27,8 @@ func chooseSearch(n *plan.Join) {
 		}
 	}
 	var bounds []plan.JoinBound
-	for _, cond := range n.Conds {
+	exact, loose := lists.Partition(n.Conds, isInequality)
+	for _, cond := range slices.Concat(exact, loose) {
 		if n.AnyOf = alternativesOf(cond, left, right); n.AnyOf != nil {
 			return
 		}
@@ -59,15 +60,21 @@ func isSearchable(cond *expr.Expr) bool {
 			})
 		})
 	}
-	return isInequality(cond) && (!cond.Args[0].IsFixed() && !cond.Args[1].IsFixed() || len(differenceBounds(cond)) > 0)
+	return isCall(cond, "overlaps") || isInequality(cond) && (!cond.Args[0].IsFixed() && !cond.Args[1].IsFixed() || len(differenceBounds(cond)) > 0)
 }
 
 // isSafeOperand reports whether e may be computed for rows that another condition would
-// have kept from it. Only a sum can then fail, and only at the end of its type's range.
+// have kept from it. Only arithmetic can then fail, and only at the end of its type's range.
 func isSafeOperand(e *expr.Expr) bool {
 	isSum := e.Op == expr.OpCall && (e.Func == "+" || e.Func == "-" || e.Func == "*")
+	divides := isCall(e, "/") && isNonzero(e.Args[1])
+	chooses := e.Op == expr.OpCoalesce || isCall(e, "least") || isCall(e, "greatest")
 	widens := e.Op == expr.OpCast && !e.Args[0].Type.IsText() && !e.Type.IsInteger()
-	return !e.Volatile() && (!e.CanFail() || (isSum || widens) && all(e.Args, isSafeOperand))
+	return !e.Volatile() && (!e.CanFail() || (isSum || divides || chooses || widens) && all(e.Args, isSafeOperand))
+}
+
+func isNonzero(e *expr.Expr) bool {
+	return isConst(e) && e.Type.Kind() != types.BytesKind && !e.Value.Null && types.Compare(e.Type, e.Value, types.Value{}) != 0
 }
 
 // equalitiesOf returns those parts of cond that could be keys.
