@@ -46,7 +46,7 @@ func (e *executor) openAggregate(n *plan.Aggregate, at site) (stream, error) {
 	if n.Paced && !input.isScrambled() {
 		return e.groupChunks(input, g, at).then(at, pick(outputs)), nil
 	}
-	to := into(at, func() push { return g.NewPartial().Add })
+	to := into(at, func() push { return g.InSampledBites(g.Input, g.NewPartial().Add) })
 	to.serial = !g.Parallel()
 	if err := e.drive(input, to); err != nil {
 		return nil, err

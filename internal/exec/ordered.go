@@ -80,7 +80,7 @@ func inOrder(columns []types.Type, w spill.Work, hold int, emit push) target {
 		}
 		return consumer{
 			consume: func(morsel int, b *vector.Batch) error {
-				if !t.has(morsel) && held.Len < hold && w.Fits(3*w.Memory.Used()) {
+				if !t.has(morsel) && held.Len < hold && w.Fits(3*w.Memory.Used()+2*spill.TextBytes(b)) {
 					if held.Columns == nil {
 						held = vector.NewRows(columns, w.Memory)
 					}

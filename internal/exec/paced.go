@@ -65,7 +65,7 @@ func (e *executor) newChunkSorter(n *plan.Sort, at site) (*chunkSorter, error) {
 	s.rows = vector.NewRows(s.columns, at.memory)
 	s.shown.Columns = s.rows.Columns[:len(w.input)]
 	input, err := e.openWidened(n.Input, w, at)
-	s.start(e, input, at, s.take)
+	s.start(e, input, at, s.work.InBites(s.columns, s.take))
 	return s, err
 }
 

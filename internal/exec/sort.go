@@ -71,7 +71,7 @@ func (e *executor) driveTop(input stream, columns []types.Type, at site, pattern
 			return err
 		}
 		flushes = append(flushes, flush)
-		return func(b *vector.Batch) error {
+		return sorter.InSampledBites(columns, func(b *vector.Batch) error {
 			if top.Rows == nil {
 				return write(b)
 			}
@@ -79,7 +79,7 @@ func (e *executor) driveTop(input stream, columns []types.Type, at site, pattern
 				return nil
 			}
 			return flush()
-		}
+		})
 	}))
 	for i := 0; i < len(flushes) && err == nil; i++ {
 		err = flushes[i]()

@@ -65,7 +65,7 @@ func (c *Collector) SpillUnlessFits(overhead int64) {
 func (c *Collector) NewWriter() Push {
 	s := c.newShare()
 	var out *scatterer
-	return func(b *vector.Batch) error {
+	return c.InBites(c.columns, func(b *vector.Batch) error {
 		c.rows.Add(int64(b.Len))
 		c.add(s, b)
 		if c.SpillUnlessFits(c.overhead); !c.Spilled() || !s.full && len(s.chunks) == 1 {
@@ -75,7 +75,7 @@ func (c *Collector) NewWriter() Push {
 			out = c.partitions.Load().newScatterer()
 		}
 		return c.write(s, out)
-	}
+	})
 }
 
 // write empties a share, and keeps the space of one chunk.

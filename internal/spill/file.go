@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -118,12 +119,15 @@ func (f *file) close() {
 // Paged returns w with an account whose large buffers, once they do not fit, are mapped
 // files. It is for rows that cannot be split, and that are read mostly in order. If a
 // file cannot be had, the Space's Err says why.
-func (w Work) Paged() Work {
+func (w Work) Paged() Work { return w.pagedPast(math.MaxInt64) }
+
+// pagedPast is Paged that holds no more than so many bytes, even if they fit.
+func (w Work) pagedPast(bytes int64) Work {
 	if w = w.Child(); w.Space == nil {
 		return w
 	}
 	w.Memory.PageWith(func(size int) ([]byte, func()) {
-		if w.Fits(int64(size)) {
+		if w.Memory.Used()+int64(size) <= bytes && w.Fits(int64(size)) {
 			return nil, nil
 		}
 		f := &file{space: w.Space, written: w.Written}
@@ -151,5 +155,7 @@ func (f *file) mapped(size int) (pages mmap.MMap, err error) {
 	if err != nil {
 		return nil, fileFailure(&fs.PathError{Op: "map", Path: f.os.Name(), Err: err})
 	}
+	_ = f.os.Close() // the mapping outlasts it, and descriptors are scarce
+	f.os = nil
 	return pages, nil
 }

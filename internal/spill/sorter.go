@@ -31,6 +31,8 @@ type Sorter struct {
 
 	file *file
 	runs []*run
+	// fenceMemory is paged: long keys would leave each run less room than the last.
+	fenceMemory *memory.Account
 	// longest is the most blocks that were made of rows in memory at once.
 	longest int
 }
@@ -51,13 +53,13 @@ func NewSorter(w Work, columns []types.Type, keys []order.Key) *Sorter {
 // NewWriter returns the way in for one worker.
 func (s *Sorter) NewWriter() Push {
 	own := s.newShare()
-	return func(b *vector.Batch) error {
+	return s.InBites(s.columns, func(b *vector.Batch) error {
 		// A worker with few of the rows leaves it to the others to make room.
 		if s.add(own, b); s.fits(SortBytes) || own.rows*2*int64(s.Threads) < s.held.Load() {
 			return nil
 		}
 		return s.writeRun(own, 1)
-	}
+	})
 }
 
 func (s *Sorter) sort(shares []*share, threads parallel.Threads) (rows *vector.Rows, sorted []int32, err error) {
@@ -79,7 +81,7 @@ func (s *Sorter) writeRun(own *share, threads parallel.Threads) error {
 	defer memory.Free(s.Memory, sorted)
 	s.mu.Lock()
 	if s.file == nil {
-		s.file = s.newFile()
+		s.file, s.fenceMemory = s.newFile(), s.pagedPast(s.biteBytes()).Memory
 	}
 	w := s.newRunWriter(s.file, min(max(rows.Len/runBlocks, 1), vector.BatchSize))
 	s.runs, s.longest = append(s.runs, w.run), max(s.longest, rows.Len/w.blockRows)
@@ -119,7 +121,7 @@ func (s *Sorter) newFences() *vector.Rows {
 	for i, key := range s.keys {
 		columns[i] = s.columns[key.Column]
 	}
-	return vector.NewRows(columns, s.Memory)
+	return vector.NewRows(columns, s.fenceMemory)
 }
 
 func (w *runWriter) add(b *vector.Batch) error {

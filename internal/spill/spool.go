@@ -13,11 +13,14 @@ type Spool struct {
 	rows    *vector.Rows
 	blocks  *Blocks // nil until it has spilled
 	out     blockWriter
+	in      Push
 }
 
 // NewSpool returns an empty spool.
 func NewSpool(w Work, columns []types.Type) *Spool {
-	return &Spool{work: w, columns: columns, rows: vector.NewRows(columns, w.Memory)}
+	s := &Spool{work: w, columns: columns, rows: vector.NewRows(columns, w.Memory)}
+	s.in = w.InBites(columns, s.add)
+	return s
 }
 
 // Len returns the number of rows, once it is finished.
@@ -29,9 +32,11 @@ func (s *Spool) Len() int64 {
 }
 
 // Append adds a batch.
-func (s *Spool) Append(b *vector.Batch) error {
+func (s *Spool) Append(b *vector.Batch) error { return s.in(b) }
+
+func (s *Spool) add(b *vector.Batch) error {
 	switch s.rows.Append(b); {
-	case s.blocks != nil && s.rows.Len < vector.BatchSize/2:
+	case s.blocks != nil && s.rows.Len < vector.BatchSize/2 && s.rows.Bytes() < s.work.biteBytes():
 		return nil
 	case s.blocks != nil:
 		return s.write()

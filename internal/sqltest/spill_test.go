@@ -147,3 +147,24 @@ func TestABuildSideThatProvesLargeIsSwapped(t *testing.T) {
 		t.Error(plan)
 	}
 }
+
+// One batch of these rows is twice the budget.
+func TestWideRowsSpill(t *testing.T) {
+	t.Parallel()
+	_, session := openSpilling(t, engine.Options{Memory: 8 << 20})
+	const wide = "WITH w AS NOT MATERIALIZED (SELECT i AS id, repeat(lpad(i::text, 8, '0'), 1000) AS s FROM generate_series(1, 2000) i) "
+	for sql, want := range map[string]string{
+		wide + "SELECT sum(q.id) FROM w p JOIN w q USING (s)":                                                   "2001000",
+		wide + "SELECT count(*) FROM (SELECT s FROM w GROUP BY s) x":                                            "2000",
+		wide + "SELECT count(DISTINCT s) FROM w":                                                                "2000",
+		wide + "SELECT sum(length(m)) FROM (SELECT max(s) m FROM w GROUP BY id) x":                              "16000000",
+		wide + "SELECT id FROM w ORDER BY s DESC OFFSET 1999":                                                   "1",
+		wide + "SELECT id FROM w ORDER BY s DESC LIMIT 1":                                                       "2000",
+		wide + "SELECT count(*) FROM (SELECT id, rank() OVER (ORDER BY s) r FROM w) x WHERE r = id":             "2000",
+		wide + ", m AS MATERIALIZED (SELECT * FROM w) SELECT sum(length(s)) FROM (TABLE m UNION ALL TABLE m) x": "32000000",
+	} {
+		if got, err := Query(t.Context(), session, sql); err != nil || !slices.Equal(got, []string{want}) {
+			t.Errorf("%s: got %q, %v; want %s", sql[len(wide):], got, err, want)
+		}
+	}
+}

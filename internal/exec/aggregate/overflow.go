@@ -154,7 +154,7 @@ func (g *Grouping) groupInner(sources ...vector.Source) error {
 		used := 0
 		err := readers.Drain(source, func() spill.Push {
 			if used++; used > len(pushes) {
-				pushes = append(pushes, inner.NewPartial().Add)
+				pushes = append(pushes, g.InSampledBites(g.Input, inner.NewPartial().Add))
 			}
 			return pushes[used-1]
 		})
