@@ -15,6 +15,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/cluster/bucket"
 	"github.com/tenondb/tenon/internal/cluster/cache"
+	"github.com/tenondb/tenon/internal/cluster/exchange"
 	"github.com/tenondb/tenon/internal/cluster/registry"
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/sqlerr"
@@ -35,6 +36,7 @@ type Node struct {
 	registry *registry.Membership
 	cache    *cache.Cache
 	loader   *loader
+	exchange *exchange.Service
 	// ctx lasts until the node closes.
 	ctx     context.Context
 	closers []func() // called last to first

@@ -19,7 +19,6 @@ import (
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/sqlerr"
-	"github.com/tenondb/tenon/internal/stats"
 	"github.com/tenondb/tenon/internal/store"
 )
 
@@ -81,7 +80,7 @@ func (a *attempt) Backup(dir string) error {
 func (a *attempt) bindOptions() bind.Options {
 	return bind.Options{
 		Catalog: a.snapshot.Catalog, NewID: a.db.store.NewID, TempSchema: a.tempSchema, Env: a.env, Limits: a.settings.limits,
-		Stats:     func(id catalog.TableID) stats.Table { return a.table(id) },
+		Stats:     a.statsOf,
 		OpenFiles: a.openFiles, System: a, OnRead: a.noteRead,
 	}
 }
@@ -188,6 +187,7 @@ func (a *attempt) plan(q *bind.Query) (err error) {
 	}
 	options := optimize.Options{Env: a.env, MemoryBytes: a.db.budget.Limit(), Strategy: joinStrategies[a.settings.joinStrategy]}
 	options.Mode, options.CollapseLimit = a.settings.mode(), a.settings.collapseLimit
+	options.Cluster = a.cluster()
 	if a.settings.cachesJoins() {
 		options.CacheBytes = a.db.joins.Capacity()
 	}
@@ -224,6 +224,6 @@ func (a *attempt) execute(q *bind.Query, sink exec.Sink) (int64, error) {
 		a.progress.Store(options.Progress)
 		defer a.progress.Store(nil)
 	}
-	err := exec.Run(a.ctx, a.root, options, sink)
+	err := a.runPlan(options, sink)
 	return sink.Rows(), err
 }

@@ -59,6 +59,7 @@ type Database struct {
 	disk                  spill.Disk
 	store                 *store.Store
 	joins                 *joincache.Cache
+	peers                 atomic.Pointer[Peers]
 	queue                 *admission.Queue
 	activity              activity
 	subscribed            subscribed

@@ -66,7 +66,7 @@ func (s *assumption) holdsFor(v *table.Version) bool {
 // statement's second run, as many are run only once.
 func (a *attempt) keptPlan(st *statement) *keptPlan {
 	p := st.prepared
-	if p == nil || !bind.TakesParameters(p.tree) || slices.ContainsFunc(st.arguments, func(x Argument) bool { return x.Value.Null }) {
+	if p == nil || a.readsOwnSegments() || !bind.TakesParameters(p.tree) || slices.ContainsFunc(st.arguments, func(x Argument) bool { return x.Value.Null }) {
 		return nil
 	}
 	if p.runs++; p.runs == 1 {

@@ -20,6 +20,8 @@ const MaxThreads = 1024
 
 type settings struct {
 	joinStrategy  string
+	joinExchange  string
+	queryScope    string
 	joinCache     bool
 	optimizer     string
 	collapseLimit int
@@ -43,7 +45,7 @@ func (s *settings) mode() optimize.Mode { return optimizerModes[s.optimizer] }
 func (s *settings) cachesJoins() bool { return s.joinCache && s.mode() != optimize.Off }
 
 func (db *Database) defaultSettings(user string) settings {
-	return settings{user: user, joinStrategy: "auto", optimizer: "on", collapseLimit: optimize.MaxRelations, joinCache: true, threads: db.options.Threads, zone: time.UTC, limits: bind.DefaultLimits(), floatDigits: 1, cursorIdle: 10 * time.Minute, restRows: 100_000}
+	return settings{user: user, joinStrategy: "auto", joinExchange: "auto", queryScope: "cluster", optimizer: "on", collapseLimit: optimize.MaxRelations, joinCache: true, threads: db.options.Threads, zone: time.UTC, limits: bind.DefaultLimits(), floatDigits: 1, cursorIdle: 10 * time.Minute, restRows: 100_000}
 }
 
 // joinStrategies holds the values of join_strategy. A forced strategy applies to

@@ -17,6 +17,9 @@ import (
 
 // change makes a statement's whole change in its transaction, or none of it.
 func (a *attempt) change(c *bind.Change, out Receiver) (tag string, err error) {
+	if err := a.refuseOnOwnSegments(); err != nil {
+		return "", err
+	}
 	account := a.db.budget.Child()
 	defer account.Close()
 	last, err := a.apply(c, account)

@@ -75,6 +75,9 @@ func (x *explainer) figures(node plan.Node) (figures string, notes []string) {
 	if s.note != "" {
 		notes = append(notes, s.note)
 	}
+	if _, moves := node.(*plan.Exchange); moves {
+		notes = append(notes, "moved: "+memory.FormatSize(s.moved.Load()))
+	}
 	if spilled := s.spilled.Load(); spilled > 0 {
 		notes = append(notes, "spilled to disk: "+memory.FormatSize(spilled))
 	}

@@ -18,7 +18,7 @@ type Profile struct {
 
 // nodeStats adds up all runs of one node. Its methods do nothing on nil.
 type nodeStats struct {
-	rows, nanos, skippedBlocks, spilled atomic.Int64
+	rows, nanos, skippedBlocks, spilled, moved atomic.Int64
 
 	accounts    []*memory.Account
 	earlierPeak int64
@@ -31,15 +31,8 @@ func (p *Profile) start(node plan.Node, account *memory.Account) *nodeStats {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := p.nodes[node]
-	if s == nil {
-		if s = new(nodeStats); p.nodes == nil {
-			p.nodes = map[plan.Node]*nodeStats{}
-		}
-		p.nodes[node] = s
-	} else {
-		s.earlierPeak = s.peak()
-	}
+	s := p.statsOf(node)
+	s.earlierPeak = s.peak()
 	s.accounts = []*memory.Account{account}
 	return s
 }

@@ -40,7 +40,8 @@ type Options struct {
 	// Unfiltered keeps joins from handing their keys down to scans.
 	Unfiltered bool
 	// Reuse, unless nil, is that of the plan. It cannot go with a Profile.
-	Reuse *Reuse
+	Reuse   *Reuse
+	Network Network
 	// Profile and Progress are filled in, unless they are nil.
 	Profile  *Profile
 	Progress *Progress
@@ -54,6 +55,7 @@ type executor struct {
 
 	filters      map[*plan.Scan]*scan.Filters
 	shared       map[*plan.Shared]*spill.Spool
+	inlined      map[*plan.Exchange]*spill.Spool
 	files        []format.Scan
 	afterSuccess []func()
 
@@ -161,6 +163,8 @@ func (e *executor) openNode(node plan.Node, at site) (stream, error) {
 		return e.openJoin(&n.Join, at)
 	case *plan.Intersect:
 		return e.openIntersect(n, at)
+	case *plan.Exchange:
+		return e.openExchange(n, at)
 	case *plan.Transfer:
 		return e.openTransfer(n, at)
 	case *plan.Aggregate:

@@ -41,7 +41,7 @@ func (e *executor) openScan(n *plan.Scan, at site) (stream, error) {
 
 // scanStored reads a table, and tells done of each morsel.
 func (e *executor) scanStored(n *plan.Scan, filters *scan.Filters, at site, done func(source *scan.Table, rows, skippedBlocks int)) stream {
-	source := &scan.Table{Fields: n.Fields, Types: plan.Types(n.Cols), Filters: filters}
+	source := &scan.Table{Fields: n.Fields, Types: plan.Types(n.Cols), Filters: filters, Share: e.shareOf(n)}
 	source.Done = func(rows, skippedBlocks int) { done(source, rows, skippedBlocks) }
 	for _, slots := range n.Slots {
 		if at := plan.Position(n.Cols, slots.Column); at >= 0 {

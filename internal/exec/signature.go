@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"math"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/joincache"
+	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/types"
@@ -77,6 +79,9 @@ func (s *signer) scan(n *plan.Scan) {
 	}
 	s.key.Inputs[n.Table.ID] = s.Tables(n.Table.ID)
 	fmt.Fprint(&s.text, "scan ", n.Table.ID, n.Fields)
+	if share := s.shareOf(n); share != nil {
+		fmt.Fprintf(&s.text, "share %x ", sha256.Sum256(memory.Cast[byte](share)))
+	}
 	s.exprs(plan.Refs(n.Cols))
 	for _, slots := range n.Slots {
 		fmt.Fprint(&s.text, "slots ", s.Kept.Slots(slots.To, slots.ToFields).Serial, slots.Fields, plan.Position(n.Cols, slots.Column))

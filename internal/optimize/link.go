@@ -39,7 +39,7 @@ func (o *optimizer) useLink(node plan.Node) plan.Node {
 
 // swapped returns an inner join with its sides exchanged.
 func swapped(n *plan.Join) *plan.Join {
-	other := &plan.Join{Estimate: n.Estimate, Left: n.Right, Right: n.Left, Conds: n.Conds, Strategy: n.Strategy}
+	other := &plan.Join{Estimate: n.Estimate, Left: n.Right, Right: n.Left, Conds: n.Conds, Strategy: n.Strategy, Exchange: otherSide.Replace(n.Exchange)}
 	if n.Strategy == plan.BuildLeft || n.Strategy == plan.BuildRight {
 		other.Strategy = plan.BuildLeft + plan.BuildRight - n.Strategy
 	}

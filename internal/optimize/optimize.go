@@ -19,6 +19,8 @@ type Options struct {
 	// MemoryBytes is the budget, or 0 for none. CacheBytes is how much of it joins may
 	// keep between queries.
 	MemoryBytes, CacheBytes int64
+	// Cluster is nil if the plan is to run on one node.
+	Cluster *Cluster
 }
 
 type optimizer struct {
@@ -42,7 +44,9 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 	}
 	o := newOptimizer(ids, options)
 	if o.Mode == Off {
-		return o.unoptimized(root), nil
+		main := &plan.Shared{Plan: o.unoptimized(root)}
+		addInlets(o.distribute(main))
+		return main.Plan, nil
 	}
 	main := o.normalize(root, func(n plan.Node) plan.Node { return bottomUp(n, o.simplifyAggregate) })
 	pruneColumns(main, dropNone)
@@ -54,13 +58,14 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 		n = bottomUp(n, mergeProjects)
 		n = bottomUp(n, o.shareSubexpressions)
 		n = bottomUp(n, o.finish)
-		n = bottomUp(n, o.seekScans)
-		return bottomUp(n, o.useLink)
+		return bottomUp(n, o.seekScans)
 	})
+	exchanges := o.distribute(main) // before links, whose slots mean nothing on another node
+	eachPlan(main, func(n plan.Node) plan.Node { return bottomUp(n, o.useLink) })
 	if o.linked {
 		pruneColumns(main, dropMost)
 	}
-	eachPlan(main, o.transferFilters)
+	o.transferWithin(main, exchanges)
 	return main.Plan, nil
 }
 

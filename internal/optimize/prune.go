@@ -109,7 +109,7 @@ func (p pruner) prune(node plan.Node, needed columnSet) plan.Node {
 	case *plan.Filter, *plan.Expand:
 		addOwnReads()
 		*n.Inputs()[0] = p.prune(*n.Inputs()[0], needed)
-	case *plan.Sort, *plan.Limit:
+	case *plan.Sort, *plan.Limit, *plan.Exchange:
 		addOwnReads()
 		*n.Inputs()[0] = p.narrowed(*n.Inputs()[0], needed)
 	case *plan.Aggregate:

@@ -44,6 +44,7 @@ func Describe(node Node) (title string, details []string) {
 		} else {
 			add("keys", list(n.Keys, JoinKey.String))
 		}
+		add("exchange", n.Exchange)
 		n.Merge.describe(add)
 		n.describe(add)
 		add("condition", conditions(slices.DeleteFunc(slices.Clone(n.Conds), n.Settles)))
@@ -56,6 +57,8 @@ func Describe(node Node) (title string, details []string) {
 	case *Intersect:
 		title = "Join inner, intersect"
 		n.describe(add)
+	case *Exchange:
+		title = n.describe(add)
 	case *Transfer:
 		title = "Transfer filters"
 		n.describe(add)

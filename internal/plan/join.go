@@ -93,6 +93,8 @@ type Join struct {
 	Paced bool
 	// Resume, unless nil, holds for the left row to which a SeekJoin's start key applies.
 	Resume *expr.Expr
+	// Exchange says, for EXPLAIN, how its sides meet in a cluster.
+	Exchange string
 }
 
 // A JoinKey is an equality between the two sides of a join.

@@ -57,6 +57,8 @@ type Scan struct {
 	Slots []Slots
 	// Seek, unless nil, is how the optimiser has the rows found.
 	Seek *Seek
+	// Share says that each node of a cluster reads only its own segments.
+	Share bool
 }
 
 // SlotField stands in Scan.Fields for a column that a link gives.

@@ -63,6 +63,10 @@ func (t *tracer) origins(node Node, id expr.ColumnID, remote bool) {
 		if n.Fields[at] != catalog.PositionField {
 			t.found = append(t.found, Origin{Scan: n, Column: at, Remote: remote})
 		}
+	case *Exchange:
+		if n.Inlet != nil {
+			t.found = append(t.found, Origin{Scan: n.Inlet, Column: at, Remote: true})
+		}
 	case *Filter, *Transfer:
 		t.origins(*n.Inputs()[0], id, remote)
 	case *Project:
@@ -118,7 +122,7 @@ func (t *tracer) sources(node Node, id expr.ColumnID) {
 		if from := n.Exprs[at]; from.Op == expr.OpColumn {
 			t.sources(n.Input, from.Column)
 		}
-	case *Filter, *Aggregate, *Expand, *Window, *AsOfJoin:
+	case *Filter, *Aggregate, *Expand, *Window, *AsOfJoin, *Exchange:
 		for _, input := range n.Inputs() {
 			t.sources(*input, id)
 		}

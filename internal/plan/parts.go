@@ -54,6 +54,8 @@ func (p Parts) Visit(node Node) {
 		p.join(n)
 	case *AsOfJoin:
 		p.join(&n.Join)
+	case *Exchange:
+		p.exchange(n)
 	case *Intersect:
 		p.intersect(n)
 	case *Aggregate:

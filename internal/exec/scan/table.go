@@ -35,6 +35,8 @@ type Table struct {
 	Lookups    []Lookup
 	Links      []Link
 	Filters    *Filters
+	// Share, unless nil, says which segments to read.
+	Share []bool
 	// Done is told of each morsel: its rows, and the blocks that were skipped.
 	Done func(rows, skippedBlocks int)
 
@@ -57,7 +59,7 @@ func (t *Table) Over(v *table.Version, threads int) *Table {
 	step := max(chain.Rows()/(8*threads*segment.BlockRows), 2) * segment.BlockRows
 	t.report = report{version: v, partitions: map[int64]bool{}, lookedUp: map[int]bool{}}
 	for i, s := range chain.Segments {
-		if kernel.CountMask(deleted[i]) == s.Rows() {
+		if t.Share != nil && !t.Share[i] || kernel.CountMask(deleted[i]) == s.Rows() {
 			continue
 		}
 		t.report.notePartition(s, false)
