@@ -183,7 +183,7 @@ func TestGeneratedQueriesOnACluster(t *testing.T) {
 				}
 				before := f.asked()
 				for m, mode := range allExchanges {
-					settings := fmt.Sprintf("SET join_exchange = %s; SET join_strategy = %s; SET optimizer = %s; SET work_mem = '%s'; ", mode,
+					settings := fmt.Sprintf("SET join_exchange = %s; SET join_strategy = '%s'; SET optimizer = %s; SET work_mem = '%s'; ", mode,
 						allStrategies[(i+m)%len(allStrategies)], []string{"on", "always", "on"}[i%3], []string{"0", "0", "0", "0", "1B"}[(i+m)%5])
 					got, err := Query(t.Context(), f.Session, settings+sql)
 					if slices.Sort(got); err != nil || !slices.Equal(got, want) {
