@@ -36,7 +36,11 @@ var suites = []struct {
 	{"orders", runOrders}, {"triangles", runTriangles}, {"planning", runPlanning},
 	{"server", runServer}, {"paging", runPaging}, {"ingest", runIngest}, {"drive", runDrive}, {"live", runLive}, {"views", runViews},
 	{"limit", runLimit}, {"spill", runSpill}, {"skew", runSkew},
+<<<<<<< Updated upstream
 	{"ranges", runRanges}, {"fresh", runFresh},
+=======
+	{"ranges", runRanges}, {"cluster", runCluster},
+>>>>>>> Stashed changes
 }
 
 func main() {
