@@ -155,8 +155,12 @@ func (b *Blocks) readInto(w Work, rows *vector.Rows, list []block) error {
 			return err
 		}
 		if rows.Append(batch); i == 0 {
-			last := list[len(list)-1]
-			reserveLike(rows, rows, int(last.first-x.first)+int(last.rows))
+			var n, held int64
+			for _, other := range list {
+				n, held = n+int64(other.rows), held+other.held
+			}
+			// The first rows may be far wider than the rest.
+			reserveLike(rows, rows, int(n), min(float64(n)/float64(x.rows), float64(held)/float64(max(x.held, 1))))
 		}
 		if err := w.Check(); err != nil {
 			return err

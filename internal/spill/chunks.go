@@ -55,7 +55,7 @@ func (h *holder) add(s *share, b *vector.Batch) {
 		next := vector.NewRows(h.columns, h.Memory)
 		if s.full {
 			last := s.chunks[len(s.chunks)-1]
-			reserveLike(next, last, last.Len)
+			reserveLike(next, last, last.Len, 1)
 		}
 		s.chunks = append(s.chunks, next)
 	}
@@ -93,11 +93,11 @@ func TooManyRows() error {
 	return sqlerr.New(sqlerr.ProgramLimitExceeded, "one step of the query must hold more than %d rows", vector.MaxRows)
 }
 
-// reserveLike makes room for n rows that are like those of the pattern, which has some.
-func reserveLike(rows, pattern *vector.Rows, n int) {
+// reserveLike makes room for n rows, and for so many times the text of the pattern.
+func reserveLike(rows, pattern *vector.Rows, n int, times float64) {
 	for i, column := range rows.Columns {
 		_, text := pattern.Columns[i].Text()
-		column.Reserve(n, int(1.1*float64(len(text))*float64(n)/float64(pattern.Len)))
+		column.Reserve(n, int(1.1*float64(len(text))*times))
 	}
 }
 

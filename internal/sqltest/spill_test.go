@@ -168,3 +168,14 @@ func TestWideRowsSpill(t *testing.T) {
 		}
 	}
 }
+
+func TestAWideFirstRowReservesLittle(t *testing.T) {
+	t.Parallel()
+	_, session := openSpilling(t, engine.Options{Memory: 8 << 20})
+	const sql = `SET join_strategy = build_right; SET optimizer = off;
+		SELECT sum(length(w.s)) FROM (VALUES (2), (3)) v (x)
+		JOIN (SELECT i, repeat('x', CASE WHEN i < 40 THEN 50000 ELSE 1 END) s FROM generate_series(1, 200000) i) w ON w.i < v.x`
+	if got := mustRun(t, session, sql); !slices.Equal(got, []string{"150000"}) {
+		t.Errorf("got %q, want 150000", got)
+	}
+}
