@@ -36,6 +36,13 @@ type share struct {
 	full   bool // whether the last chunk is
 }
 
+func (s *share) bytes() (n int64) {
+	for _, chunk := range s.chunks {
+		n += chunk.Bytes()
+	}
+	return n
+}
+
 func (h *holder) init(w Work, columns []types.Type, overhead int64) {
 	h.Work, h.columns, h.overhead = w, columns, overhead
 }

@@ -15,11 +15,12 @@ import (
 // are sorted in that order, and every so many of them make a cut. A morsel reads each
 // run between two cuts and sorts that in memory, so workers merge side by side.
 type merge struct {
-	work Work
-	keys []order.Key
-	runs []*run
-	cuts []cut
-	next atomic.Int64
+	work   Work
+	keys   []order.Key
+	runs   []*run
+	fences *vector.Rows
+	cuts   []cut
+	next   atomic.Int64
 }
 
 // A cut comes after the last row of one block.
@@ -30,15 +31,12 @@ type cut struct {
 }
 
 func (s *Sorter) newMerge(w Work, runs []*run) *merge {
-	m := &merge{work: w, keys: s.keys, runs: runs}
+	m := &merge{work: w, keys: s.keys, runs: runs, fences: s.fences}
 	fences, keys := s.newFences(), make([]order.Key, len(s.keys))
 	defer fences.Free()
 	var runOf []int32
 	for i, r := range runs {
-		_ = r.fences.Each(func(b *vector.Batch) error { // it fails only if this does
-			fences.Append(b)
-			return nil
-		})
+		copyRows(fences, s.fences, r.firstFence, len(r.list))
 		for range r.list {
 			runOf = append(runOf, int32(i))
 		}
@@ -133,10 +131,10 @@ func (r *mergeReader) rowsBefore(c cut, run int) int {
 	if run == c.run {
 		return 0
 	}
-	fences, fence := r.runs[c.run].fences, c.before[c.run]-1
+	fence := int32(r.runs[c.run].firstFence) + c.before[c.run] - 1
 	return sort.Search(r.edge.Len, func(row int) bool {
 		for i, key := range r.keys {
-			if sign := key.CompareAcross(r.edge.Columns[key.Column], int32(row), fences.Columns[i], fence); sign != 0 {
+			if sign := key.CompareAcross(r.edge.Columns[key.Column], int32(row), r.fences.Columns[i], fence); sign != 0 {
 				return sign > 0
 			}
 		}

@@ -31,16 +31,18 @@ type Sorter struct {
 
 	file *file
 	runs []*run
-	// fenceMemory is paged: long keys would leave each run less room than the last.
+	// fences has the keys of the last row of each block. Its memory is paged, or it would
+	// leave each run less room than the last.
+	fences      *vector.Rows
 	fenceMemory *memory.Account
 	// longest is the most blocks that were made of rows in memory at once.
 	longest int
 }
 
-// A run is sorted blocks. Row i of fences has the keys of the last row of block i.
+// A run is sorted blocks.
 type run struct {
 	Blocks
-	fences *vector.Rows
+	firstFence int
 }
 
 // NewSorter returns an empty sorter.
@@ -56,6 +58,10 @@ func (s *Sorter) NewWriter() Push {
 	return s.InBites(s.columns, func(b *vector.Batch) error {
 		// A worker with few of the rows leaves it to the others to make room.
 		if s.add(own, b); s.fits(SortBytes) || own.rows*2*int64(s.Threads) < s.held.Load() {
+			return nil
+		}
+		// However full the budget is, shorter runs would cost more memory than they free.
+		if (own.bytes()+own.rows*SortBytes)*int64(s.Threads) < min(s.Space.workBytes(), smallBytes) {
 			return nil
 		}
 		return s.writeRun(own, 1)
@@ -82,6 +88,7 @@ func (s *Sorter) writeRun(own *share, threads parallel.Threads) error {
 	s.mu.Lock()
 	if s.file == nil {
 		s.file, s.fenceMemory = s.newFile(), s.pagedPast(s.biteBytes()).Memory
+		s.fences = s.newFences()
 	}
 	w := s.newRunWriter(s.file, min(max(rows.Len/runBlocks, 1), vector.BatchSize))
 	s.runs, s.longest = append(s.runs, w.run), max(s.longest, rows.Len/w.blockRows)
@@ -89,7 +96,28 @@ func (s *Sorter) writeRun(own *share, threads parallel.Threads) error {
 	if err := s.Alone().Drain(viewOf(rows, sorted), func() Push { return w.add }); err != nil {
 		return err
 	}
-	return w.flush()
+	return s.endRun(w, s.fences)
+}
+
+// endRun writes the last blocks of a run, and moves its fences to those of the others.
+func (s *Sorter) endRun(w *runWriter, all *vector.Rows) error {
+	defer w.fences.Free()
+	if err := w.flush(); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	w.run.firstFence = all.Len
+	copyRows(all, w.fences, 0, w.fences.Len)
+	return nil
+}
+
+func copyRows(to, from *vector.Rows, start, n int) {
+	b := vector.NewBatch(len(from.Columns))
+	for end := start + n; start < end; start += vector.BatchSize {
+		from.Span(b, start, min(vector.BatchSize, end-start))
+		to.Append(b)
+	}
 }
 
 func viewOf(rows *vector.Rows, sorted []int32) vector.Source {
@@ -109,11 +137,12 @@ type runWriter struct {
 	blockRows int
 	selector  vector.Selector
 	fence     *vector.Batch
+	fences    *vector.Rows
 }
 
 func (s *Sorter) newRunWriter(f *file, blockRows int) *runWriter {
-	r := &run{Blocks: Blocks{columns: s.columns, file: f}, fences: s.newFences()}
-	return &runWriter{blockWriter: blockWriter{file: f}, run: r, keys: s.keys, blockRows: blockRows, fence: vector.NewBatch(len(s.keys))}
+	r := &run{Blocks: Blocks{columns: s.columns, file: f}}
+	return &runWriter{blockWriter: blockWriter{file: f}, run: r, keys: s.keys, blockRows: blockRows, fence: vector.NewBatch(len(s.keys)), fences: s.newFences()}
 }
 
 func (s *Sorter) newFences() *vector.Rows {
@@ -135,7 +164,7 @@ func (w *runWriter) add(b *vector.Batch) error {
 			v := block.Columns[key.Column]
 			w.fence.Columns[i].SetSpan(v.Type(), v, block.Len-1, 1)
 		}
-		w.run.fences.Append(w.fence)
+		w.fences.Append(w.fence)
 	}
 	return nil
 }
@@ -171,6 +200,7 @@ func (s *Sorter) Finish() (vector.Source, error) {
 func (s *Sorter) mergeRuns() error {
 	groups := slices.Collect(slices.Chunk(s.runs, maxMerged))
 	f, merged, failures := s.newFile(), make([]*run, len(groups)), make([]error, len(groups))
+	fences := s.newFences()
 	s.Threads.Each(len(groups), func(i int) {
 		work, blockRows := s.Child().Alone(), int32(1)
 		defer work.Memory.Close()
@@ -180,13 +210,11 @@ func (s *Sorter) mergeRuns() error {
 		w := s.newRunWriter(f, int(blockRows))
 		merged[i] = w.run
 		if failures[i] = work.Drain(s.newMerge(work, groups[i]), func() Push { return w.add }); failures[i] == nil {
-			failures[i] = w.flush()
-		}
-		for _, r := range groups[i] {
-			r.fences.Free()
+			failures[i] = s.endRun(w, fences)
 		}
 	})
 	s.file.close()
-	s.file, s.runs = f, merged
+	s.fences.Free()
+	s.file, s.runs, s.fences = f, merged, fences
 	return errors.Join(failures...)
 }

@@ -169,6 +169,16 @@ func TestWideRowsSpill(t *testing.T) {
 	}
 }
 
+func TestASortWithLittleRoomTakesSmallBatches(t *testing.T) {
+	t.Parallel()
+	_, session := openSpilling(t, engine.Options{Memory: 4 << 20})
+	const sql = `SET work_mem = '300kB';
+		SELECT i FROM generate_series(1, 6000000) i WHERE i % 60 = 0 ORDER BY lpad(i::text, 40, '0') DESC OFFSET 99999`
+	if got := mustRun(t, session, sql); !slices.Equal(got, []string{"60"}) {
+		t.Errorf("got %q, want 60", got)
+	}
+}
+
 func TestAWideFirstRowReservesLittle(t *testing.T) {
 	t.Parallel()
 	_, session := openSpilling(t, engine.Options{Memory: 8 << 20})
