@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -54,6 +56,7 @@ func movedBy(c *client, sql string) (kB float64, _ error) {
 
 // loaded connects to the first node, runs the statements, and waits for all to be idle.
 func loaded(nodes []*node, statements []string) (*client, error) {
+	nodes[0].dsn += "&default_query_exec_mode=exec"
 	c, err := nodes[0].connect()
 	for _, sql := range append(slices.Clip(statements), "VACUUM") {
 		if err == nil {
@@ -66,6 +69,15 @@ func loaded(nodes []*node, statements []string) (*client, error) {
 	return c, settle(nodes)
 }
 
+// addAll returns a broker, and then the data nodes.
+func (c *cluster) addAll() ([]*node, error) {
+	_, err := c.add("broker")
+	for i := 0; i < dataNodes && err == nil; i++ {
+		_, err = c.add("data")
+	}
+	return c.nodes, err
+}
+
 func broadcast(tables ...string) (statements []string) {
 	for _, table := range tables {
 		statements = append(statements, "ALTER TABLE "+table+" SET (distribution = 'broadcast')")
@@ -75,20 +87,20 @@ func broadcast(tables ...string) (statements []string) {
 
 // runCluster needs etcd on the PATH. It compares CPU times, so it needs no core for each node.
 func runCluster(s *settings) error {
-	if err := s.withFleet(clusterSSB); err != nil {
+	if err := s.withCluster(clusterSSB); err != nil {
 		return err
 	}
-	return s.withFleet(clusterTPCH)
+	return s.withCluster(clusterTPCH)
 }
 
 // clusterSSB asks the same queries of four data nodes, and then of the one that is left.
-func clusterSSB(f *fleet) error {
+func clusterSSB(f *cluster) error {
 	queries := slices.DeleteFunc(slices.Clone(ssbQueries), func(q ssbQuery) bool { return !f.wants("ssb " + q.name) })
 	statements, err := f.loadSSB()
 	if err != nil || len(queries) == 0 {
 		return err
 	}
-	nodes, err := f.cluster(dataNodes)
+	nodes, err := f.addAll()
 	if err != nil {
 		return err
 	}
@@ -107,8 +119,10 @@ func clusterSSB(f *fleet) error {
 			return err
 		}
 	}
-	for _, n := range nodes[2:] {
-		n.stop()
+	for ; len(f.nodes) > 2; f.nodes = f.nodes[:len(f.nodes)-1] {
+		if err := f.nodes[len(f.nodes)-1].stop(); err != nil {
+			return err
+		}
 	}
 	if _, err := c.ask("SELECT max(lo_revenue) FROM lineorder"); err != nil {
 		return err
@@ -143,16 +157,17 @@ func tpchPlacement() (statements []string) {
 	return append(statements, broadcast("region", "nation", "supplier", "customer", "part")...)
 }
 
-func clusterTPCH(f *fleet) error {
+func clusterTPCH(f *cluster) (err error) {
 	wanted := false
 	if err := f.eachTPCH(func(_, _ string) error { wanted = true; return nil }); err != nil || !wanted {
 		return err
 	}
-	single, err := f.serve("single")
-	if err != nil {
+	single := new(node)
+	if single.server, single.process, err = f.serve(filepath.Join(f.folder, "single"), "--threads", "1"); err != nil {
 		return err
 	}
-	nodes, err := f.cluster(dataNodes)
+	defer func() { err = errors.Join(err, single.stop()) }()
+	nodes, err := f.addAll()
 	if err != nil {
 		return err
 	}

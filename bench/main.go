@@ -36,11 +36,7 @@ var suites = []struct {
 	{"orders", runOrders}, {"triangles", runTriangles}, {"planning", runPlanning},
 	{"server", runServer}, {"paging", runPaging}, {"ingest", runIngest}, {"drive", runDrive}, {"live", runLive}, {"views", runViews},
 	{"limit", runLimit}, {"spill", runSpill}, {"skew", runSkew},
-<<<<<<< Updated upstream
-	{"ranges", runRanges}, {"fresh", runFresh},
-=======
-	{"ranges", runRanges}, {"cluster", runCluster},
->>>>>>> Stashed changes
+	{"ranges", runRanges}, {"fresh", runFresh}, {"cluster", runCluster},
 }
 
 func main() {
