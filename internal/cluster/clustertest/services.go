@@ -3,6 +3,7 @@
 package clustertest
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net"
@@ -149,10 +150,14 @@ func StartS3(t testing.TB) *Service {
 		t.Fatal(err)
 	}
 	s.ready = func(ctx context.Context) error {
-		if exists, err := client.BucketExists(ctx, Bucket); exists || err != nil {
-			return err
+		exists, err := client.BucketExists(ctx, Bucket)
+		if err == nil && !exists {
+			err = client.MakeBucket(ctx, Bucket, minio.MakeBucketOptions{})
 		}
-		return client.MakeBucket(ctx, Bucket, minio.MakeBucketOptions{})
+		if err == nil { // it answers long before it has a volume to write to
+			_, err = client.PutObject(ctx, Bucket, "probe", bytes.NewReader(make([]byte, 1<<18)), 1<<18, minio.PutObjectOptions{})
+		}
+		return err
 	}
 	t.Cleanup(s.Kill)
 	s.Start()

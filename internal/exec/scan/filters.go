@@ -65,7 +65,8 @@ type Sieve struct {
 
 // NewSieve returns a sieve of the filters that wanted picks.
 func (f *Filters) NewSieve(wanted func(KeyFilter) bool) *Sieve {
-	s := &Sieve{trials: f.trials(wanted)}
+	// One that only searches a bitmap index has nothing to test a value by.
+	s := &Sieve{trials: f.trials(func(key KeyFilter) bool { return (key.Set != nil || key.HasBloom()) && wanted(key) })}
 	s.scratch, s.selectors = make([]join.FilterScratch, len(s.trials)), make([]vector.Selector, len(s.trials))
 	return s
 }
