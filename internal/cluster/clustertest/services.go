@@ -139,7 +139,7 @@ func StartS3(t testing.TB) *Service {
 	dir, ports := t.TempDir(), FreePorts(t, 8)
 	address := fmt.Sprint("127.0.0.1:", ports[0])
 	s := &Service{URL: "http://" + address, t: t, env: []string{"AWS_ACCESS_KEY_ID=" + user, "AWS_SECRET_ACCESS_KEY=" + password}, command: []string{
-		"weed", "server", "-dir=" + dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3", "-s3.port.iceberg=0",
+		"weed", "server", "-dir=" + dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none", "-s3", "-s3.port.iceberg=0",
 		"-master.volumeSizeLimitMB=1024", "-volume.max=100",
 	}}
 	for i, flag := range []string{"s3.port", "s3.port.grpc", "filer.port", "filer.port.grpc", "master.port", "master.port.grpc", "volume.port", "volume.port.grpc"} {
@@ -154,7 +154,7 @@ func StartS3(t testing.TB) *Service {
 		if err == nil && !exists {
 			err = client.MakeBucket(ctx, Bucket, minio.MakeBucketOptions{})
 		}
-		if err == nil { // it answers long before it has a volume to write to
+		for i := 0; i < 5 && err == nil; i++ { // one of its first writes stalls for many seconds
 			_, err = client.PutObject(ctx, Bucket, "probe", bytes.NewReader(make([]byte, 1<<18)), 1<<18, minio.PutObjectOptions{})
 		}
 		return err
