@@ -141,7 +141,11 @@ func (b broker) orderFor(q *engine.Distributed, n *plan.Exchange) (o order, ok b
 		if !shared {
 			return o, false, nil
 		}
-		o.Tables = append(o.Tables, tableOrder{ID: def.ID, Name: def.Name, Stamp: stamp})
+		t := tableOrder{ID: def.ID, Name: def.Name, Stamp: stamp}
+		if def.Hashing != nil {
+			t.Partitions = def.Hashing.Partitions
+		}
+		o.Tables = append(o.Tables, t)
 	}
 	return o, true, nil
 }

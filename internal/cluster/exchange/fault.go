@@ -29,7 +29,10 @@ func lost(node, format string, args ...any) error {
 
 // ownFaults are the errors that say more of the node that raises them than of its work. A job
 // that is cancelled there, but not on its broker, has lost its connection.
-var ownFaults = []sqlerr.Code{sqlerr.ConnectionFailure, sqlerr.AdminShutdown, sqlerr.ProtocolViolation, sqlerr.InvalidAuthorization, sqlerr.QueryCanceled}
+var ownFaults = []sqlerr.Code{
+	sqlerr.ConnectionFailure, sqlerr.AdminShutdown, sqlerr.ProtocolViolation, sqlerr.InvalidAuthorization, sqlerr.QueryCanceled,
+	sqlerr.IOError, sqlerr.DataCorrupted,
+}
 
 // sentError is an error on the wire. Its form is the same in all protocols.
 type sentError struct {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -66,6 +67,9 @@ func (g *gathering) watch(ctx context.Context, o order, fail func(error)) error 
 	peer, patience := o.Nodes[o.Routing.Self], g.config.Patience
 	silence := time.AfterFunc(patience, func() { fail(lost(peer.Name, "has not answered for %v", patience)) })
 	defer silence.Stop()
+	if !slices.ContainsFunc(g.remote, func(n plan.Node) bool { return asExchange(n, plan.Broadcast, plan.Shuffle) != nil }) {
+		o.Nodes = nil
+	}
 	beats, err := g.act(ctx, peer, openAction, encode(o))
 	for err == nil {
 		_, err = beats.Recv()

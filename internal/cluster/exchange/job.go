@@ -25,11 +25,12 @@ type order struct {
 	Fingerprint uint64
 	Job         string
 	Broker      Peer
-	Nodes       []Peer
-	Routing     exec.Routing
-	Settings    engine.StageSettings
-	Profiled    bool
-	Tables      []tableOrder
+	// Nodes are sent only if they are to pull from each other.
+	Nodes    []Peer
+	Routing  exec.Routing
+	Settings engine.StageSettings
+	Profiled bool
+	Tables   []tableOrder
 	// Plan is the Gather, which can be decoded once its tables are there.
 	Plan []byte
 }
@@ -106,7 +107,7 @@ func (j *job) open() (err error) {
 		} else if err != nil {
 			return lost(config.Name, `could not load the query's version of table "%s" in time: %s`, t.Name, sqlerr.From(err).Message)
 		}
-		shares[t.ID] = t.share(versions[t.ID], defs[t.ID], j.Routing)
+		shares[t.ID] = t.share(versions[t.ID], j.Routing)
 	}
 	if j.root, err = wire.Decode[*plan.Exchange](j.Plan, defs); err != nil {
 		return err
@@ -137,7 +138,7 @@ func (j *job) stop() {
 func (j *job) supply(t ticket) waitForRows {
 	n, readers := j.root, 1
 	if t.Exchange != topExchange {
-		n, readers = exchangeAt(j.remote, t.Exchange, plan.Broadcast, plan.Shuffle), len(j.Nodes)
+		n, readers = exchangeAt(j.remote, t.Exchange, plan.Broadcast, plan.Shuffle), j.Routing.Nodes
 	}
 	if n == nil || t.Reader < 0 || t.Reader >= readers {
 		return func(context.Context) (nextBatch, []types.Type, error) { return nil, nil, noSuchExchange() }
@@ -188,7 +189,7 @@ func (j *job) run(n *plan.Exchange, st *stage, filtered bool) {
 		j.mu.Lock()
 		readers := st.filters
 		j.mu.Unlock()
-		if n == j.root || len(readers) == len(j.Nodes) {
+		if n == j.root || len(readers) == j.Routing.Nodes {
 			filters = unite(readers)
 		}
 	}
@@ -199,7 +200,7 @@ func (j *job) run(n *plan.Exchange, st *stage, filtered bool) {
 
 // pull asks all senders at once, so that they work at once. The node's own rows come first.
 func (j *job) pull(ctx context.Context, r exec.Request) (vector.Source, error) {
-	self, nodes, rows := j.Routing.Self, len(j.Nodes), new(arrivals)
+	self, nodes, rows := j.Routing.Self, j.Routing.Nodes, new(arrivals)
 	t := ticket{From: offerKey{Job: j.Job, Broker: r.Exchange.Kind == plan.Inline}, Exchange: slices.Index(j.remote, plan.Node(r.Exchange)), Reader: self}
 	t.Filters = filtersOf(r, nodes*nodes)
 	senders := []Peer{j.Broker}

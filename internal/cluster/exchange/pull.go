@@ -222,10 +222,16 @@ func (r *arrivalReader) Next() (*vector.Batch, error) { return r.next() }
 
 // exchangeAt returns the exchange that a ticket names, or nil.
 func exchangeAt(remote []plan.Node, place int, kinds ...plan.ExchangeKind) *plan.Exchange {
-	if place >= 0 && place < len(remote) {
-		if n, ok := remote[place].(*plan.Exchange); ok && slices.Contains(kinds, n.Kind) {
-			return n
-		}
+	if place < 0 || place >= len(remote) {
+		return nil
+	}
+	return asExchange(remote[place], kinds...)
+}
+
+// asExchange returns nil unless a node is an exchange of one of the kinds.
+func asExchange(node plan.Node, kinds ...plan.ExchangeKind) *plan.Exchange {
+	if n, ok := node.(*plan.Exchange); ok && slices.Contains(kinds, n.Kind) {
+		return n
 	}
 	return nil
 }

@@ -14,12 +14,13 @@ import (
 )
 
 // A tableOrder names a version of a table, and the segments of it that one node is to scan.
-// Those of a hashed table follow from the job's routing.
 type tableOrder struct {
 	ID    catalog.TableID
 	Name  string
 	Stamp int64
-	Files []fileShare
+	// Partitions, unless 0, says that the segments follow from the job's routing.
+	Partitions int
+	Files      []fileShare
 	// Heap gives the node all rows that are in no file, as each node cuts those in its own way.
 	Heap bool
 }
@@ -30,15 +31,12 @@ type fileShare struct {
 }
 
 // share says which of a version's segments the order is for.
-func (t tableOrder) share(v *table.Version, def *catalog.Table, routing exec.Routing) []bool {
+func (t tableOrder) share(v *table.Version, routing exec.Routing) []bool {
 	files, share := map[string][]int{}, []bool{}
 	for _, f := range t.Files {
 		files[f.File] = f.Segments
 	}
-	var owners []int32
-	if def.Hashing != nil {
-		owners = routing.OwnersOf(def.Hashing.Partitions)
-	}
+	owners := routing.OwnersOf(t.Partitions)
 	for _, part := range v.Parts() {
 		for number, s := range part.Run.Segments {
 			_, listed := slices.BinarySearch(files[part.Run.File], number)
