@@ -14,7 +14,9 @@ import (
 //	  rows                  =>      Gather, or Shuffle by k
 //	                                  Aggregate k: n = count(*)
 func (d *distributor) aggregate(n *plan.Aggregate, input placed) placed {
-	shrinks := len(n.Keys) == 0 || d.Cluster.Mode != ByCost || 2*n.EstimatedRows <= n.Input.Info().EstimatedRows
+	// On few rows it costs little, and is a guard against a low estimate.
+	rows := n.Input.Info().EstimatedRows
+	shrinks := len(n.Keys) == 0 || d.Cluster.Mode != ByCost || 2*n.EstimatedRows <= rows || rows < d.nodes*d.Cluster.MinRows
 	if input.site == Spread && !input.together(plan.Refs(n.Keys)) && all(n.Calls, decomposable) && shrinks {
 		partial := &plan.Aggregate{Input: input.node, Keys: slices.Clone(n.Keys)}
 		partial.EstimatedRows = min(n.EstimatedRows*d.nodes, max(input.node.Info().EstimatedRows, d.nodes))

@@ -21,7 +21,9 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/experimental"
 	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/metadata"
 
 	"github.com/tenondb/tenon/internal/sqlerr"
@@ -36,6 +38,15 @@ const (
 
 // window is how many bytes a sender may be ahead of the reader of one stream.
 const window = 1 << 20
+
+// streamWorkers serve calls on stacks that have grown already. Further calls get goroutines of their own.
+const streamWorkers = 8
+
+// gRPC clears each buffer that it reuses, and its own pool has no size between 32 kB and 1 MB, where batches lie.
+func init() {
+	pool, _ := mem.NewBinaryTieredBufferPool(8, 12, 14, 15, 16, 17, 18, 19, 20) // it refuses only sizes beyond memory
+	experimental.SetDefaultBufferPool(pool)
+}
 
 func (s *Service) proof(role, callee, nonce string) string {
 	mac := hmac.New(sha256.New, []byte(s.config.Secret))
@@ -55,7 +66,7 @@ func (s *Service) credentials() credentials.TransportCredentials {
 func (s *Service) serverOptions() []grpc.ServerOption {
 	return []grpc.ServerOption{
 		grpc.Creds(s.credentials()), grpc.StreamInterceptor(s.admit), grpc.MaxRecvMsgSize(math.MaxInt32), grpc.WaitForHandlers(true),
-		grpc.InitialWindowSize(window), grpc.InitialConnWindowSize(16 * window), grpc.WriteBufferSize(window / 4),
+		grpc.InitialWindowSize(window), grpc.InitialConnWindowSize(16 * window), grpc.WriteBufferSize(window / 4), grpc.NumStreamWorkers(streamWorkers),
 		// These drop the jobs of a broker that has stalled.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: s.config.Patience, Timeout: 2 * s.config.Patience}),
 	}
