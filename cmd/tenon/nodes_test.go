@@ -135,8 +135,15 @@ func (n *testNode) want(sql, want string) {
 
 func (n *testNode) await(sql, want string) {
 	n.Helper()
+	var got string
+	var err error
+	defer func() {
+		if err != nil || got != want {
+			n.Logf("it last gave %q, %v", got, err)
+		}
+	}()
 	n.eventually(sql+" gives "+want, func() bool {
-		got, err := n.try(sql)
+		got, err = n.try(sql)
 		return err == nil && got == want
 	})
 }
