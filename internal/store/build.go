@@ -66,6 +66,7 @@ func (t *Transaction) commitBuilding(ctx context.Context) error {
 	}
 	s.serial.Lock()
 	defer s.serial.Unlock()
+	defer s.endTurn()
 	err := ErrBehind
 	for errors.Is(err, ErrBehind) { // in a cluster, others go on committing
 		err = b.commit()

@@ -74,6 +74,7 @@ func (t *Transaction) CommitContext(ctx context.Context) error {
 		group := s.queue
 		s.queue = nil
 		s.queueLock.Unlock()
+		defer s.endTurn()
 		s.commitGroup(group)
 	}
 	return c.err

@@ -45,9 +45,6 @@ func (s *Store) checkRetention() {
 // without some rows keeps them, but not those of other tables.
 func (s *Store) expire(ctx context.Context, only map[catalog.TableID]bool) error {
 	err := s.expireTogether(ctx, only)
-	for errors.Is(err, ErrBehind) {
-		err = s.expireTogether(ctx, only)
-	}
 	if state := s.Current(); err != nil && len(state.live) > 0 {
 		for id, r := range state.relations {
 			if state.Catalog.Expiry(r.Table, time.Now()) != nil && (only == nil || only[id]) {
@@ -67,6 +64,14 @@ func (s *Store) expireTogether(ctx context.Context, only map[catalog.TableID]boo
 	defer s.checkpointing.Unlock()
 	s.serial.Lock()
 	defer s.serial.Unlock()
+	defer s.endTurn()
+	for err = ErrBehind; errors.Is(err, ErrBehind); {
+		err = s.expireInSerial(ctx, only)
+	}
+	return err
+}
+
+func (s *Store) expireInSerial(ctx context.Context, only map[catalog.TableID]bool) (err error) {
 	state, now, changed := s.Current().clone(), time.Now(), false
 	for id, r := range state.relations {
 		if expired := state.Catalog.Expiry(r.Table, now); expired != nil && r.Table.ID == id && (only == nil || only[id]) {

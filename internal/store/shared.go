@@ -16,12 +16,16 @@ import (
 
 // The stores of a cluster hold the same state, as each applies the same Log. Any of them
 // may commit: it prepares the change on its latest state, and offers it as the next entry.
-// If another was first, it catches up and prepares it again.
+// If another was first, it waits for a turn of its own, catches up and prepares it again.
 
 // A Log is the one order of a cluster's changes. Its entries count from 1.
 type Log interface {
-	// Append makes e the entry at its position. It fails with ErrBehind if that is taken.
+	// Append makes e the entry at its position. It fails with ErrBehind if that is taken, or
+	// if it is another's turn.
 	Append(ctx context.Context, e Entry) error
+	// AwaitTurn returns once no other node can append, until this one has or calls EndTurn.
+	AwaitTurn(ctx context.Context) error
+	EndTurn()
 	// Since returns some of the entries after a position, and none only if there are none.
 	// If those are no longer kept, it returns a checkpoint in their place.
 	Since(ctx context.Context, position int64) ([]Entry, error)
@@ -198,11 +202,21 @@ func (s *Store) offer(ctx context.Context, next *State, records []*record) error
 	if err = s.shared.log.Append(ctx, e); err == nil {
 		next.position = e.Position
 	} else if errors.Is(err, ErrBehind) {
+		if failure := s.shared.log.AwaitTurn(ctx); failure != nil {
+			return failure
+		}
 		if failure := s.catchUp(ctx, inPlace); failure != nil {
 			return failure
 		}
 	}
 	return err
+}
+
+// endTurn is called in the serial step, by whoever has offered and will not try again.
+func (s *Store) endTurn() {
+	if s.shared != nil {
+		s.shared.log.EndTurn()
+	}
 }
 
 // offerStep is offer for one step, which does nothing outside a cluster.

@@ -253,6 +253,7 @@ func (s *Store) compact(state *State, id catalog.TableID, parts []table.Part, wo
 	}
 	s.serial.Lock()
 	defer s.serial.Unlock()
+	defer s.endTurn()
 	replaced := false
 	for err = ErrBehind; errors.Is(err, ErrBehind); {
 		replaced, err = s.replace(work.Context, id, parts, run)

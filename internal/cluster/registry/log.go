@@ -75,11 +75,15 @@ func (r *Registry) Append(ctx context.Context, e store.Entry) error {
 	}
 	// A read that fails does no harm, while a write that does leaves its outcome in doubt.
 	head, key := r.key("head"), r.logKey(e.Position)
-	if reply, err := r.do(ctx, etcd.OpGet(head)); err != nil {
+	reply, err := r.do(ctx, etcd.OpGet(head), r.firstInQueue())
+	if err != nil {
 		return err
-	} else if number(value(reply, 0)) != e.Position-1 {
+	}
+	turn, has := r.hasTurn(reply, 1)
+	if !has || number(value(reply, 0)) != e.Position-1 {
 		return store.ErrBehind
 	}
+	tests := []etcd.Cmp{unchanged(head, value(reply, 0)), turn}
 	text := string(inline) + string(e.Data)
 	if len(e.Data) > maxInlineBytes {
 		object, err := r.upload(ctx, e)
@@ -87,29 +91,30 @@ func (r *Registry) Append(ctx context.Context, e store.Entry) error {
 			return err
 		}
 	}
-	tests := []etcd.Cmp{etcd.Compare(etcd.Value(head), "=", decimal(e.Position-1))}
-	if e.Position == 1 {
-		tests[0] = absent(head)
-	}
+	then := []etcd.Op{etcd.OpPut(head, decimal(e.Position)), etcd.OpPut(key, text), etcd.OpDelete(r.turnKey())}
+	otherwise := []etcd.Op{etcd.OpGet(key), etcd.OpGet(head)}
 	for _, f := range fences {
-		tests = append(tests, r.holds(f))
+		tests, otherwise = append(tests, r.holds(f)), append(otherwise, etcd.OpGet(r.key("roll", f.Name)))
 	}
 	const attempts = 3
 	for attempt := range attempts {
-		var reply *etcd.TxnResponse
-		reply, err = r.txn(context.WithoutCancel(ctx), tests, []etcd.Op{etcd.OpPut(head, decimal(e.Position)), etcd.OpPut(key, text)}, etcd.OpGet(key), etcd.OpGet(head))
-		switch {
-		case err != nil:
+		if reply, err = r.txn(context.WithoutCancel(ctx), tests, then, otherwise...); err != nil {
 			continue
-		case reply.Succeeded || string(value(reply, 0)) == text: // an attempt whose reply was lost
-			return nil
-		case number(value(reply, 1)) == e.Position-1:
-			return lostLease(fences[0])
-		case value(reply, 0) != nil || attempt == 0:
-			return store.ErrBehind
 		}
-		err = fmt.Errorf("entry %d is no longer kept", e.Position)
-		break
+		if reply.Succeeded || string(value(reply, 0)) == text { // or an attempt whose reply was lost
+			r.queued.Store(false)
+			return nil
+		}
+		if attempt > 0 && value(reply, 0) == nil && number(value(reply, 1)) >= e.Position {
+			err = fmt.Errorf("entry %d is no longer kept", e.Position)
+			break
+		}
+		for i, f := range fences {
+			if held := reply.Responses[2+i].GetResponseRange().Kvs; len(held) == 0 || held[0].CreateRevision != f.Revision {
+				return lostLease(f)
+			}
+		}
+		return store.ErrBehind
 	}
 	return sqlerr.New(sqlerr.TransactionResolutionUnknown, "the transaction may or may not have committed: %s", sqlerr.From(err).Message)
 }

@@ -5,7 +5,7 @@
 //	checkpoint        where the newest one lies in the bucket
 //	trimmed           the last entry that is gone
 //	counters/NAME
-//	roll/members/NAME, roll/leases/NAME, pending/SESSION    each goes with its node's lease
+//	roll/members/NAME, roll/leases/NAME, pending/SESSION, turns/SESSION    each goes with its node's lease
 package registry
 
 import (
@@ -17,6 +17,7 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	etcd "go.etcd.io/etcd/client/v3"
@@ -49,6 +50,7 @@ type Registry struct {
 	endpoints string
 	prefix    string
 	bucket    bucket.Bucket
+	queued    atomic.Bool // whether it may have a place: see turn.go
 	roll
 }
 

@@ -72,6 +72,25 @@ func TestALostLeaseCommitsNothing(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFirstInTheQueueAppends(t *testing.T) {
+	join, ctx := joiner(t), t.Context()
+	slow, quick := join("slow"), join("quick")
+	if err := slow.AwaitTurn(ctx); err != nil {
+		t.Fatal(err)
+	}
+	if err := quick.Append(ctx, store.Entry{Position: 1}); !errors.Is(err, store.ErrBehind) {
+		t.Fatalf("out of turn, got %v", err)
+	}
+	next := make(chan error)
+	go func() { next <- errors.Join(quick.AwaitTurn(ctx), quick.Append(ctx, store.Entry{Position: 2})) }()
+	if err := errors.Join(slow.Append(ctx, store.Entry{Position: 1}), <-next, slow.AwaitTurn(ctx)); err != nil {
+		t.Fatal(err)
+	}
+	if slow.EndTurn(); quick.Append(ctx, store.Entry{Position: 3}) != nil {
+		t.Error("a turn that has ended holds the others up")
+	}
+}
+
 // This etcd has its default limits: 1.5 MiB a request, and 128 operations a transaction.
 func TestAHundredThousandSegmentsFitEtcd(t *testing.T) {
 	join := joiner(t)

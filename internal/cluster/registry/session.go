@@ -18,6 +18,7 @@ import (
 // revision at which it began. All that the node holds goes with it.
 type session struct {
 	context.Context
+	end   func()
 	lease etcd.LeaseID
 	fence store.Fence
 }
@@ -89,17 +90,17 @@ func (m *Membership) begin(ctx context.Context) error {
 	if err == nil && !reply.Succeeded {
 		err = sqlerr.New(sqlerr.ObjectInUse, "another node is called %q", m.self.Name).WithHint("Give each its own --node.")
 	}
+	lasting, end := context.WithCancel(ctx)
 	var renewals <-chan *etcd.LeaseKeepAliveResponse
 	if err == nil {
-		renewals, err = m.client.KeepAlive(ctx, granted.ID)
+		renewals, err = m.client.KeepAlive(lasting, granted.ID)
 	}
 	if err != nil {
+		end()
 		m.revoke(granted.ID)
 		return err
 	}
-	s := &session{lease: granted.ID, fence: store.Fence{Name: name, Revision: reply.Header.Revision}}
-	var end func()
-	s.Context, end = context.WithCancel(ctx)
+	s := &session{Context: lasting, end: end, lease: granted.ID, fence: store.Fence{Name: name, Revision: reply.Header.Revision}}
 	m.running.Go(func() {
 		defer end()
 		for range renewals { // it closes when the lease has gone, or cannot be renewed

@@ -70,6 +70,12 @@ func (c *Cluster) Append(_ context.Context, e store.Entry) error {
 	})
 }
 
+// AwaitTurn implements store.Log, and promises nothing: an append may always lose.
+func (*Cluster) AwaitTurn(context.Context) error { return nil }
+
+// EndTurn implements store.Log.
+func (*Cluster) EndTurn() {}
+
 // Since implements store.Log.
 func (c *Cluster) Since(_ context.Context, position int64) (entries []store.Entry, _ error) {
 	err := c.locked(func() error {
