@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 
 	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/memory"
@@ -19,7 +19,7 @@ import (
 //	column   = flags:1 [NULL flags as bytes] values
 //	values   = integers | floats or wide values as bytes | lengths as integers, text as bytes
 //	integers = width:1 least:8 and each one's distance from that, in so many bytes
-//	bytes    = size:8, and that many; they are in S2 if its top bit is set
+//	bytes    = size:8, and that many; they are in MinLZ if its top bit is set
 
 const (
 	hasNulls = 1 << iota
@@ -85,10 +85,11 @@ func appendIntegers(dst []byte, values []int64) []byte {
 }
 
 func appendBytes(dst, data []byte) []byte {
-	if bound := s2.MaxEncodedLen(len(data)); bound > 0 {
+	if bound := minlz.MaxEncodedLen(len(data)); bound > 0 { // it takes up to 8 MiB
 		dst = slices.Grow(dst, 8+bound)
-		if n := len(s2.Encode(dst[len(dst)+8:len(dst)+8+bound], data)); n < len(data) && len(data) <= n*maxExpansion {
-			return binary.LittleEndian.AppendUint64(dst, uint64(n)|compressed)[:len(dst)+8+n]
+		packed, err := minlz.Encode(dst[len(dst)+8:len(dst)+8+bound], data, minlz.LevelFastest)
+		if n := len(packed); err == nil && n < len(data) && len(data) <= n*maxExpansion {
+			return append(binary.LittleEndian.AppendUint64(dst, uint64(n)|compressed), packed...)
 		}
 	}
 	return append(binary.LittleEndian.AppendUint64(dst, uint64(len(data))), data...)
@@ -189,12 +190,12 @@ func (d *decoder) bytes(space *[]byte) []byte {
 	if size&compressed == 0 {
 		return data
 	}
-	n, err := s2.DecodedLen(data)
+	n, err := minlz.DecodedLen(data)
 	if d.damaged = d.damaged || err != nil || n > len(data)*maxExpansion; d.damaged {
 		return nil
 	}
 	*space = slices.Grow((*space)[:0], n)
-	data, err = s2.Decode((*space)[:n], data)
+	data, err = minlz.Decode((*space)[:n], data)
 	d.damaged = err != nil
 	return data
 }

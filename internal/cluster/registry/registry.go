@@ -57,7 +57,7 @@ type Registry struct {
 // Connect starts a cluster if the prefix has none. The bucket must be that cluster's.
 func Connect(ctx context.Context, c Config, b bucket.Bucket) (*Registry, error) {
 	r := &Registry{endpoints: strings.Join(c.Endpoints, ","), prefix: strings.TrimSuffix(c.Prefix, "/") + "/", bucket: b}
-	r.roll.init()
+	r.init()
 	// By default gRPC would wait up to two minutes before it tries a server that is back.
 	soon := grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.5, Jitter: 0.2, MaxDelay: time.Second}, MinConnectTimeout: patience})
 	var err error
