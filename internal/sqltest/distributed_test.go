@@ -185,7 +185,9 @@ func TestGeneratedQueriesOnACluster(t *testing.T) {
 				for m, mode := range allExchanges {
 					settings := fmt.Sprintf("SET join_exchange = %s; SET join_strategy = '%s'; SET optimizer = %s; SET work_mem = '%s'; ", mode,
 						allStrategies[(i+m)%len(allStrategies)], []string{"on", "always", "on"}[i%3], []string{"0", "0", "0", "0", "1B"}[(i+m)%5])
-					got, err := Query(t.Context(), f.Session, settings+sql)
+					ctx, cancel := context.WithTimeout(t.Context(), recordTimeout)
+					got, err := Query(ctx, f.Session, settings+sql)
+					cancel()
 					if slices.Sort(got); err != nil || !slices.Equal(got, want) {
 						t.Fatalf("%s%s\nwant %s\ngot  %s, %v\n%s", settings, sql, excerpt(want, 0), excerpt(got, 0), err, f.explain("", sql))
 					}
