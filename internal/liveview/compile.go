@@ -57,6 +57,9 @@ func (c *compiler) convert(original plan.Node) node {
 	case *plan.Values:
 		return &constant{rows: n}
 	case *plan.Filter:
+		if window, ok := n.Input.(*plan.Window); ok {
+			return c.window(window, n.Conds)
+		}
 		return where(c.convert(n.Input), c.exprs(n.Conds)...)
 	case *plan.Project:
 		return c.project(n)
@@ -86,7 +89,7 @@ func (c *compiler) convert(original plan.Node) node {
 	case *plan.Limit:
 		return c.refuse("it has LIMIT or OFFSET", n.Columns())
 	case *plan.Window:
-		return c.refuse("it numbers its rows, as a window function, DISTINCT ON, INTERSECT ALL, EXCEPT ALL and LIMIT in a subquery do", n.Columns())
+		return c.window(n, nil)
 	}
 	return c.refuse("it is recursive", original.Columns())
 }

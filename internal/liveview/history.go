@@ -14,6 +14,9 @@ func (c *compiler) checkHistory(in catalog.Catalog, view *catalog.Relation, root
 	if needsAbsence(in, root) {
 		c.refuse("it keeps history, and also depends on rows being absent from a table with a time column", nil)
 	}
+	if numbersExpiring(in, root) {
+		c.refuse("it keeps history, and also has a window function over a table with a time column", nil)
+	}
 	for pending := in.Beneath(view); len(pending) > 0; pending = pending[1:] {
 		below := in.Find(pending[0])
 		if below.Live() == nil {
@@ -31,7 +34,7 @@ func (c *compiler) checkHistory(in catalog.Catalog, view *catalog.Relation, root
 		if err != nil {
 			return err
 		}
-		if needsAbsence(in, rows) || groupsExpiring(in, rows) {
+		if needsAbsence(in, rows) || groupsExpiring(in, rows) || numbersExpiring(in, rows) {
 			c.refuse(`it keeps history, and reads "`+below.Name.Name+`", whose rows retention changes`, nil)
 		}
 		pending = append(pending, in.Beneath(below)...)
@@ -68,6 +71,10 @@ func needsAbsence(in catalog.Catalog, root plan.Node) bool {
 
 func groupsExpiring(in catalog.Catalog, root plan.Node) bool {
 	return hasNode(root, func(a *plan.Aggregate) bool { return mayExpire(in, a.Input) })
+}
+
+func numbersExpiring(in catalog.Catalog, root plan.Node) bool {
+	return hasNode(root, func(w *plan.Window) bool { return mayExpire(in, w.Input) })
 }
 
 // mayExpire reports whether retention could take rows from a plan's tables.

@@ -98,3 +98,18 @@ type removedScan struct{ vector.Source }
 
 func (removedScan) Progress() float64 { return 0 }
 func (removedScan) Close() error      { return nil }
+
+// pick returns the plan of just the given columns, which may repeat.
+func (p *planner) pick(rows plan.Node, columns []expr.Column) plan.Node {
+	return p.project(rows, plan.Refs(columns))
+}
+
+func (p *planner) project(rows plan.Node, values []*expr.Expr) plan.Node {
+	fresh := mapped(values, func(e *expr.Expr) expr.Column { return p.ids.Column("value", e.Type) })
+	return &plan.Project{Input: rows, Cols: fresh, Exprs: values}
+}
+
+// unite returns the plan whose columns are some values of the rows of all plans.
+func (p *planner) unite(columns []expr.Column, plans []plan.Node, values []*expr.Expr) *plan.Union {
+	return &plan.Union{Cols: columns, Branches: mapped(plans, func(rows plan.Node) plan.Node { return p.project(rows, values) })}
+}

@@ -8,7 +8,6 @@ import (
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/hashtable"
 	"github.com/tenondb/tenon/internal/memory"
-	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/table"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
@@ -62,10 +61,12 @@ func (s *rowStage) findKey() []int {
 // isPlainKey reports whether an ordinary join index, which queries can use too, finds
 // every row by these fields.
 func (s *rowStage) isPlainKey(fields []int) bool {
-	return !slices.ContainsFunc(s.at(fields), func(c expr.Column) bool {
-		rows, padded := s.input.origin(c.ID)
-		return rows == nil || padded || !rows.source.def.Columns[rows.field(c.ID)].NotNull
-	})
+	return !slices.ContainsFunc(s.at(fields), func(c expr.Column) bool { return !neverNull(s.input, c) })
+}
+
+func neverNull(n node, c expr.Column) bool {
+	rows, padded := n.origin(c.ID)
+	return rows != nil && !padded && rows.source.def.Columns[rows.field(c.ID)].NotNull
 }
 
 func (s *rowStage) target() *source { return s.table }
@@ -83,14 +84,7 @@ func (s *rowStage) apply(u *update) error {
 	if err := r.locatePending(); err != nil {
 		return err
 	}
-	return u.write(s.table, func(loader *table.Loader) ([]int64, error) {
-		for _, rows := range s.input.changed(&u.planner, after) {
-			if err := u.run(rows, s.cols, exec.Fill(loader)); err != nil {
-				return nil, err
-			}
-		}
-		return r.positions, loader.Flush()
-	})
+	return u.replace(s.table, r.positions, s.input.changed(&u.planner, after), s.cols)
 }
 
 // A remover finds the positions of rows, and removes them whenever it has many.
@@ -206,8 +200,3 @@ func eachKeyBatch(groups *hashtable.Groups, columns int, f func(first int, keys 
 	return nil
 }
 
-// pick returns the plan of just the given columns, which may repeat.
-func (p *planner) pick(rows plan.Node, columns []expr.Column) plan.Node {
-	fresh := mapped(columns, func(c expr.Column) expr.Column { return p.ids.Column(c.Name, c.Type) })
-	return &plan.Project{Input: rows, Cols: fresh, Exprs: plan.Refs(columns)}
-}

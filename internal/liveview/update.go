@@ -103,6 +103,18 @@ func (u *update) write(into *source, fill func(*table.Loader) ([]int64, error)) 
 	return u.pass.Write(into.def.ID, removed, runs, u.threads)
 }
 
+// replace removes rows of a table by their positions, and adds some columns of plans.
+func (u *update) replace(in *source, positions []int64, plans []plan.Node, columns []expr.Column) error {
+	return u.write(in, func(loader *table.Loader) ([]int64, error) {
+		for _, rows := range plans {
+			if err := u.run(rows, columns, exec.Fill(loader)); err != nil {
+				return nil, err
+			}
+		}
+		return positions, loader.Flush()
+	})
+}
+
 // inconsistent returns the cause, if there is one, of a row's not being where it should.
 func (u *update) inconsistent(cause error) error {
 	if cause != nil {

@@ -105,7 +105,7 @@ func playViews(t *testing.T, seed int, checked, changed *atomic.Int64) {
 	}
 }
 
-var numbersRows = regexp.MustCompile(`LIMIT| OVER |(INTERSECT|EXCEPT) ALL`)
+var numbersRows = regexp.MustCompile(`LIMIT| OVER \( ORDER`)
 
 // createView makes a view of the first query that may be one, and sometimes another on that.
 func createView(t *testing.T, g *generate.Generator, session *engine.Session, number int) []liveView {

@@ -52,6 +52,13 @@ var viewQueries = []string{
 	"SELECT f.id, tag, g.s FROM f, unnest(tags) tag LEFT JOIN g ON g.id = tag",
 	"SELECT s, d % 3 AS third, count(*) FROM f GROUP BY ROLLUP (1, 2)",
 	"SELECT id FROM g EXCEPT SELECT g FROM d",
+	"SELECT * FROM (SELECT d.id, f.id fid, f.x, row_number() OVER (PARTITION BY d.id ORDER BY f.x DESC, f.id) n FROM f JOIN d ON f.d = d.id) t WHERE n <= 1",
+	"SELECT * FROM (SELECT id, d, rank() OVER (PARTITION BY d / 4 ORDER BY s) n FROM f) t WHERE n < 3",
+	"SELECT * FROM (SELECT id, d, row_number() OVER (PARTITION BY d ORDER BY id) n FROM f) t WHERE n = 2",
+	"SELECT id, sum(id) OVER (PARTITION BY d, doc, x ORDER BY id), lag(s) OVER (PARTITION BY d ORDER BY id) FROM f",
+	"SELECT DISTINCT ON (d, span) d, span, id, at FROM f ORDER BY d, span, at DESC, id",
+	"SELECT d FROM f EXCEPT ALL SELECT id FROM d",
+	"SELECT d.id, last.id fid FROM d LEFT JOIN LATERAL (SELECT id FROM f WHERE f.d = d.id ORDER BY at DESC, id LIMIT 2) last ON true",
 }
 
 func createViews(t testing.TB, session *engine.Session, queries []string) (views []liveView) {

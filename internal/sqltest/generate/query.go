@@ -154,9 +154,9 @@ func (g *Generator) query(outer scope, depth int, families []family) (string, []
 		default:
 			v = g.item(outer, own, v, depth)
 		}
-		items[i] = fmt.Sprintf("%s AS c%d", v.sql, i)
+		items[i] = v.sql
 	}
-	sql := fmt.Sprintf("SELECT %s%s %s", pick(g, "", "", "", "", "", "DISTINCT "), strings.Join(items, ", "), from)
+	sql := fmt.Sprintf("SELECT %s%s %s", pick(g, "", "", "", "", "", "DISTINCT "), selectList(items), from)
 	if len(keys) > 0 {
 		sql += fmt.Sprintf(pick(g, " GROUP BY %s", " GROUP BY %s", " GROUP BY %s", " GROUP BY ROLLUP (%s)"), strings.Join(keys, ", "))
 	}
@@ -199,4 +199,13 @@ func (g *Generator) window(s scope, v value) string {
 	frame := pick(g, "", "GROUPS BETWEEN 1 PRECEDING AND 1 FOLLOWING", "RANGE BETWEEN 2 PRECEDING AND CURRENT ROW",
 		"RANGE BETWEEN 1 FOLLOWING AND 3 FOLLOWING", "GROUPS 2 PRECEDING EXCLUDE TIES", "GROUPS BETWEEN CURRENT ROW AND 1 FOLLOWING EXCLUDE GROUP")
 	return fmt.Sprintf("%s OVER (%s ORDER BY %s %s %s)", call, pick(g, "", "PARTITION BY "+pick(g, s...).sql), g.ofFamily(s, integer).sql, pick(g, "ASC", "DESC"), frame)
+}
+
+// selectList names its items c0, c1 and so on.
+func selectList(items []string) string {
+	named := make([]string, len(items))
+	for i, item := range items {
+		named[i] = fmt.Sprintf("%s AS c%d", item, i)
+	}
+	return strings.Join(named, ", ")
 }

@@ -49,7 +49,7 @@ func (g *Generator) graphQuery() string {
 		keys = append(keys, pick(g, all...).sql)
 	}
 	if g.chance(30) {
-		return fmt.Sprintf("SELECT %s%s %s", pick(g, "", "DISTINCT "), strings.Join(append(keys, pick(g, all...).sql), ", "), from)
+		return fmt.Sprintf("SELECT %s%s %s", pick(g, "", "DISTINCT "), selectList(append(keys, pick(g, all...).sql)), from)
 	}
 	items := slices.Clone(keys)
 	for range 1 + g.IntN(3) {
@@ -60,7 +60,7 @@ func (g *Generator) graphQuery() string {
 	if len(keys) > 0 {
 		from += " GROUP BY " + strings.Join(keys, ", ")
 	}
-	return "SELECT " + strings.Join(items, ", ") + " " + from
+	return "SELECT " + selectList(items) + " " + from
 }
 
 // graph returns FROM and WHERE for three to five tables that meet on columns with repeats.
