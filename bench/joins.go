@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"regexp"
+)
 
 const factRows = 20_000_000
 
@@ -31,28 +34,39 @@ const (
 	valueColumn = "(i % 1000)::int AS v"
 )
 
-// runJoins joins 20M rows, whose keys come in scattered order and all match, to a
-// table with one row for each key, and groups by a column of that table.
+// joinShapes turn the numbers of d's rows into those of its keys. In each, d has as many rows.
+var joinShapes = []struct{ name, number string }{{"all match", "n"}, {"a tenth match", "n * 10"}, {"four of each key", "n - n % 4"}}
+
+// runJoins joins rows whose keys come in scattered order to a table, and groups by a column of that table.
 func runJoins(s *settings) error {
-	table := s.newReport(fmt.Sprintf("20M rows joined to a table, %d threads, ms", s.threads))
+	const probes = factRows / 2
+	s = s.withClickHouse()
+	table := s.newReport(fmt.Sprintf("10M rows joined to a table, %d threads, ms", s.threads))
+	defer table.summarise()
 	for _, rows := range dimensionSizes {
 		for _, kind := range keyKinds {
-			name := fmt.Sprintf("%s, %d rows", kind.name, rows)
-			if !s.wants(name) {
-				continue
-			}
 			_, err := s.withField(func(all field) error {
-				err := all.exec("CREATE TABLE d AS "+numbered(kind.columns, groupColumn, rows, rows), "CREATE TABLE f AS "+numbered(kind.columns, valueColumn, rows, factRows))
-				if err != nil {
-					return err
+				tables := []string{"CREATE TABLE f AS " + numbered(kind.columns, valueColumn, rows, probes)}
+				for _, shape := range joinShapes {
+					name := fmt.Sprintf("%s, %d rows, %s", kind.name, rows, shape.name)
+					if !s.wants(name) {
+						continue
+					}
+					keys := regexp.MustCompile(`\bn\b`).ReplaceAllString(kind.columns, "("+shape.number+")")
+					if err := all.exec(append(tables, "DROP TABLE IF EXISTS d", "CREATE TABLE d AS "+numbered(keys, groupColumn, rows, rows))...); err != nil {
+						return err
+					}
+					tables = nil
+					if err := table.run(name, all.asking(numbering("SELECT g, sum(v) + # FROM f JOIN d USING ("+kind.using+") GROUP BY g ORDER BY g"))); err != nil {
+						return err
+					}
 				}
-				return table.run(name, all.askingAlways("SELECT g, sum(v) FROM f JOIN d USING ("+kind.using+") GROUP BY g ORDER BY g"))
+				return nil
 			})
 			if err != nil {
 				return err
 			}
 		}
 	}
-	table.summarise()
 	return nil
 }

@@ -32,11 +32,12 @@ var suites = []struct {
 	run  func(*settings) error
 }{
 	{"tpch", runTPCH}, {"threads", runThreads}, {"joins", runJoins}, {"load", runLoad},
-	{"size", runSize}, {"ssb", runSSB}, {"links", runLinks}, {"first", runFirstQuery}, {"lookup", runLookup}, {"upserts", runUpserts},
+	{"parquet", runParquet}, {"start", runStart}, {"machine", runMachine}, {"nexmark", runNexmark},
+	{"keys", runKeys}, {"ssb", runStar}, {"commits", runCommits}, {"links", runLinks}, {"first", runFirstQuery}, {"lookup", runLookup}, {"upserts", runUpserts},
 	{"orders", runOrders}, {"triangles", runTriangles}, {"planning", runPlanning},
 	{"server", runServer}, {"paging", runPaging}, {"ingest", runIngest}, {"drive", runDrive}, {"live", runLive}, {"views", runViews},
 	{"limit", runLimit}, {"spill", runSpill}, {"skew", runSkew},
-	{"ranges", runRanges}, {"fresh", runFresh}, {"cluster", runCluster},
+	{"ranges", runRanges}, {"fresh", runFresh}, {"cluster", runCluster}, {"plot", runPlot},
 }
 
 func main() {
@@ -100,11 +101,11 @@ func (s *settings) findPrograms() error {
 	}
 	s.peers = []program{
 		{name: "Tenon", command: []string{tenon, "sql", "--format", "csv"}, setup: "SET join_cache = off", dataFlag: []string{"--data"}},
-		{name: "DuckDB 2.0", command: []string{self, serveDuckDB}},
+		{name: "DuckDB 2.0", dialect: duckDB, command: []string{self, serveDuckDB}},
 	}
 	if version, err := exec.Command("duckdb", "--version").Output(); err == nil {
 		name := "duckdb " + strings.Fields(string(version))[0]
-		s.peers = append(s.peers, program{name: name, command: []string{"duckdb", "-csv", "-bail", "-nullvalue", ""}})
+		s.peers = append(s.peers, program{name: name, dialect: duckDB, command: []string{"duckdb", "-csv", "-bail", "-nullvalue", ""}})
 	}
 	return nil
 }

@@ -15,6 +15,13 @@ import (
 type result struct {
 	name  string
 	times [][]float64
+	// first has each program's time in the round that warms up.
+	first []float64
+}
+
+// without leaves out one program.
+func (r result) without(program int) result {
+	return result{name: r.name, times: slices.Delete(slices.Clone(r.times), program, program+1)}
 }
 
 func (s *settings) wants(name string) bool {
@@ -58,6 +65,8 @@ func (s *settings) measure(name string, entrants []entrant) (result, error) {
 			}
 			if run > 0 {
 				r.times[i] = append(r.times[i], elapsed.Seconds()*1000)
+			} else {
+				r.first = append(r.first, elapsed.Seconds()*1000)
 			}
 		}
 	}

@@ -16,6 +16,7 @@ import (
 // A program reads SQL from standard input and answers in CSV.
 type program struct {
 	name    string
+	dialect dialect
 	command []string
 	setup   string
 	// dataFlag comes before the place of a stored database, if anything does.
@@ -55,12 +56,15 @@ func (p program) start(threads int) (*process, error) {
 }
 
 func (p *process) setThreads(threads int) error {
-	_, _, err := p.query(fmt.Sprint("SET threads = ", threads))
+	_, _, err := p.query(p.dialect.setThreads(threads))
 	return err
 }
 
 // query returns the rows below the header, and the time until the last was read.
 func (p *process) query(sql string) (rows [][]string, elapsed time.Duration, err error) {
+	if p.dialect == clickHouse {
+		sql = inClickHouseSQL(sql)
+	}
 	start := time.Now()
 	if _, err := fmt.Fprintf(p.in, "%s;\nSELECT 1 AS %s;\n", strings.TrimRight(sql, "; \n"), marker); err != nil {
 		return nil, 0, fmt.Errorf("%s: %w", p.name, err)

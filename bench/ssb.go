@@ -86,9 +86,20 @@ func (s *settings) newRounds() (first int) {
 	return first
 }
 
-// runSSB times the star against each peer's star, and against each program's
+// runSSB measures each query on the entrants that it is given, with rounds of its own.
+func (t *report) runSSB(entrants func(q ssbQuery, first int) []entrant) error {
+	for _, q := range ssbQueries {
+		if err := t.run(q.name, entrants(q, t.newRounds())); err != nil {
+			return err
+		}
+	}
+	t.summarise()
+	return nil
+}
+
+// runCommits times the star against each peer's star, and against each program's
 // pre-joined table, which is compacted in both states.
-func runSSB(s *settings) error {
+func runCommits(s *settings) error {
 	statements, err := s.loadSSB()
 	if err != nil {
 		return err
@@ -106,24 +117,14 @@ func runSSB(s *settings) error {
 
 func (s *settings) measureSSB(all field, state string) error {
 	title := fmt.Sprintf("SSB scale %g, %s, %d threads", s.scale, state, s.threads)
-	table := s.newReport(title + ", ms")
-	for _, q := range ssbQueries {
-		if err := table.run(q.name, all.asking(q.on(star(q.dimensions), s.newRounds()))); err != nil {
-			return err
-		}
+	err := s.newReport(title + ", ms").runSSB(func(q ssbQuery, first int) []entrant { return all.asking(q.on(star(q.dimensions), first)) })
+	if err == nil {
+		err = all.exec("CREATE OR REPLACE TABLE flat AS SELECT * FROM " + star("cdps"))
 	}
-	table.summarise()
-
-	if err := all.exec("CREATE OR REPLACE TABLE flat AS SELECT * FROM " + star("cdps")); err != nil {
+	if err != nil {
 		return err
 	}
-	table = s.newReport(title+", against one flat table, ms", append([]string{"Tenon, star"}, s.names()...)...)
-	for _, q := range ssbQueries {
-		first := s.newRounds()
-		if err := table.run(q.name, slices.Concat(all[:1].asking(q.on(star(q.dimensions), first)), all.asking(q.on("flat", first)))); err != nil {
-			return err
-		}
-	}
-	table.summarise()
-	return nil
+	return s.newReport(title+", against one flat table, ms", append([]string{"Tenon, star"}, s.names()...)...).runSSB(func(q ssbQuery, first int) []entrant {
+		return slices.Concat(all[:1].asking(q.on(star(q.dimensions), first)), all.asking(q.on("flat", first)))
+	})
 }

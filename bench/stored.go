@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +19,10 @@ func (s *settings) withStorage(f func(stored *settings) error) error {
 	peers := slices.Clone(s.peers)
 	for i := range peers {
 		p := &peers[i]
-		p.setup, p.command = "", slices.Concat(p.command, p.dataFlag, []string{filepath.Join(folder, fmt.Sprint("db", i))})
+		p.command = slices.Concat(p.command, p.dataFlag, []string{filepath.Join(folder, fmt.Sprint("db", i))})
+		if p.dialect == tenonSQL {
+			p.setup = ""
+		}
 	}
 	return errors.Join(f(s.with(peers)), os.RemoveAll(folder))
 }
@@ -28,17 +30,9 @@ func (s *settings) withStorage(f func(stored *settings) error) error {
 // place returns where a program of withStorage keeps its database.
 func (p program) place() string { return p.command[len(p.command)-1] }
 
-// compact writes all changes into each program's main files.
-func (f field) compact() error { return errors.Join(f[:1].exec("VACUUM"), f[1:].exec("CHECKPOINT")) }
-
 // load runs statements in new processes, compacts, and ends them.
 func (s *settings) load(statements ...string) error {
-	_, err := s.withField(func(all field) error {
-		if err := all.exec(statements...); err != nil {
-			return err
-		}
-		return all.compact()
-	})
+	_, err := s.loadEach(func(program) []string { return slices.Clip(statements) })
 	return err
 }
 
@@ -60,37 +54,6 @@ func (f field) commitOften(commit func(number int) string) (err error) {
 		err = f.exec("BEGIN; " + commit(number) + "; COMMIT")
 	}
 	return err
-}
-
-func runSize(s *settings) error {
-	if err := s.makeTPCH(); err != nil {
-		return err
-	}
-	return s.withStorage(func(stored *settings) error {
-		if err := stored.load(s.loadTPCH("parquet")...); err != nil {
-			return err
-		}
-		r := result{name: "no keys"}
-		for _, p := range stored.peers {
-			var bytes int64
-			err := filepath.WalkDir(p.place(), func(_ string, entry fs.DirEntry, err error) error {
-				if err != nil || entry.IsDir() {
-					return err
-				}
-				info, err := entry.Info()
-				if err == nil {
-					bytes += info.Size()
-				}
-				return err
-			})
-			if err != nil {
-				return err
-			}
-			r.times = append(r.times, []float64{float64(bytes) / (1 << 20)})
-		}
-		s.newReport(fmt.Sprintf("TPC-H scale %g on disk, MiB", s.scale)).add(r)
-		return nil
-	})
 }
 
 // inNewProcess returns entrants that start a process for each round. They time the

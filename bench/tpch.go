@@ -17,7 +17,7 @@ func (s *settings) tpchFile(name string) string {
 
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
-// makeTPCH writes the tables as CSV and Parquet, and the queries, unless the last
+// makeTPCH writes the tables as Parquet, and the queries, unless the last
 // of them is there.
 func (s *settings) makeTPCH() error {
 	if _, err := os.Stat(s.tpchFile(fmt.Sprintf("q%d.sql", tpchQueries))); err == nil {
@@ -28,7 +28,7 @@ func (s *settings) makeTPCH() error {
 	}
 	script := []string{fmt.Sprintf("CALL dbgen(sf = %g)", s.scale)}
 	for _, table := range tpchTables {
-		script = append(script, fmt.Sprintf("COPY %[1]s TO %[2]s (HEADER); COPY %[1]s TO %[3]s", table, quote(s.tpchFile(table+".csv")), quote(s.tpchFile(table+".parquet"))))
+		script = append(script, fmt.Sprintf("COPY %s TO %s", table, quote(s.tpchFile(table+".parquet"))))
 	}
 	queries, err := s.generate(script, "SELECT query_nr, query FROM tpch_queries() ORDER BY 1")
 	for i := 0; i < len(queries) && err == nil; i++ {
@@ -82,7 +82,7 @@ func (s *settings) eachTPCH(f func(name, sql string) error) (err error) {
 
 func runTPCH(s *settings) error {
 	table := s.newReport(fmt.Sprintf("TPC-H scale %g, %d threads, ms", s.scale, s.threads))
-	peaks, err := s.withTPCH(func(all field, name, sql string) error { return table.run(name, all.askingAlways(sql)) })
+	peaks, err := s.withTPCH(func(all field, name, sql string) error { return table.run(name, all.asking(s.varyTPCH(sql))) })
 	if err != nil {
 		return err
 	}
@@ -93,6 +93,24 @@ func runTPCH(s *settings) error {
 	}
 	s.newReport("Peak resident memory on TPC-H, MiB").add(memory)
 	return nil
+}
+
+// runParquet asks the queries of the files themselves.
+func runParquet(s *settings) error {
+	if err := s.makeTPCH(); err != nil {
+		return err
+	}
+	table := s.newReport(fmt.Sprintf("TPC-H scale %g straight from Parquet, %d threads, ms", s.scale, s.threads))
+	defer table.summarise()
+	_, err := s.withField(func(all field) error {
+		for _, load := range s.loadTPCH("parquet") {
+			if err := all.exec(strings.Replace(load, "TABLE", "VIEW", 1)); err != nil {
+				return err
+			}
+		}
+		return s.eachTPCH(func(name, sql string) error { return table.run(name, all.asking(s.varyTPCH(sql))) })
+	})
+	return err
 }
 
 func runThreads(s *settings) error {
@@ -136,6 +154,13 @@ FROM lineitem JOIN orders ON o_orderkey = l_orderkey`
 // runLoad times each load in a new process, which guesses the types of CSV itself.
 func runLoad(s *settings) error {
 	if err := s.makeTPCH(); err != nil {
+		return err
+	}
+	var script []string
+	for _, table := range tpchTables {
+		script = append(script, fmt.Sprintf("COPY (FROM %s) TO %s (HEADER)", quote(s.tpchFile(table+".parquet")), quote(s.tpchFile(table+".csv"))))
+	}
+	if _, err := s.generate(script, "SELECT 1"); err != nil {
 		return err
 	}
 	table := s.newReport(fmt.Sprintf("Loading TPC-H scale %g, %d threads, ms", s.scale, s.threads))

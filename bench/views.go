@@ -137,8 +137,8 @@ func (s *settings) runFanOut() error {
 			return err
 		}
 		table := s.newReport(fmt.Sprintf("An update of %s that changes %d view rows, ms", name, n), "Update", "Inserting as many rows")
-		table.add(result{"into the table under the view", [][]float64{r.times[1], r.times[0]}})
-		table.add(result{"into the same table with no view", [][]float64{r.times[1], r.times[2]}})
+		table.add(result{name: "into the table under the view", times: [][]float64{r.times[1], r.times[0]}})
+		table.add(result{name: "into the same table with no view", times: [][]float64{r.times[1], r.times[2]}})
 		return checkView(live, query)
 	})
 }
