@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tenondb/tenon/internal/cluster/clustertest"
 	"github.com/tenondb/tenon/internal/stream/kafkatest"
@@ -115,6 +116,42 @@ func TestAClusterPlacesMovesAndRestores(t *testing.T) {
 			t.Errorf("%v: got %v, %s", cmd.Args, err, out)
 		}
 	}
+}
+
+// Each step is made through one broker, and at once looked at through the other.
+func TestAnyBrokerServesAll(t *testing.T) {
+	c := newTestCluster(t, clustertest.StartEtcd(t), "/tenon", "file://"+t.TempDir(), nil)
+	kafka, err := kafkatest.StartFake()
+	mustNotFail(t, err)
+	defer kafka.Close()
+	mustNotFail(t, kafka.CreateTopic(t.Context(), "lines", 1))
+	first, second := c.add("first", "broker", "front"), c.add("second", "broker", "front")
+	c.add("a", "data,ingest", "hot")
+	c.add("b", "data", "hot")
+	first.ask(`CREATE TABLE sale (id int PRIMARY KEY, note text) WITH (distribution = 'broadcast');
+		CREATE TABLE line (sale int REFERENCES sale, n int, amount int, PRIMARY KEY (sale, n)) WITH (distribution = 'hash', distribute_by = 'sale', partitions = 4);
+		INSERT INTO sale SELECT i, 'new' FROM generate_series(1, 1000) i; INSERT INTO line SELECT i / 100 + 1, i % 100, 1 FROM generate_series(0, 99999) i`)
+	second.ask("CREATE MATERIALIZED VIEW total AS SELECT note, sum(amount) FROM line JOIN sale ON id = sale GROUP BY note")
+	first.ask("CREATE SUBSCRIPTION s CONNECTION 'kafka://" + kafka.Address + "' PUBLICATION lines WITH (table = 'line')")
+	for i := 1; i <= 6; i++ {
+		first.ask(fmt.Sprintf("UPDATE sale SET note = 'paid' WHERE id = %d; DELETE FROM line WHERE sale = %[1]d AND n > 0", i))
+		second.want("SELECT sum FROM total WHERE note = 'paid'", fmt.Sprint(6*i-5))
+		message := fmt.Sprintf(`{"sale": %d, "n": 7, "amount": 5}`, i)
+		mustNotFail(t, kafka.Client.ProduceSync(t.Context(), &kgo.Record{Topic: "lines", Value: []byte(message)}).FirstErr())
+		second.want(fmt.Sprintf(`SELECT wait_for_offsets('s', '{"0": %d}')`, i), "t")
+		want := fmt.Sprintf(`[{"sale":%d,"n":0,"amount":1},{"sale":%[1]d,"n":7,"amount":5}]`, i)
+		if got := first.get(fmt.Sprintf("/api/sale/%d/lines", i)); got != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+		first.want("SELECT sum(amount) FROM line JOIN index.sale ON id = sale WHERE note = 'paid'", fmt.Sprint(6*i))
+		second.want(fmt.Sprintf("SELECT amount FROM line JOIN sale ON id = sale LIMIT 1 OFFSET (sale, n) = (%d, 0)", i), "5")
+		first, second = second, first
+	}
+	if _, err := first.try("TABLE index.line"); err == nil || !strings.Contains(err.Error(), "is not broadcast") {
+		t.Errorf("the schema index has a hashed table: %v", err)
+	}
+	second.ask("ALTER SUBSCRIPTION s DISABLE")
+	first.want("SELECT state FROM sys.subscriptions", "disabled")
 }
 
 func TestWritesFailClearlyWhileAServiceIsAway(t *testing.T) {

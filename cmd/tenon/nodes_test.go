@@ -2,7 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -101,11 +104,23 @@ func (c *testCluster) eventually(what string, holds func() bool) {
 	}
 }
 
+func (n *testNode) dsn() string { return "postgres://tenon@" + n.pg + "?sslmode=disable" }
+
+// get returns the body of a reply.
+func (n *testNode) get(path string) string {
+	n.Helper()
+	reply, err := http.Get("http://" + n.http + path)
+	mustNotFail(n.T, err)
+	body, err := io.ReadAll(reply.Body)
+	mustNotFail(n.T, errors.Join(err, reply.Body.Close()))
+	return strings.TrimSpace(string(body))
+}
+
 // try runs a script in a new session, and returns the first value of its last result.
 func (n *testNode) try(sql string) (string, error) {
 	ctx, cancel := context.WithTimeout(n.Context(), time.Minute)
 	defer cancel()
-	conn, err := pgconn.Connect(ctx, "postgres://tenon@"+n.pg+"?sslmode=disable")
+	conn, err := pgconn.Connect(ctx, n.dsn())
 	if err != nil {
 		return "", err
 	}

@@ -42,6 +42,8 @@ type Options struct {
 	OnRead func(r, view *catalog.Relation)
 	// Druid has names, casts and operators follow Druid's rules.
 	Druid bool
+	// InCluster leaves only the broadcast tables in the schema index.
+	InCluster bool
 }
 
 // Limits bounds a statement.

@@ -22,6 +22,15 @@ func canonicalSchema(name string) string {
 	return name
 }
 
+// checkIndexSchema spares the query of a view, which must outlast a change of rules.
+func (b *binder) checkIndexSchema(n *ast.RangeVar, r *catalog.Relation) error {
+	if !b.InCluster || n.Schemaname != "index" || len(b.views) > 0 || r.Table != nil && b.Catalog.RulesFor(r.Table, b.Env.Now).Broadcast() {
+		return nil
+	}
+	return sqlerr.New(sqlerr.UndefinedTable, `relation "index.%s" does not exist, as "%[1]s" is not broadcast`, n.Relname).
+		WithHint("Leave out the schema, or SET (distribution = 'broadcast') on the table.").At(int(n.Location))
+}
+
 func isReservedSchema(name string) bool {
 	return name == "sys" || name == "information_schema" || canonicalSchema(name) != name || strings.HasPrefix(name, "pg_")
 }

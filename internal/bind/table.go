@@ -25,6 +25,9 @@ func (b *binder) fromName(s *scope, n *ast.RangeVar) (source, error) {
 	} else if b.namesMessage(n) {
 		r = b.readMessage()
 	} else if found := b.findRelation(n); found != nil {
+		if err := b.checkIndexSchema(n, found); err != nil {
+			return source{}, err
+		}
 		as.schema = found.Name.Schema
 		r, err = b.readRelation(found, alias)
 	} else if system := b.findSystem(n); system != nil {

@@ -160,6 +160,12 @@ func (c Catalog) RulesFor(t *Table, now time.Time) (rules Rules) {
 	return rules
 }
 
+// Broadcast reports whether any rule that can be reached is one.
+func (r Rules) Broadcast() bool {
+	first := slices.IndexFunc(r.list, func(rule Rule) bool { return rule.Kind() == BroadcastRule || rule.IsForever() })
+	return first >= 0 && r.list[first].Kind() == BroadcastRule
+}
+
 // Match returns the rule for rows of the given times. One that drops must cover them all.
 func (r Rules) Match(times joda.Interval) Rule {
 	for i, rule := range r.list {

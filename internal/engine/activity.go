@@ -144,12 +144,14 @@ type Stats struct {
 	CacheBytes int64
 	// TempBytes is what running queries have spilled.
 	TempBytes int64
+	// Jobs are those that brokers have open on this node.
+	Jobs int64
 }
 
 // Stats returns the present figures.
 func (db *Database) Stats() Stats {
 	s := Stats{
-		Sessions: db.sessions.Load(), Transactions: db.store.OpenTransactions(), Queued: db.queue.Waiting(),
+		Sessions: db.sessions.Load(), Transactions: db.store.OpenTransactions(), Queued: db.queue.Waiting(), Jobs: db.jobs.Load(),
 		MemoryUsed: db.budget.Used(), MemoryLimit: db.budget.Limit(), CacheBytes: db.joins.Bytes(), TempBytes: db.disk.Used(),
 	}
 	db.activity.mu.Lock()

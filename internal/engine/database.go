@@ -65,6 +65,7 @@ type Database struct {
 	subscribed            subscribed
 	roster                Roster       // nil outside a cluster
 	long                  atomic.Int64 // running queries that have passed the queue
+	jobs                  atomic.Int64
 	lastSession, sessions atomic.Int64
 	// commits is shared by all that commit. A lone statement that has lost a race
 	// takes it whole, so that it cannot lose again.

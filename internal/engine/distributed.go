@@ -40,10 +40,12 @@ func (db *Database) SetPeers(p Peers) {
 
 // Distributed is what Peers know of a statement.
 type Distributed struct {
-	Catalog  catalog.Catalog
-	Tables   func(catalog.TableID) *table.Version
-	Settings StageSettings
-	Profile  *exec.Profile // may be nil
+	Catalog catalog.Catalog
+	Tables  func(catalog.TableID) *table.Version
+	// Committed reports whether a table is stored, and has no change of the transaction's own.
+	Committed func(catalog.TableID) bool
+	Settings  StageSettings
+	Profile   *exec.Profile // may be nil
 	// Failure is why the broker has last had to do the data nodes' work.
 	Failure error
 }
@@ -83,6 +85,7 @@ func (a *attempt) distributed() *Distributed {
 		Zone: a.env.Zone.String(), User: a.env.User, NowMicros: a.env.Now.UnixMicro(), Arguments: a.env.Arguments,
 		WorkBytes: a.settings.workBytes, FileBytes: a.settings.fileBytes, JoinCache: a.settings.cachesJoins(), Unfiltered: a.settings.mode() == optimize.Off,
 	}}
+	q.Committed = func(id catalog.TableID) bool { return a.unit != nil && a.unit.transaction.Committed(id, a.table(id)) }
 	if a.settings.threads != a.db.options.Threads {
 		q.Settings.Threads = a.settings.threads
 	}
@@ -176,6 +179,7 @@ func (db *Database) NewJob(s StageSettings) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
+	db.jobs.Add(1)
 	j := &Job{db: db, settings: s, held: db.budget.Child()}
 	j.env = &expr.Env{Zone: zone, Now: time.UnixMicro(s.NowMicros), User: s.User, Arguments: s.Arguments}
 	j.space.Disk, j.space.WorkBytes, j.space.FileBytes = &db.disk, s.WorkBytes, s.FileBytes
@@ -203,4 +207,7 @@ func (j *Job) Stage(ctx context.Context, n *plan.Exchange, filters []scan.KeyFil
 }
 
 // Close frees the rows of all stages.
-func (j *Job) Close() { j.held.Close() }
+func (j *Job) Close() {
+	j.held.Close()
+	j.db.jobs.Add(-1)
+}

@@ -24,7 +24,8 @@ type Network struct {
 	Gather func(ctx context.Context, r Request, inline map[*plan.Exchange]*spill.Spool) ([]*spill.Spool, error)
 	// Pull, on a data node, returns its rows of any other exchange but a Keep.
 	Pull func(ctx context.Context, r Request) (vector.Source, error)
-	// Routing is set with Pull.
+	// Forgo says that no rows will be pulled for a part of the plan. It and Routing are set with Pull.
+	Forgo   func(plan.Node)
 	Routing Routing
 }
 

@@ -103,6 +103,9 @@ func (j *joinRun) probeWith(built *builtSide, openProbe func() (stream, error)) 
 	})
 	if built.table != nil {
 		if built.table.Len() == 0 && !j.probe.preserved {
+			if j.Network.Forgo != nil {
+				j.Network.Forgo(j.probe.node)
+			}
 			return nil, nil
 		}
 		j.handDownFilters(built.table)

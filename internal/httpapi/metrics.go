@@ -46,6 +46,7 @@ func newMetrics(db *engine.Database) *metrics {
 	gauge("transactions", "Open transactions, each of which holds a snapshot.", func(s engine.Stats) int64 { return s.Transactions })
 	gauge("queries_running", "Statements that are running.", func(s engine.Stats) int64 { return int64(s.Running) })
 	gauge("queries_queued", "Statements that wait for admission.", func(s engine.Stats) int64 { return int64(s.Queued) })
+	gauge("jobs", "Parts of distributed queries that this node is running.", func(s engine.Stats) int64 { return s.Jobs })
 	gauge("memory_used_bytes", "The part of the memory budget in use.", func(s engine.Stats) int64 { return s.MemoryUsed })
 	gauge("memory_limit_bytes", "The memory budget; 0 is no limit.", func(s engine.Stats) int64 { return s.MemoryLimit })
 	gauge("join_cache_bytes", "The memory that joins keep between queries.", func(s engine.Stats) int64 { return s.CacheBytes })

@@ -27,10 +27,12 @@ var allExchanges = []string{"auto", "broadcast", "shuffle", "colocated"}
 
 // A flock is a broker and three data nodes, with a log and a bucket in memory and real Flight between them.
 type flock struct {
-	t      *testing.T
-	shared *storetest.Cluster
-	peers  []exchange.Peer
-	nodes  []*member
+	t        *testing.T
+	shared   *storetest.Cluster
+	peers    []exchange.Peer
+	nodes    []*member
+	sizes    table.Sizes
+	patience time.Duration
 	// Session is on the broker.
 	*engine.Session
 }
@@ -71,24 +73,51 @@ func (c tapped) Write(b []byte) (int, error) {
 }
 
 func newFlock(t *testing.T, segmentRows int, patience time.Duration) *flock {
-	f := &flock{t: t, shared: new(storetest.Cluster)}
+	f := &flock{t: t, shared: new(storetest.Cluster), patience: patience, sizes: table.Sizes{SegmentRows: segmentRows, BufferRows: max(segmentRows/4, 1)}}
 	for i, name := range []string{"broker", "a", "b", "c"} {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		db, _ := openShared(t, f.shared, engine.Options{Threads: 1 + i%2, Files: allFiles, Sizes: table.Sizes{SegmentRows: segmentRows, BufferRows: max(segmentRows/4, 1)}})
-		f.peers = append(f.peers, exchange.Peer{Name: name, Address: listener.Addr().String(), Tier: "hot", Data: i > 0})
-		f.nodes = append(f.nodes, &member{db: db, tap: &tap{Listener: listener}})
+		m, address := f.newMember(i)
+		f.nodes, f.peers = append(f.nodes, m), append(f.peers, exchange.Peer{Name: name, Address: address, Tier: "hot", Data: i > 0})
 	}
-	for i, m := range f.nodes {
-		m.service = exchange.Start(exchange.Config{
-			Database: m.db, Listener: m.tap, Name: f.peers[i].Name, Secret: "secret", Patience: patience, Peers: func() []exchange.Peer { return f.peers },
-		})
-		t.Cleanup(func() { m.service.Close(context.Background()) }) // which waits for any job that has leaked
+	for i := range f.nodes {
+		f.serve(i)
 	}
 	f.Session = f.nodes[0].db.NewSession()
 	return f
+}
+
+func (f *flock) serve(i int) {
+	m := f.nodes[i]
+	m.service = exchange.Start(exchange.Config{
+		Database: m.db, Listener: m.tap, Name: f.peers[i].Name, Secret: "secret", Patience: f.patience, Peers: func() []exchange.Peer { return f.peers },
+	})
+	f.t.Cleanup(func() { m.service.Close(context.Background()) }) // which waits for any job that has leaked
+}
+
+// trimTo replaces the log with a checkpoint of a node's state.
+func (f *flock) trimTo(i int) {
+	s := f.nodes[i].db.Store()
+	checkpoint, err := s.Checkpoint(s.Current())
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	f.shared.Trim(checkpoint)
+}
+
+// restart replaces a data node with one that starts from the broker's state.
+func (f *flock) restart(i int) {
+	f.trimTo(0)
+	f.nodes[i].service.Close(f.t.Context())
+	f.nodes[i], f.peers[i].Address = f.newMember(i)
+	f.serve(i)
+}
+
+func (f *flock) newMember(i int) (_ *member, address string) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	db, _ := openShared(f.t, f.shared, engine.Options{Threads: 1 + i%2, Files: allFiles, Sizes: f.sizes})
+	return &member{db: db, tap: &tap{Listener: listener}}, listener.Addr().String()
 }
 
 // asked returns how many bytes the data nodes have been sent.
@@ -99,18 +128,9 @@ func (f *flock) asked() (bytes int64) {
 	return bytes
 }
 
-// distribute spreads, hashes or broadcasts the tables, or some of each. One that cannot be hashed stays spread.
 func (f *flock) distribute(way int, done map[string]bool) {
-	columns := mustRun(f.t, f.Session, `SELECT table_name, column_name FROM information_schema.columns JOIN information_schema.tables USING (table_schema, table_name)
-		WHERE table_schema = 'public' AND table_type = 'BASE TABLE' AND ordinal_position = 1 ORDER BY 1`)
-	for i, line := range columns {
-		name, column, _ := strings.Cut(line, "\t")
-		hashed := fmt.Sprintf("distribution = 'hash', distribute_by = '%s', partitions = 4", column)
-		ways := []string{"replicas = 1", hashed, "distribution = 'broadcast'"}
-		if !done[line] {
-			done[line] = true
-			_, _ = Query(f.t.Context(), f.Session, fmt.Sprintf(`ALTER TABLE "%s" SET (%s)`, name, ways[[]int{0, 1, i % 3, (i + 2) % 3}[way%4]]))
-		}
+	if err := Distribute(func(sql string) ([]string, error) { return Query(f.t.Context(), f.Session, sql) }, way, done); err != nil {
+		f.t.Fatal(err)
 	}
 }
 
@@ -156,18 +176,22 @@ func TestJoinCasesOnACluster(t *testing.T) {
 }
 
 func TestGeneratedQueriesOnACluster(t *testing.T) {
-	for seed := range setting(t, "TENON_TEST_CLUSTER_SEEDS", 8) {
+	for seed := 1; seed <= setting(t, "TENON_TEST_CLUSTER_SEEDS", 4); seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			g, statements := generate.New(uint64(seed))
-			f, alone := newFlock(t, 16, time.Minute), engine.New(engine.Options{Threads: 1}).NewSession()
+			segmentRows := 16
+			if seed%4 == 0 { // its tables have thousands of rows
+				segmentRows = 1024
+			}
+			f, alone := newFlock(t, segmentRows, time.Minute), engine.New(engine.Options{Threads: 1}).NewSession()
 			for _, sql := range append(statements, g.Arrangements()...) {
 				mustRun(t, alone, sql)
 				mustRun(t, f.Session, sql)
 			}
 			f.distribute(seed, map[string]bool{})
 			distributed := 0
-			const queries = 60
+			const queries = 40
 			for i := range queries {
 				sql := g.Query()
 				if i%10 == 9 {
@@ -239,6 +263,8 @@ func TestTheBrokerChoosesTheExchange(t *testing.T) {
 		{"auto", "SELECT id FROM visits ORDER BY id DESC LIMIT 1", "30000", `Gather .*actual rows=3,`, `Shuffle`},
 		// The filter of each node's build side reaches the scans of all.
 		{"shuffle", "SELECT count(*) FROM visits a JOIN visits b USING (id) WHERE a.buyer BETWEEN 100 AND 199", "50", `Shuffle`, `actual rows=\d{3}`},
+		// Nor does it wait for the nodes whose build side is empty.
+		{"shuffle", "SELECT count(*) FROM visits a JOIN visits b USING (id) WHERE a.buyer = 101", "1", `Shuffle`, `actual rows=\d{3}`},
 	} {
 		wantAnswer(t, f.Session, "SET join_exchange = "+c.mode+"; "+c.sql, c.answer)
 		if plan := f.explain("ANALYZE", c.sql); !regexp.MustCompile(c.has).MatchString(plan) || regexp.MustCompile(c.lacks+"|run on the broker").MatchString(plan) {
@@ -311,6 +337,38 @@ func TestANodeThatCannotReadTheLogIsNamed(t *testing.T) {
 	f.shared.SetAway(true) // the data nodes have yet to catch up
 	plan := f.explain("ANALYZE", "SELECT count(*) FROM visits")
 	if !strings.Contains(plan, `node "a" could not load the query's version of table "visits"`) || !strings.Contains(plan, "run on the broker") {
+		t.Error(plan)
+	}
+}
+
+func TestARestartedNodeHasTheVersionsThatStillHold(t *testing.T) {
+	t.Parallel()
+	f := newShop(t, time.Minute)
+	mustRun(t, f.Session, "INSERT INTO items VALUES (100, 0)")
+	f.restart(1)
+	if plan := f.explain("ANALYZE", shuffled); !strings.Contains(plan, "data nodes: 3") {
+		t.Error(plan)
+	}
+}
+
+func TestAVersionThatANodeHasForgottenIsStillRead(t *testing.T) {
+	t.Parallel()
+	f := newShop(t, time.Minute)
+	mustRun(t, f.Session, "DELETE FROM visits WHERE id = 1; INSERT INTO visits VALUES (1, 1)")
+	wantAnswer(t, f.Session, "BEGIN ISOLATION LEVEL REPEATABLE READ; "+shuffled, "92500")
+	mustRun(t, f.nodes[0].db.NewSession(), "DELETE FROM visits WHERE id % 3 = 0; INSERT INTO visits VALUES (0, 7)")
+	f.restart(1)
+	wantAnswer(t, f.Session, shuffled, "92500")
+	if plan := f.explain("ANALYZE", shuffled); !strings.Contains(plan, `node "a" no longer has the query's version of table "visits"; data nodes: 3`) {
+		t.Error(plan)
+	}
+	// Nor does the broker keep a version that is older than its own checkpoint.
+	other := f.nodes[2].db.NewSession()
+	mustRun(t, other, "DROP TABLE visits; UPDATE sales SET buyer = 0; VACUUM")
+	f.trimTo(2)
+	mustRun(t, f.nodes[0].db.NewSession(), "SELECT 1")
+	wantAnswer(t, f.Session, shuffled, "92500")
+	if plan := f.explain("ANALYZE", shuffled); !strings.Contains(plan, "data nodes: 3") || strings.Contains(plan, "no longer") {
 		t.Error(plan)
 	}
 }

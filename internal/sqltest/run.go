@@ -30,6 +30,11 @@ func Query(ctx context.Context, session *engine.Session, script string) ([]strin
 // Check runs one record, and returns an error that says how it failed, if it did.
 func Check(ctx context.Context, session *engine.Session, r *slt.Record) error {
 	lines, err := Query(ctx, session, r.SQL)
+	return Judge(r, lines, err)
+}
+
+// Judge is Check for a record that has been run.
+func Judge(r *slt.Record, lines []string, err error) error {
 	if err != nil {
 		got := sqlerr.From(err)
 		switch {

@@ -104,7 +104,9 @@ func (s *Store) CatchUp(ctx context.Context) error {
 		defer s.serial.Unlock()
 		apply()
 	})
-	s.shared.away.Store(err != nil)
+	if !errors.Is(ctx.Err(), context.Canceled) { // a caller that gives up has learnt nothing of the log
+		s.shared.away.Store(err != nil)
+	}
 	s.shared.forget(time.Now())
 	return err
 }

@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -47,8 +48,8 @@ func (b broker) Layout(q *engine.Distributed) (int, func(*catalog.Table) optimiz
 	return len(peers), func(def *catalog.Table) optimize.Site {
 		if _, known := sites[def.ID]; !known {
 			v := q.Tables(def.ID)
-			switch _, shared := b.config.Database.Store().Stamp(def.ID, v); {
-			case !shared:
+			switch _, stamped := b.config.Database.Store().Stamp(def.ID, v); {
+			case !stamped && !q.Committed(def.ID):
 				sites[def.ID] = optimize.OnBroker
 			case places.Table(def, v).Everywhere():
 				sites[def.ID] = optimize.Anywhere
@@ -81,51 +82,60 @@ func (b broker) Held(q *engine.Distributed, def *catalog.Table) (held []bool, _ 
 }
 
 // Gather runs a job until it has all of its rows, each time without the node that failed.
-func (b broker) Gather(ctx context.Context, q *engine.Distributed, r exec.Request, inline map[*plan.Exchange]*spill.Spool) ([]*spill.Spool, error) {
+func (b broker) Gather(ctx context.Context, q *engine.Distributed, r exec.Request, inline map[*plan.Exchange]*spill.Spool) (parts []*spill.Spool, err error) {
 	var notes []string
-	defer func() {
-		if q.Profile != nil {
-			q.Profile.Add(r.Exchange, exec.Figures{Note: strings.Join(notes, "; ")})
-		}
-	}()
 	if b.enter() {
 		defer b.active.Done()
-		base, ok, err := b.orderFor(q, r.Exchange)
-		if err != nil {
-			return nil, err
-		}
-		for peers := b.dataNodes(); ok && len(peers) > 0; {
-			base.Job = rand.Text()
-			g := &gathering{Service: b.Service, request: r, profile: q.Profile, remote: r.Exchange.Remote(), inline: inline}
-			if g.orders = divide(base, peers, g.remote, q); len(g.orders) == 0 {
-				break
-			}
-			parts, err := g.run(ctx)
-			if err == nil {
-				notes = append(notes, fmt.Sprintf("data nodes: %d", len(parts)))
-				return parts, nil
-			}
-			fault, isFault := errors.AsType[*nodeFault](err)
-			if ctx.Err() != nil {
-				return nil, ctx.Err()
-			} else if !isFault && sqlerr.From(err).Hint != forgottenHint {
-				return nil, err
-			}
-			q.Failure, notes = err, append(notes, sqlerr.From(err).Message)
-			at := slices.IndexFunc(peers, func(p Peer) bool { return isFault && p.Name == fault.node })
-			if ok = at >= 0; ok {
-				b.suspect(fault.node)
-				peers = slices.Delete(peers, at, at+1)
-			}
-		}
+		parts, notes, err = b.tryNodes(ctx, q, r, inline)
 	}
-	notes = append(notes, "run on the broker")
-	return nil, nil
+	if parts != nil {
+		notes = append(notes, fmt.Sprintf("data nodes: %d", len(parts)))
+	} else if err == nil {
+		notes = append(notes, "run on the broker")
+	}
+	if q.Profile != nil {
+		q.Profile.Add(r.Exchange, exec.Figures{Note: strings.Join(notes, "; ")})
+	}
+	return parts, err
 }
 
-// orderFor returns what all orders of a Gather share. It reports false if only the broker can run it.
-func (b broker) orderFor(q *engine.Distributed, n *plan.Exchange) (o order, ok bool, err error) {
-	o = order{Fingerprint: wire.Fingerprint(), Settings: q.Settings, Profiled: q.Profile != nil}
+// tryNodes returns no rows if only the broker is left to make them, and why each try has failed.
+func (b broker) tryNodes(ctx context.Context, q *engine.Distributed, r exec.Request, inline map[*plan.Exchange]*spill.Spool) (_ []*spill.Spool, failures []string, _ error) {
+	described := false
+	for peers := b.dataNodes(); len(peers) > 0; {
+		base, ok, err := b.orderFor(q, r.Exchange, described)
+		if !ok {
+			return nil, failures, err
+		}
+		g := &gathering{Service: b.Service, request: r, profile: q.Profile, remote: r.Exchange.Remote(), inline: inline}
+		if g.orders = divide(base, peers, g.remote, q); len(g.orders) == 0 {
+			break
+		}
+		parts, err := g.run(ctx)
+		if err == nil || ctx.Err() != nil {
+			return parts, failures, cmp.Or(ctx.Err(), err)
+		}
+		q.Failure, failures = err, append(failures, sqlerr.From(err).Message)
+		fault, isFault := errors.AsType[*nodeFault](err)
+		switch at := slices.IndexFunc(peers, func(p Peer) bool { return isFault && p.Name == fault.node }); {
+		case at >= 0:
+			b.suspect(fault.node)
+			peers = slices.Delete(peers, at, at+1)
+		case isFault: // it is the broker's own
+			peers = nil
+		case sqlerr.From(err).Hint == forgottenHint && !described:
+			described = true
+		default:
+			q.Failure = nil
+			return nil, failures, err
+		}
+	}
+	return nil, failures, nil
+}
+
+// orderFor returns what all orders of a try share. It reports false if only the broker can run it.
+func (b broker) orderFor(q *engine.Distributed, n *plan.Exchange, described bool) (o order, ok bool, err error) {
+	o = order{Fingerprint: wire.Fingerprint(), Job: rand.Text(), Settings: q.Settings, Profiled: q.Profile != nil}
 	o.Broker = Peer{Name: b.config.Name, Address: b.config.Listener.Addr().String()}
 	for _, p := range b.config.Peers() {
 		if p.Name == o.Broker.Name {
@@ -137,11 +147,15 @@ func (b broker) orderFor(q *engine.Distributed, n *plan.Exchange) (o order, ok b
 		return o, false, err
 	}
 	for _, def := range defs {
-		stamp, shared := b.config.Database.Store().Stamp(def.ID, q.Tables(def.ID))
-		if !shared {
+		s, t, stamped := b.config.Database.Store(), tableOrder{ID: def.ID, Name: def.Name}, false
+		if t.Stamp, stamped = s.Stamp(def.ID, q.Tables(def.ID)); !stamped && !q.Committed(def.ID) {
 			return o, false, nil
 		}
-		t := tableOrder{ID: def.ID, Name: def.Name, Stamp: stamp}
+		if described || !stamped {
+			if t.Description, err = s.Describe(q.Catalog, def.ID, q.Tables(def.ID)); err != nil {
+				return o, false, err
+			}
+		}
 		if def.Hashing != nil {
 			t.Partitions = def.Hashing.Partitions
 		}

@@ -26,6 +26,8 @@ type ticket struct {
 	Exchange int
 	Reader   int
 	Filters  []filter
+	// Declines says that the reader wants no rows, so that none waits for its filters.
+	Declines bool
 }
 
 const topExchange = -1
@@ -155,7 +157,11 @@ func (s *Service) serveRows(ctx context.Context, request []byte, out flight.Data
 	if err != nil {
 		return err
 	}
-	next, columns, err := from.supply(t)(ctx)
+	wait := from.supply(t)
+	if t.Declines {
+		return nil
+	}
+	next, columns, err := wait(ctx)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/exec"
 	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/store"
 	"github.com/tenondb/tenon/internal/table"
 )
 
@@ -17,7 +18,9 @@ import (
 type tableOrder struct {
 	ID    catalog.TableID
 	Name  string
-	Stamp int64
+	Stamp store.Stamp
+	// Description, unless nil, stands in for a stamp that the node may have forgotten.
+	Description []byte
 	// Partitions, unless 0, says that the segments follow from the job's routing.
 	Partitions int
 	Files      []fileShare

@@ -49,8 +49,13 @@ func (o *Oracle) Close(ctx context.Context) error {
 }
 
 // Query runs a script, and returns its last result as the lines of a case file.
-func (o *Oracle) Query(ctx context.Context, script string) (lines []string, err error) {
-	results, err := o.conn.Exec(ctx, script).ReadAll()
+func (o *Oracle) Query(ctx context.Context, script string) ([]string, error) {
+	return Query(ctx, o.conn, script)
+}
+
+// Query is Oracle.Query for a connection to any server.
+func Query(ctx context.Context, conn *pgconn.PgConn, script string) (lines []string, err error) {
+	results, err := conn.Exec(ctx, script).ReadAll()
 	if err != nil || len(results) == 0 {
 		return nil, err
 	}
