@@ -35,7 +35,8 @@ func NewKeySet(in Input) *KeySet {
 	span := uint64(s.Max - s.Min)
 	limit := uint64(s.count) * bitsPerKey
 	if !in.Lasting {
-		limit = max(limit, min(cheapBits, uint64(s.count)<<18))
+		few := uint64(min(s.count, 8))
+		limit = max(limit, min(cheapBits, few*few<<17))
 	}
 	if span >= min(limit, maxBits) {
 		return s

@@ -67,6 +67,18 @@ func hashedAfter(n *plan.Join, sides [2]placed) (hashed []hashing) {
 	if n.Kind == plan.InnerJoin || n.Kind == plan.RightJoin {
 		hashed = append(hashed, sides[1].hashed...)
 	}
+	if n.Kind != plan.InnerJoin {
+		return hashed
+	}
+	// The rows are placed as much by the keys that those of one side are equal to.
+	keys := hashKeys(n)
+	for side := range sides {
+		for _, h := range sides[side].hashed {
+			if places, ok := h.among(keys[side]); ok && len(sides[1-side].hashed) == 0 {
+				hashed = append(hashed, hashing{keys: pick(keys[1-side], places), partitions: h.partitions})
+			}
+		}
+	}
 	return hashed
 }
 

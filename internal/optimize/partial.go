@@ -16,7 +16,7 @@ import (
 func (d *distributor) aggregate(n *plan.Aggregate, input placed) placed {
 	// On few rows it costs little, and is a guard against a low estimate.
 	rows := n.Input.Info().EstimatedRows
-	shrinks := len(n.Keys) == 0 || d.Cluster.Mode != ByCost || 2*n.EstimatedRows <= rows || rows < d.nodes*d.Cluster.MinRows
+	shrinks := len(n.Keys) == 0 || d.Cluster.Mode != ByCost || 2*n.EstimatedRows <= rows || rows < d.Cluster.MinRows
 	if input.site == Spread && !input.together(plan.Refs(n.Keys)) && all(n.Calls, decomposable) && shrinks {
 		partial := &plan.Aggregate{Input: input.node, Keys: slices.Clone(n.Keys)}
 		partial.EstimatedRows = min(n.EstimatedRows*d.nodes, max(input.node.Info().EstimatedRows, d.nodes))

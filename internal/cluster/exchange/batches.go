@@ -97,6 +97,8 @@ type batchReader struct {
 	replies *replies[flight.FlightData]
 	columns []types.Type
 	moved   *atomic.Int64
+	// onMessage is called for heartbeats too.
+	onMessage func()
 
 	records *flight.Reader
 	batch   *vector.Batch
@@ -106,10 +108,18 @@ type batchReader struct {
 
 // Recv implements flight.DataStreamReader.
 func (r *batchReader) Recv() (*flight.FlightData, error) {
-	data, err := r.replies.Recv()
-	r.err = err
-	r.moved.Add(int64(len(data.GetDataHeader()) + len(data.GetDataBody())))
-	return data, err
+	for {
+		data, err := r.replies.Recv()
+		r.onMessage()
+		switch r.err = err; string(data.GetAppMetadata()) {
+		case heartbeat:
+			continue
+		case lastRow:
+			data, r.err = nil, io.EOF
+		}
+		r.moved.Add(int64(len(data.GetDataHeader()) + len(data.GetDataBody())))
+		return data, r.err
+	}
 }
 
 // next returns nil after the last batch.

@@ -41,16 +41,11 @@ func (g *gathering) run(ctx context.Context) ([]*spill.Spool, error) {
 	defer watching.Wait()
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	t := encode(ticket{From: offerKey{Job: job}, Exchange: topExchange, Filters: filtersOf(g.request, len(g.orders))})
-	parts := make([]*spill.Spool, len(g.orders))
+	filters, parts := filtersOf(g.request, len(g.orders)), make([]*spill.Spool, len(g.orders))
 	for i, o := range g.orders {
 		parts[i] = spill.NewSpool(work, plan.Types(g.request.Exchange.Columns()))
-		watching.Go(func() { fail(g.watch(ctx, o, fail)) })
-		pulling.Go(func() {
-			if err := g.collect(ctx, o.Nodes[i], t, parts[i]); err != nil {
-				fail(err)
-			}
-		})
+		pulling.Add(1)
+		watching.Go(func() { g.attend(ctx, o, filters, parts[i], pulling.Done, fail) })
 	}
 	if pulling.Wait(); ctx.Err() != nil {
 		work.Memory.Close()
@@ -62,34 +57,32 @@ func (g *gathering) run(ctx context.Context) ([]*spill.Spool, error) {
 	return parts, nil
 }
 
-// watch opens the job on a node, and returns why it is open no longer.
-func (g *gathering) watch(ctx context.Context, o order, fail func(error)) error {
+// attend opens the job on a node and takes its rows. It then watches the node for as long as it may be needed.
+func (g *gathering) attend(ctx context.Context, o order, filters []filter, into *spill.Spool, taken func(), fail func(error)) {
 	peer, patience := o.Nodes[o.Routing.Self], g.config.Patience
 	silence := time.AfterFunc(patience, func() { fail(lost(peer.Name, "has not answered for %v", patience)) })
 	defer silence.Stop()
 	if !slices.ContainsFunc(g.remote, func(n plan.Node) bool { return asExchange(n, plan.Broadcast, plan.Shuffle) != nil }) {
 		o.Nodes = nil
 	}
-	beats, err := g.act(ctx, peer, openAction, encode(o))
-	for err == nil {
-		_, err = beats.Recv()
-		silence.Reset(patience)
-	}
-	if errors.Is(err, io.EOF) {
-		return lost(peer.Name, "has dropped its work")
-	}
-	return err
-}
-
-func (g *gathering) collect(ctx context.Context, peer Peer, t []byte, into *spill.Spool) error {
-	next, err := g.pull(ctx, peer, t, g.request)
+	rows, err := g.pull(ctx, peer, encode(ticket{Order: encode(o), Filters: filters}), g.request)
 	if err == nil {
-		err = each(next, func(b *vector.Batch) error { return cmp.Or(into.Append(b), g.request.Work.Check()) })
+		rows.onMessage = func() { silence.Reset(patience) }
+		err = each(rows.next, func(b *vector.Batch) error { return cmp.Or(into.Append(b), g.request.Work.Check()) })
+	}
+	if err == nil {
+		err = into.Finish()
 	}
 	if err != nil {
-		return err
+		fail(err)
 	}
-	return into.Finish()
+	if taken(); err != nil || !o.lingers() {
+		return
+	}
+	if _, err = rows.Recv(); err == nil || errors.Is(err, io.EOF) {
+		err = lost(peer.Name, "has dropped its work")
+	}
+	fail(err)
 }
 
 // addFigures leaves out those of a node that has gone since.

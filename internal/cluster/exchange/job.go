@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow/flight"
+
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/cluster/wire"
 	"github.com/tenondb/tenon/internal/engine"
@@ -47,9 +49,50 @@ type job struct {
 	running sync.WaitGroup
 }
 
-// serveJob keeps a job open until its broker hangs up.
-func (s *Service) serveJob(ctx context.Context, request []byte, beat func() error) error {
-	o, err := wire.Decode[order](request, nil)
+// lingers reports whether a job is needed after its broker has this node's rows.
+func (o order) lingers() bool { return o.Nodes != nil || o.Profiled }
+
+// Between the batches of a job's own stream come messages that have only one of these.
+const (
+	heartbeat = "alive"
+	lastRow   = "end"
+)
+
+// A jobStream is the reply to an order, which several goroutines write.
+type jobStream struct {
+	mu  sync.Mutex
+	out flight.DataStreamWriter
+}
+
+func (s *jobStream) Send(data *flight.FlightData) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.out.Send(data)
+}
+
+// beat sends heartbeats until stop.
+func (s *jobStream) beat(every time.Duration) (stop func()) {
+	var timer *time.Timer
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	timer = time.AfterFunc(every, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if timer != nil && s.out.Send(&flight.FlightData{AppMetadata: []byte(heartbeat)}) == nil {
+			timer.Reset(every)
+		}
+	})
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		timer.Stop()
+		timer = nil
+	}
+}
+
+// serveJob sends this node's rows of a Gather. If the job lingers, it is kept open until its broker hangs up.
+func (s *Service) serveJob(ctx context.Context, t ticket, out flight.DataStreamWriter) error {
+	o, err := wire.Decode[order](t.Order, nil)
 	if err != nil || o.Fingerprint != wire.Fingerprint() {
 		return sqlerr.New(sqlerr.ProtocolViolation, `node "%s" is of another build than its broker, and cannot read its plans`, s.config.Name)
 	}
@@ -57,30 +100,27 @@ func (s *Service) serveJob(ctx context.Context, request []byte, beat func() erro
 		return s.leaving()
 	}
 	defer s.active.Done()
-	var beating sync.WaitGroup
-	defer beating.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	beating.Go(func() {
-		for tick := time.Tick(s.config.Patience / 8); ctx.Err() == nil; {
-			select {
-			case <-tick:
-				_ = beat() // a failure ends ctx too
-			case <-ctx.Done():
-			}
-		}
-	})
+	stream := &jobStream{out: out}
+	defer stream.beat(s.config.Patience / 8)()
 	j := &job{order: o, service: s, stages: map[*plan.Exchange]*stage{}, pulled: map[*plan.Exchange]bool{}}
 	j.ctx, j.cancel = context.WithCancel(ctx)
-	defer j.stop()
+	defer j.cancel()
 	if err := j.open(); err != nil {
 		return err
 	}
-	withdraw := s.publish(offerKey{Job: o.Job}, j, j.runner.Close)
-	<-ctx.Done()
-	j.stop()
-	withdraw()
-	return nil
+	defer s.publish(offerKey{Job: o.Job}, j, j.runner.Close)()
+	defer j.stop()
+	rows, err := j.runStage(j.root, t.Filters)
+	if err == nil {
+		err = sendRows(stream, batchesOf(rows[0]), plan.Types(j.root.Columns()), t.Filters)
+	}
+	if err == nil {
+		err = stream.Send(&flight.FlightData{AppMetadata: []byte(lastRow)})
+	}
+	if err == nil && o.lingers() {
+		<-ctx.Done()
+	}
+	return err
 }
 
 func (j *job) open() (err error) {

@@ -22,15 +22,15 @@ import (
 // A ticket asks for one reader's rows of an exchange.
 type ticket struct {
 	From offerKey
-	// Exchange is its place among the Gather's Remote nodes, or topExchange.
+	// Order, unless nil, is that of a job to open, whose own rows are wanted.
+	Order []byte
+	// Exchange is otherwise its place among the Gather's Remote nodes.
 	Exchange int
 	Reader   int
 	Filters  []filter
 	// Declines says that the reader wants no rows, so that none waits for its filters.
 	Declines bool
 }
-
-const topExchange = -1
 
 // A filter is a runtime filter on a column of an exchange.
 type filter struct {
@@ -150,7 +150,10 @@ func (s *Service) await(ctx context.Context, key offerKey) (_ supplier, release 
 func (s *Service) serveRows(ctx context.Context, request []byte, out flight.DataStreamWriter) error {
 	t, err := wire.Decode[ticket](request, nil)
 	if err != nil {
-		return err
+		return sqlerr.New(sqlerr.ProtocolViolation, `node "%s" is of another build than its peer, and cannot read its request`, s.config.Name)
+	}
+	if t.Order != nil {
+		return s.serveJob(ctx, t, out)
 	}
 	from, release, err := s.await(ctx, t.From)
 	defer release()
@@ -165,8 +168,12 @@ func (s *Service) serveRows(ctx context.Context, request []byte, out flight.Data
 	if err != nil {
 		return err
 	}
+	return sendRows(out, next, columns, t.Filters)
+}
+
+func sendRows(out flight.DataStreamWriter, next nextBatch, columns []types.Type, filters []filter) error {
 	w := newBatchWriter(out, columns)
-	sieve := (&scan.Filters{Keys: keyFilters(t.Filters)}).NewSieve(func(scan.KeyFilter) bool { return true })
+	sieve := (&scan.Filters{Keys: keyFilters(filters)}).NewSieve(func(scan.KeyFilter) bool { return true })
 	if err := each(next, func(b *vector.Batch) error { return w.write(sieve.Sift(b)) }); err != nil {
 		return err
 	}
@@ -174,11 +181,11 @@ func (s *Service) serveRows(ctx context.Context, request []byte, out flight.Data
 }
 
 // pull asks a peer for rows, and returns a way to read them.
-func (s *Service) pull(ctx context.Context, peer Peer, t []byte, r exec.Request) (nextBatch, error) {
+func (s *Service) pull(ctx context.Context, peer Peer, t []byte, r exec.Request) (*batchReader, error) {
 	replies, err := call(ctx, s, peer, func(ctx context.Context, c flight.FlightServiceClient) (replyStream[flight.FlightData], error) {
 		return c.DoGet(ctx, &flight.Ticket{Ticket: t})
 	})
-	return (&batchReader{replies: replies, columns: plan.Types(r.Exchange.Columns()), moved: r.Moved}).next, err
+	return &batchReader{replies: replies, columns: plan.Types(r.Exchange.Columns()), moved: r.Moved, onMessage: func() {}}, err
 }
 
 // A nextBatch returns nil after the last.

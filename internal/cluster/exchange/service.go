@@ -1,10 +1,10 @@
 // Package exchange owns the running of queries across nodes, over Arrow Flight.
 //
-// Each Gather of a plan is a job. Its broker opens the job on the data nodes with an action
-// that lasts as long as the job, and whose heartbeats show that both ends live. All rows are
-// pulled, by DoGet: the first pull of an exchange has the node run its part as a stage, and
-// keep the rows, in memory or on disk, until the job ends. If a node is lost, the broker
-// starts the job again without it.
+// Each Gather of a plan is a job. Its broker opens the job on each data node with a DoGet
+// that brings the node's rows, lasts as long as the job, and has heartbeats to show that the
+// node lives. Nodes pull the rows of other exchanges from each other: the first pull has a node
+// run its part as a stage, and keep the rows, in memory or on disk, until the job ends. If a
+// node is lost, the broker starts the job again without it.
 package exchange
 
 import (
@@ -133,11 +133,7 @@ func (s *Service) Call(ctx context.Context, peer Peer, name string, request []by
 	return result.GetBody(), err
 }
 
-// The actions of the service itself.
-const (
-	openAction   = "open job"
-	reportAction = "report job"
-)
+const reportAction = "report job"
 
 type handler struct {
 	flight.BaseFlightServer
@@ -146,9 +142,6 @@ type handler struct {
 
 func (h *handler) DoAction(request *flight.Action, out flight.FlightService_DoActionServer) error {
 	s := h.service
-	if request.Type == openAction {
-		return s.serveJob(out.Context(), request.Body, func() error { return out.Send(new(flight.Result)) })
-	}
 	s.mu.Lock()
 	action := s.actions[request.Type]
 	s.mu.Unlock()

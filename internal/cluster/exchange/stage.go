@@ -25,10 +25,7 @@ type stage struct {
 }
 
 func (j *job) supply(t ticket) waitForRows {
-	n, readers := j.root, 1
-	if t.Exchange != topExchange {
-		n, readers = exchangeAt(j.remote, t.Exchange, plan.Broadcast, plan.Shuffle), j.Routing.Nodes
-	}
+	n, readers := exchangeAt(j.remote, t.Exchange, plan.Broadcast, plan.Shuffle), j.Routing.Nodes
 	if n == nil || t.Reader < 0 || t.Reader >= readers {
 		return func(context.Context) (nextBatch, []types.Type, error) { return nil, nil, noSuchExchange() }
 	}
@@ -67,11 +64,17 @@ func (j *job) run(n *plan.Exchange, st *stage, filtered bool) {
 	if filtered {
 		filters = j.awaitFilters(n, st)
 	}
+	st.parts, st.err = j.runStage(n, filters)
+}
+
+func (j *job) runStage(n *plan.Exchange, filters []filter) ([]*spill.Spool, error) {
 	ctx, cancel := context.WithCancel(j.ctx) // to end the pulls that a limit has cut short
 	defer cancel()
-	if st.parts, st.err = j.runner.Stage(ctx, n, keyFilters(filters)); st.err == nil {
+	parts, err := j.runner.Stage(ctx, n, keyFilters(filters))
+	if err == nil {
 		j.declineUnread(n.Input)
 	}
+	return parts, err
 }
 
 // Once a reader has come with filters, a stage waits for the others' about as long as it would
@@ -114,8 +117,8 @@ func (j *job) declineUnread(node plan.Node) {
 	j.supply(t)
 	for _, peer := range j.otherNodes() {
 		j.running.Go(func() {
-			if next, err := j.service.pull(j.ctx, peer, encode(t), exec.Request{Exchange: n, Moved: new(atomic.Int64)}); err == nil {
-				_, _ = next() // at worst the sender waits a little
+			if rows, err := j.service.pull(j.ctx, peer, encode(t), exec.Request{Exchange: n, Moved: new(atomic.Int64)}); err == nil {
+				_, _ = rows.next() // at worst the sender waits a little
 			}
 		})
 	}
@@ -148,11 +151,11 @@ func (j *job) pull(ctx context.Context, r exec.Request) (vector.Source, error) {
 	}
 	request := encode(t)
 	for _, peer := range senders {
-		next, err := j.service.pull(ctx, peer, request, r)
+		sent, err := j.service.pull(ctx, peer, request, r)
 		if err != nil {
 			return nil, err
 		}
-		rows.senders = append(rows.senders, next)
+		rows.senders = append(rows.senders, sent.next)
 	}
 	return rows, nil
 }

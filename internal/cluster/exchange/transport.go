@@ -88,7 +88,7 @@ func (s *Service) admit(server any, stream grpc.ServerStream, _ *grpc.StreamServ
 	if !hmac.Equal([]byte(header(md, proofHeader)), []byte(s.proof("caller", name, nonce))) {
 		return sqlerr.New(sqlerr.InvalidAuthorization, `node "%s" refuses a peer that has another secret, or that asks for another node`, name)
 	}
-	if err := stream.SendHeader(metadata.Pairs(proofHeader, s.proof("callee", name, nonce))); err != nil {
+	if err := stream.SetHeader(metadata.Pairs(proofHeader, s.proof("callee", name, nonce))); err != nil {
 		return err
 	}
 	return serve(server, stream)

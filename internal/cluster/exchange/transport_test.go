@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow/flight"
@@ -11,6 +12,8 @@ import (
 	"google.golang.org/grpc/metadata"
 
 	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/exec"
+	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
@@ -75,6 +78,9 @@ func TestAnotherProtocolOrBuildIsRefused(t *testing.T) {
 		_, err = replies.Recv()
 	}
 	wantError(t, err, sqlerr.ProtocolViolation, `peer of protocol "0"`)
-	_, err = s.Call(t.Context(), a, openAction, encode(order{Fingerprint: 1}))
+	rows, err := s.pull(t.Context(), a, encode(ticket{Order: encode(order{Fingerprint: 1})}), exec.Request{Exchange: &plan.Exchange{Input: new(plan.Values)}, Moved: new(atomic.Int64)})
+	if err == nil {
+		_, err = rows.next()
+	}
 	wantError(t, err, sqlerr.ProtocolViolation, "another build")
 }
