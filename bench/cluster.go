@@ -151,11 +151,14 @@ func clusterSSB(f *cluster) error {
 
 // tpchPlacement hashes the tables that meet on their keys, and broadcasts the small ones.
 func tpchPlacement() (statements []string) {
-	for _, t := range [][2]string{{"lineitem", "l_orderkey"}, {"orders", "o_orderkey"}, {"partsupp", "ps_partkey"}} {
+	for _, t := range [][2]string{{"lineitem", "l_orderkey"}, {"orders", "o_orderkey"}, {"partsupp", "ps_partkey"}, {"part", "p_partkey"}, {"customer", "c_custkey"}} {
 		statements = append(statements, fmt.Sprintf("ALTER TABLE %s SET (distribution = 'hash', distribute_by = '%s', partitions = %d)", t[0], t[1], 2*dataNodes))
 	}
-	return append(statements, broadcast("region", "nation", "supplier", "customer", "part")...)
+	return append(statements, broadcast("region", "nation", "supplier")...)
 }
+
+// uncached keeps a query that is asked again from finding its joins done, as in the suite tpch.
+const uncached = "SET join_cache = off"
 
 func clusterTPCH(f *cluster) (err error) {
 	wanted := false
@@ -171,12 +174,12 @@ func clusterTPCH(f *cluster) (err error) {
 	if err != nil {
 		return err
 	}
-	alone, err := loaded([]*node{single}, f.loadTPCH("parquet"))
+	alone, err := loaded([]*node{single}, append(f.loadTPCH("parquet"), uncached))
 	if err != nil {
 		return err
 	}
 	defer alone.close()
-	c, err := loaded(nodes, append(f.loadTPCH("parquet"), tpchPlacement()...))
+	c, err := loaded(nodes, slices.Concat(f.loadTPCH("parquet"), tpchPlacement(), []string{uncached}))
 	if err != nil {
 		return err
 	}
@@ -202,7 +205,34 @@ func clusterTPCH(f *cluster) (err error) {
 		return err
 	})
 	fmt.Printf("| total | %.1f | %.1f | %.2f | |\n", apart, together, apart/together)
-	return err
+	if err != nil {
+		return err
+	}
+	return reportMoved(c)
+}
+
+// reportMoved varies the rows that a grouped join reads, and the groups that it makes.
+func reportMoved(c *client) error {
+	fmt.Print("\n### Bytes moved by a join with grouping\n\n| Join | Grouped by | Rows joined | Groups | kB moved |\n|---|---|--:|--:|--:|\n")
+	const colocated, broadcast = "orders ON o_orderkey = l_orderkey", "supplier ON s_suppkey = l_suppkey"
+	for _, q := range [][3]string{
+		{"colocated", colocated, "o_orderpriority"}, {"colocated", colocated, "o_orderdate"},
+		{"broadcast", broadcast, "s_nationkey"}, {"broadcast", broadcast, "s_suppkey"},
+	} {
+		for _, quantity := range []int{5, 50} {
+			sql := fmt.Sprintf("SELECT count(*) AS n FROM lineitem JOIN %s WHERE l_quantity <= %d GROUP BY %s", q[1], quantity, q[2])
+			sizes, err := c.ask("SELECT sum(n), count(*) FROM (" + sql + ") groups")
+			if err != nil {
+				return err
+			}
+			moved, err := movedBy(c, sql)
+			if err != nil {
+				return err
+			}
+			fmt.Printf("| %s | %s | %s | %s | %.1f |\n", q[0], q[2], sizes[0][0], sizes[0][1], moved)
+		}
+	}
+	return nil
 }
 
 // checkExchanges leaves join_exchange at auto.
