@@ -38,6 +38,7 @@ trap 'exit 0' INT TERM
 
 # start NAME ROLE TIER HTTP
 start() {
+	: >"$dir/$1.log" # or the last run's would say that it is ready
 	"$dir/tenon" serve --data "$dir/$1" --etcd "$etcd_url" --node "$1" --roles "$2" --tier "$3" \
 		--pg "127.0.0.1:$((port + ${#nodes[@]}))" --http "$4" 2>"$dir/$1.log" &
 	nodes+=($!)
