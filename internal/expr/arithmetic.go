@@ -99,8 +99,13 @@ func leadingGroup(e *Expr) (weight int, group uint64) {
 	return weight, x.Lo
 }
 
-// hasRoom reports whether e is a sum or product whose type holds any result.
+// hasRoom reports whether e is a sum, a product or a quotient by a constant whose type holds any result.
 func hasRoom(e *Expr) bool {
+	if e.Type.ID == types.Numeric && e.Func == "/" {
+		divisor := e.Args[1]
+		return divisor.Op == OpConst && !divisor.Type.Unscaled(divisor.Value).HasDigits(int(divisor.Type.Scale)) &&
+			wholeDigits(e.Args[0])+int(e.Type.Scale) < types.MaxPrecision
+	}
 	return e.Type.ID == types.Numeric && e.Type.Precision < types.MaxPrecision && (e.Func == "+" || e.Func == "-" || e.Func == "*")
 }
 
@@ -146,8 +151,9 @@ func divideExact(c *call, a []value) (value, error) {
 		return exact(c.Type, quotient, true)
 	}
 	shift := int(c.Type.Scale) + int(c.argType(1).Scale) - int(c.argType(0).Scale)
-	if shifted, ok := x.Shift(shift); ok && shift >= 0 {
-		return exact(c.Type, shifted.DivRound(y), true)
+	if shift >= 0 && shift <= types.MaxPrecision {
+		quotient, ok := x.MulDivRound(types.Pow10(shift), y)
+		return exact(c.Type, quotient, ok)
 	}
 	quotient, ok := divideBig(new(big.Int).Mul(x.Big(), bigPow10(shift)), new(big.Int).Mul(y.Big(), bigPow10(-shift)))
 	return exact(c.Type, quotient, ok)

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"math/big"
 	"strings"
 
 	"github.com/tenondb/tenon/internal/types"
@@ -71,18 +70,11 @@ func spreadOfSums(c *call, a []value) (value, error) {
 		return types.Null, nil
 	}
 	sum, squares := c.unscaled(a)
-	count := big.NewInt(a[2].Int)
-	x := new(big.Int).Mul(count, squares.Big())
-	x.Sub(x, new(big.Int).Mul(sum.Big(), sum.Big()))
-	y := new(big.Int).Mul(count, big.NewInt(a[3].Int))
-	y.Mul(y, bigPow10(int(c.argType(1).Scale)))
-	if a[4].Int == 0 {
-		x.Mul(x, bigPow10(int(c.Type.Scale)))
-	} else { // with one decimal more, to round by
-		x.Sqrt(x.Quo(x.Mul(x, bigPow10(2*int(c.Type.Scale)+2)), y))
-		y.SetInt64(10)
+	s := spread{sum: sum, squares: squares, count: a[2].Int, degrees: a[3].Int, squareScale: int(c.argType(1).Scale), scale: int(c.Type.Scale), root: a[4].Int != 0}
+	result, ok := s.byFloats()
+	if !ok {
+		result, ok = s.byBigIntegers()
 	}
-	result, ok := divideBig(x, y)
 	return exact(c.Type, result, ok)
 }
 
