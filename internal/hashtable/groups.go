@@ -1,6 +1,8 @@
 package hashtable
 
 import (
+	"slices"
+
 	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/types"
@@ -30,6 +32,8 @@ type groupColumn struct {
 	word     int
 	nullWord int // 0 if there is none
 	strings  *Strings
+	// filler is the word of a NULL: one that a value has, so that the range stays small.
+	filler int64
 }
 
 // GroupScratch is one worker's space for the words of a batch.
@@ -108,6 +112,9 @@ func (g *Groups) insert(groups []int32, keys []*vector.Vector) {
 	for i := range g.columns {
 		if c := &g.columns[i]; c.strings == nil && c.nullWord == 0 && vector.AnyNull(keys[i].Nulls()) {
 			c.nullWord = g.index.addWord()
+			if row := slices.Index(keys[i].Nulls(), false); row >= 0 && c.typ.Kind() == types.IntKind {
+				c.filler = keys[i].Ints()[row]
+			}
 		}
 	}
 	g.encode(&g.scratch, keys, len(groups), (*Strings).Intern)
@@ -161,7 +168,7 @@ func (g *Groups) encode(s *GroupScratch, keys []*vector.Vector, n int, number fu
 	}
 }
 
-// encodeNulls zeroes the words of each NULL, and flags it.
+// encodeNulls fills the words of each NULL, and flags it.
 func (s *GroupScratch) encodeNulls(c groupColumn, last int, nulls []bool, n int) {
 	flags := s.write(c.nullWord, n)
 	clear(flags)
@@ -174,7 +181,7 @@ func (s *GroupScratch) encodeNulls(c groupColumn, last int, nulls []bool, n int)
 		for row, null := range nulls {
 			value := values[row]
 			if null {
-				value, flags[row] = 0, 1
+				value, flags[row] = c.filler, 1
 			}
 			cleaned[row] = value
 		}
