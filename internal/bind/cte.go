@@ -74,7 +74,7 @@ func (b *binder) define(c *cte) (err error) {
 		return nil
 	}
 	if c.result, err = b.cteQuery(c); err == nil {
-		c.shared = &plan.Shared{Name: c.def.Ctename, Plan: c.result.node}
+		c.shared = &plan.Shared{Name: c.def.Ctename, Plan: c.result.node, Optional: c.def.Ctematerialized != ast.CTEMaterialize_CTEMaterializeAlways}
 	}
 	return err
 }

@@ -31,6 +31,11 @@ func (e *executor) openWindow(n *plan.Window, at site) (stream, error) {
 	if err != nil {
 		return nil, err
 	}
+	if n.Top > 0 {
+		input = input.then(at, func(next push) push {
+			return window.NewSieve(spec, w.types(), int(n.Top), e.work(at.child())).Before(next)
+		})
+	}
 	r := &windowRun{executor: e, spec: spec, columns: w.types(), at: at}
 	rows := spill.NewCollector(e.work(at).Alone(), r.columns, partitionBy, spec.RowBytes())
 	if err := e.driveInOrder(input, r.columns, at, rows.NewWriter()); err != nil {

@@ -28,6 +28,10 @@ func (o *optimizer) decompose(calls []plan.AggCall) (partial, final []plan.AggCa
 	return partial, final
 }
 
+func sameCall(a, b plan.AggCall) bool {
+	return a.Func == b.Func && a.Distinct == b.Distinct && a.Filter == b.Filter && slices.Equal(a.Args, b.Args) && slices.Equal(a.Order, b.Order)
+}
+
 func (o *optimizer) simplifyAggregate(node plan.Node) plan.Node {
 	n, ok := node.(*plan.Aggregate)
 	if !ok || len(n.Calls) == 0 {
@@ -42,10 +46,7 @@ func (o *optimizer) simplifyAggregate(node plan.Node) plan.Node {
 		if call.Func == "count" && !call.Distinct && all(call.Args, func(c expr.Column) bool { return columnNeverNull(n.Input, c.ID) }) {
 			call.Args = nil
 		}
-		same := slices.IndexFunc(kept, func(other plan.AggCall) bool {
-			return other.Func == call.Func && other.Distinct == call.Distinct && other.Filter == call.Filter &&
-				slices.Equal(other.Args, call.Args) && slices.Equal(other.Order, call.Order)
-		})
+		same := slices.IndexFunc(kept, func(other plan.AggCall) bool { return sameCall(other, call) })
 		if same < 0 {
 			same, kept = len(kept), append(kept, call)
 		}
@@ -54,6 +55,27 @@ func (o *optimizer) simplifyAggregate(node plan.Node) plan.Node {
 	n.Calls = kept
 	out.Input = o.splitDistinct(n)
 	return out
+}
+
+// dropInnerDistinct removes a DISTINCT whose rows go through a union straight into another,
+// as in a chain of UNION.
+func dropInnerDistinct(node plan.Node) plan.Node {
+	n, ok := node.(*plan.Aggregate)
+	if !ok || len(n.Calls) > 0 {
+		return node
+	}
+	if union, ok := n.Input.(*plan.Union); ok {
+		for i := range union.Branches {
+			place := &union.Branches[i]
+			for p, ok := (*place).(*plan.Project); ok && p.OnlyPicks(); p, ok = (*place).(*plan.Project) {
+				place = &p.Input
+			}
+			if inner, ok := (*place).(*plan.Aggregate); ok && len(inner.Calls) == 0 && len(inner.Keys) > 0 {
+				*place = exactly(inner.Input, inner.Keys)
+			}
+		}
+	}
+	return node
 }
 
 // splitDistinct groups by a DISTINCT argument first, which workers can share.

@@ -102,12 +102,7 @@ func (d *domain) push(node plan.Node) (_ plan.Node, carried []expr.Column) {
 		n.Cols = slices.Concat(n.Cols, carried)
 		return n, carried
 	case *plan.SharedScan:
-		inline, _ := d.clone(n.Shared.Plan)
-		p := &plan.Project{Input: inline}
-		for i, c := range n.Cols {
-			p.Add(c, inline.Columns()[n.Fields[i]].Ref())
-		}
-		return d.push(p)
+		return d.push(d.ownCopy(n))
 	}
 	input := node.Inputs()[0]
 	*input, carried = d.push(*input)

@@ -11,8 +11,9 @@ import (
 // Grouping early must shrink a side by this much, and the joins must grow as much.
 const eagerGain = 3
 
-// aggregateBeforeJoin groups the sides of a join that multiplies rows, and then their sides
-// in turn (Yan and Larson, "Eager Aggregation and Lazy Aggregation", 1995).
+// aggregateBeforeJoin groups the sides of a join that multiplies rows, or whose keys are far
+// cheaper to group by than what it adds, and then their sides in turn (Yan and Larson, "Eager
+// Aggregation and Lazy Aggregation", 1995).
 //
 //	Aggregate b.g: sum(a.v), sum(b.w)        Aggregate b.g: sum(s), sum(b.w * n)
 //	  Join a.k = b.k                   =>      Join a.k = b.k
@@ -27,7 +28,10 @@ func (o *optimizer) aggregateBeforeJoin(node plan.Node) plan.Node {
 		return node
 	}
 	e := o.eagerOf(n)
-	if e == nil || o.Mode != Always && e.joinedRows() < eagerGain*largestInput(e.join) {
+	if e == nil {
+		return node
+	}
+	if e.multiplies = e.joinedRows() >= eagerGain*largestInput(e.join); !e.multiplies && o.Mode != Always && e.join.EstimatedRows < minTransferRows {
 		return node
 	}
 	for side := range e.sides {
@@ -55,6 +59,8 @@ type eager struct {
 	conds    []*expr.Expr
 	computed substitution
 	sides    [2]eagerSide
+	// multiplies says that the join makes many more rows than it reads.
+	multiplies bool
 }
 
 type eagerSide struct {
@@ -118,10 +124,13 @@ func (e *eager) inputs(call plan.AggCall) []*expr.Expr {
 // owns reports whether a side alone can give a call's partial results. It would compute the
 // arguments for rows that have no match, and not for those that are padded.
 func (e *eager) owns(side int, call plan.AggCall) bool {
-	inputs, padded := e.inputs(call), side == 1 && e.join.Kind == plan.LeftJoin
-	return decomposable(call) && len(inputs) > 0 && all(inputs, func(x *expr.Expr) bool {
-		return e.sides[side].columns.covers(x) && e.sides[side].columns.touches(x) && (x.Op == expr.OpColumn || !padded && !x.CanFail())
-	})
+	inputs := e.inputs(call)
+	return decomposable(call) && len(inputs) > 0 && all(inputs, func(x *expr.Expr) bool { return e.computes(side, x) })
+}
+
+func (e *eager) computes(side int, x *expr.Expr) bool {
+	own, padded := e.sides[side].columns, side == 1 && e.join.Kind == plan.LeftJoin
+	return own.covers(x) && own.touches(x) && (x.Op == expr.OpColumn || !padded && !x.CanFail())
 }
 
 // consider decides whether to group a side.
@@ -132,7 +141,9 @@ func (e *eager) consider(side int) {
 	read := columnSet{}.addReads(e.conds...).addReads(e.computed.applyAll(plan.Refs(e.late.Keys))...)
 	eachOwnRead(e.join, func(c expr.Column) { read.add(c) })
 	for _, call := range e.late.Calls {
-		if !e.owns(side, call) {
+		if choice := e.pivotOf(side, call); choice != nil {
+			read.addReads(choice.Args[0])
+		} else if !e.owns(side, call) {
 			if read.addReads(e.inputs(call)...); !ignoresRepeats(call) && !canWeigh(call) {
 				return
 			}
@@ -145,7 +156,7 @@ func (e *eager) consider(side int) {
 	if len(keys) == 0 || !all(keys, isExact) {
 		return
 	}
-	if rows := input.Info().EstimatedRows; e.Mode == Always || e.shrinks(input, keys, rows) {
+	if rows := input.Info().EstimatedRows; e.Mode == Always || e.multiplies && e.shrinks(input, keys, rows) || e.saves(side, keys, rows) {
 		s := &e.sides[side]
 		s.below = plan.Pick(input, keys)
 		s.early = &plan.Aggregate{Input: s.below, Keys: keys}
@@ -191,26 +202,24 @@ func (e *eager) split(call plan.AggCall, above *plan.Project) plan.AggCall {
 	var weights []*expr.Expr
 	original, owner := call, -1
 	for side, s := range e.sides {
-		if s.early != nil && e.owns(side, original) {
+		if s.early != nil && (e.owns(side, original) || e.pivotOf(side, original) != nil) {
 			owner = side
 		} else if s.early != nil && !ignoresRepeats(original) {
 			weights = append(weights, e.rowsOf(side))
 		}
 	}
-	into, computed := above, e.computed
-	if owner >= 0 {
-		into = e.sides[owner].below
-	}
-	eachOwnRead(&plan.Aggregate{Calls: []plan.AggCall{call}}, func(c expr.Column) {
-		if plan.Position(into.Cols, c.ID) < 0 {
-			into.Add(c, computed.apply(c.Ref()))
-		}
-	})
-	if owner >= 0 {
+	computed := e.computed
+	switch {
+	case owner < 0:
+		e.addInputs(above, call)
+	case e.owns(owner, call):
+		e.addInputs(e.sides[owner].below, call)
 		partial, final := e.decompose([]plan.AggCall{call})
 		early := e.sides[owner].early
 		call, computed, early.Calls = final[0], nil, append(early.Calls, partial...)
 		passThrough(above, call.Args)
+	default:
+		call, computed = e.splitPivot(owner, call, above)
 	}
 	if len(weights) == 0 {
 		return call
@@ -219,6 +228,14 @@ func (e *eager) split(call plan.AggCall, above *plan.Project) plan.AggCall {
 	column := e.ids.Column(value.String(), value.Type)
 	above.Add(column, value)
 	return plan.AggCall{Out: call.Out, Func: "sum", Args: []expr.Column{column}, Filter: call.Filter}
+}
+
+func (e *eager) addInputs(to *plan.Project, call plan.AggCall) {
+	eachOwnRead(&plan.Aggregate{Calls: []plan.AggCall{call}}, func(c expr.Column) {
+		if plan.Position(to.Cols, c.ID) < 0 {
+			to.Add(c, e.computed.apply(c.Ref()))
+		}
+	})
 }
 
 // rowsOf returns how many rows of a side each of its groups stands for.

@@ -15,6 +15,9 @@ type columnStats struct {
 	count  func() float64
 	values float64 // what count gave; 0 until it is asked
 	rows   float64 // of its table, before any filter
+	// scan, unless nil, reads it as its column at, and has no condition on it alone.
+	scan *plan.Scan
+	at   int
 }
 
 // domain estimates how many values it draws from. Filters on other columns do
@@ -33,6 +36,9 @@ const (
 	rowsPerSet       = 10
 	maxEstimate      = 1e30
 )
+
+// minHits is how many rows of a sample must meet a condition to say much about it.
+const minHits = 3
 
 func (o *optimizer) setDomain(c expr.Column, rows float64, domain func() float64) {
 	o.columns[c.ID] = &columnStats{rows: rows, count: domain}
@@ -126,7 +132,7 @@ func (o *optimizer) deriveColumns(columns []expr.Column, exprs []*expr.Expr, row
 }
 
 func (o *optimizer) estimateScan(n *plan.Scan) float64 {
-	rows := n.Stats.Rows()
+	rows, read := n.Stats.Rows(), *n
 	for i, c := range n.Cols {
 		field := n.Fields[i]
 		o.setDomain(c, rows, func() float64 {
@@ -138,6 +144,7 @@ func (o *optimizer) estimateScan(n *plan.Scan) float64 {
 			}
 			return rows
 		})
+		o.columns[c.ID].scan, o.columns[c.ID].at = &read, i
 	}
 	if len(n.Conds) == 0 {
 		return rows
@@ -146,8 +153,8 @@ func (o *optimizer) estimateScan(n *plan.Scan) float64 {
 	// Conditions on a column alone shrink its domain, and reach its join partners too.
 	for _, c := range n.Cols {
 		if own, _ := lists.Partition(n.Conds, setOf([]expr.Column{c}).covers); len(own) > 0 {
-			whole, scan := o.columns[c.ID], *n
-			o.setDomain(c, rows, func() float64 { return whole.domain() * o.sampledOr(&scan, own, 1/whole.domain()) })
+			whole := o.columns[c.ID]
+			o.setDomain(c, rows, func() float64 { return whole.domain() * o.sampledOr(&read, own, 1/whole.domain()) })
 		}
 	}
 	return rows * share
@@ -158,7 +165,7 @@ func (o *optimizer) scanSelectivity(n *plan.Scan, conds []*expr.Expr) float64 {
 	switch {
 	case tried == 0:
 		return o.selectivity(expr.And(conds...))
-	case hits < 3 && tried < n.Stats.Rows():
+	case hits < minHits && tried < n.Stats.Rows():
 		return min(o.selectivity(expr.And(conds...)), (hits+1)/tried)
 	}
 	return hits / tried
@@ -224,7 +231,7 @@ func (o *optimizer) selectivity(e *expr.Expr) float64 {
 	case expr.OpNot:
 		return max(1-o.selectivity(e.Args[0]), equalSelectivity)
 	case expr.OpEq, expr.OpNotDistinct:
-		return 1 / max(o.domain(e.Args[0]), o.domain(e.Args[1]))
+		return 1 / max(o.domainAgainst(e.Args[0], e.Args[1]), o.domainAgainst(e.Args[1], e.Args[0]))
 	case expr.OpIn:
 		return min(float64(len(e.Args)-1)/o.domain(e.Args[0]), 1)
 	case expr.OpNe:

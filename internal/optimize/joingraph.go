@@ -207,6 +207,7 @@ func (g *joinGraph) addConditions(conds []*expr.Expr) {
 		g.conds = append(g.conds, c)
 	}
 	for _, c := range g.classes {
+		g.narrowDomains(c)
 		slices.SortStableFunc(c.members, func(a, b member) int { return cmp.Compare(a.domain, b.domain) })
 	}
 	g.findCompoundKeys()

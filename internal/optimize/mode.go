@@ -20,7 +20,7 @@ func (o *optimizer) unoptimized(root plan.Node) plan.Node {
 	if o.Strategy != plan.BuildLeft && o.Strategy != plan.BuildRight && o.Strategy != plan.Symmetric {
 		o.Strategy = plan.Hash
 	}
-	main := &plan.Shared{Plan: o.unnest(plan.Pick(root, root.Columns()))}
+	main := o.unnestAll(root)
 	eachPlan(main, func(n plan.Node) plan.Node { return bottomUp(bottomUp(n, o.estimate), o.finish) })
 	return main.Plan
 }

@@ -30,6 +30,8 @@ type optimizer struct {
 	// unnested holds the Shared plans whose subqueries are joins already.
 	unnested map[*plan.Shared]bool
 	linked   bool
+	// forView says that the plan is a materialized view's, whose stored state has its shape.
+	forView bool
 	// recursive says that estimate has met a WorkScan.
 	recursive bool
 	// groupings has what an Aggregate keeps apart of the join below it.
@@ -48,9 +50,12 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 		addInlets(o.distribute(main))
 		return main.Plan, nil
 	}
-	main := o.normalize(root, func(n plan.Node) plan.Node { return bottomUp(n, o.simplifyAggregate) })
+	main := o.unnestAll(root)
+	o.inlineCheapShared(main)
+	o.pushAllFilters(main)
+	eachPlan(main, func(n plan.Node) plan.Node { return bottomUp(bottomUp(n, dropInnerDistinct), o.simplifyAggregate) })
 	pruneColumns(main, dropNone)
-	eachPlan(main, func(n plan.Node) plan.Node { return o.orderJoins(bottomUp(n, boundSort)) })
+	eachPlan(main, func(n plan.Node) plan.Node { return o.orderJoins(bottomUp(bottomUp(n, boundSort), boundWindow)) })
 	pruneColumns(main, dropMost)
 	eachPlan(main, func(n plan.Node) plan.Node {
 		n = bottomUp(n, o.aggregateBeforeJoin)
@@ -72,7 +77,10 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 // Normalize returns root with joins for its subqueries, each condition as low as it can
 // go, and no unread column. It makes no choice that depends on the size of a table.
 func Normalize(root plan.Node, ids *plan.IDs, env *expr.Env) plan.Node {
-	main := newOptimizer(ids, Options{Env: env}).normalize(root, func(n plan.Node) plan.Node { return n })
+	o := newOptimizer(ids, Options{Env: env})
+	o.forView = true
+	main := o.unnestAll(root)
+	eachPlan(main, func(n plan.Node) plan.Node { return o.simplifyAndPush(n, nil) })
 	pruneColumns(main, dropAll)
 	return main.Plan
 }
@@ -81,14 +89,15 @@ func newOptimizer(ids *plan.IDs, options Options) *optimizer {
 	return &optimizer{Options: options, ids: ids, columns: map[expr.ColumnID]*columnStats{}, unnested: map[*plan.Shared]bool{}}
 }
 
-func (o *optimizer) normalize(root plan.Node, lastRule func(plan.Node) plan.Node) *plan.Shared {
-	main := &plan.Shared{Plan: o.unnest(plan.Pick(root, root.Columns()))}
-	eachPlan(main, func(n plan.Node) plan.Node {
-		n = bottomUp(n, o.simplifyNode)
-		strengthenJoins(n, nil)
-		return lastRule(o.pushFilters(n, nil))
-	})
-	return main
+func (o *optimizer) unnestAll(root plan.Node) *plan.Shared {
+	return &plan.Shared{Plan: o.unnest(plan.Pick(root, root.Columns()))}
+}
+
+// simplifyAndPush returns the rows of n that meet conds. A plan may go through it only once.
+func (o *optimizer) simplifyAndPush(n plan.Node, conds []*expr.Expr) plan.Node {
+	n = bottomUp(n, o.simplifyNode)
+	strengthenJoins(n, conds)
+	return o.pushFilters(n, conds)
 }
 
 // iterates is plan.Iterates for an estimated plan. Most have no recursion, and need no walk.

@@ -6,6 +6,7 @@ import (
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/types"
 )
 
 // pushFilters returns the rows of n that meet conds, with each condition as low
@@ -20,6 +21,9 @@ func (o *optimizer) pushFilters(node plan.Node, conds []*expr.Expr) plan.Node {
 	through := func(columns []expr.Column) {
 		input := node.Inputs()[0]
 		conds, stuck = lists.Partition(conds, func(c *expr.Expr) bool { return len(columns) > 0 && setOf(columns).covers(c) })
+		if len(stuck) > 0 && len(columns) > 0 && !o.forView {
+			conds = append(conds, impliedBy(stuck, setOf(columns))...)
+		}
 		*input = o.pushFilters(*input, conds)
 	}
 	switch n := node.(type) {
@@ -99,6 +103,11 @@ func (o *optimizer) pushIntoJoin(n *plan.Join, above []*expr.Expr) plan.Node {
 			return rewritten
 		}
 	}
+	if n.Kind == plan.LeftJoin && !n.KeepsOrder && !o.forView {
+		if rewritten := o.keepUnmatched(n, above); rewritten != nil {
+			return rewritten
+		}
+	}
 	left, right := sides(n, slices.Concat(n.Conds, above)...)
 	own := slices.DeleteFunc(conjuncts(n.Conds), expr.True.Equal)
 	if n.Kind == plan.InnerJoin {
@@ -151,6 +160,25 @@ func (o *optimizer) resolveMark(n *plan.Join, above []*expr.Expr) plan.Node {
 	n.Mark, n.Test = expr.Column{}, nil
 	p := plan.Pick(n, n.Columns())
 	p.Add(mark, answer)
+	return o.pushFilters(p, above)
+}
+
+// keepUnmatched makes a left join an anti join, if a filter wants only its padded rows.
+func (o *optimizer) keepUnmatched(n *plan.Join, above []*expr.Expr) plan.Node {
+	if !slices.ContainsFunc(above, func(c *expr.Expr) bool {
+		return c.Op == expr.OpIsNull && c.Args[0].Op == expr.OpColumn && produces(n.Right, c.Args[0].Column) &&
+			rejectNulls(n.Conds, columnSet{}.addReads(c))
+	}) {
+		return nil
+	}
+	// The right side's ids now name the NULLs, so it takes others.
+	padded := n.Right.Columns()
+	right, renames := o.clone(n.Right)
+	n.Kind, n.Right, n.Conds = plan.AntiJoin, right, renames.applyAll(n.Conds)
+	p := plan.Pick(n, n.Columns())
+	for _, c := range padded {
+		p.Add(c, expr.Const(c.Type, types.Null))
+	}
 	return o.pushFilters(p, above)
 }
 

@@ -101,3 +101,19 @@ func hotPairsOf(n *plan.Join, left, right *expr.Expr) float64 {
 	share := func(side plan.Node, scan *plan.Scan) float64 { return side.Info().EstimatedRows / scan.EstimatedRows }
 	return hotPairs(a[0], b[0]) * share(n.Left, a[0].Scan) * share(n.Right, b[0].Scan)
 }
+
+// isGrouped reports whether a column comes from an Aggregate, where no key is as frequent as in its table.
+func isGrouped(node plan.Node, id expr.ColumnID) bool {
+	switch n := node.(type) {
+	case *plan.Aggregate:
+		return plan.Position(n.Keys, id) >= 0
+	case *plan.Project:
+		at := plan.Position(n.Cols, id)
+		return at >= 0 && isGrouped(n.Input, n.Exprs[at].Column)
+	case *plan.Filter:
+		return isGrouped(n.Input, id)
+	case *plan.Join:
+		return isGrouped(n.Left, id) || isGrouped(n.Right, id)
+	}
+	return false
+}

@@ -154,7 +154,10 @@ func (g *transferGraph) addEdges(sources, targets []end) {
 }
 
 func (g *transferGraph) noteFanOut(n *plan.Join, left, right end) {
-	rows := n.EstimatedRows + hotPairs(g.origin(left), g.origin(right))
+	rows := n.EstimatedRows
+	if !isGrouped(n.Left, n.Keys[0].Left.Column) && !isGrouped(n.Right, n.Keys[0].Right.Column) {
+		rows += hotPairs(g.origin(left), g.origin(right))
+	}
 	if rows >= eagerGain*largestInput(n) && n != g.root.join {
 		g.multiplied = max(g.multiplied, rows)
 	}

@@ -71,6 +71,9 @@ type Window struct {
 	Partition []expr.Column
 	Order     []SortKey
 	Calls     []WindowCall
+	// Top, set by the optimiser, is the last rank in each partition that is needed; 0 is all.
+	// Rows of a later rank may be left out, or get a wrong one that is later too.
+	Top int64
 }
 
 // A WindowCall is an aggregate or window function, without Distinct or Order.

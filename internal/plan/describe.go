@@ -68,7 +68,9 @@ func Describe(node Node) (title string, details []string) {
 	case *Window:
 		title = "Window " + list(n.Calls, WindowCall.String)
 		add("partition by", list(n.Partition, columnName))
-		add("order by", list(n.Order, SortKey.String))
+		if add("order by", list(n.Order, SortKey.String)); n.Top > 0 {
+			add("top", fmt.Sprint(n.Top))
+		}
 	case *Sort:
 		if title = "Sort " + list(n.Keys, SortKey.String); n.Top > 0 {
 			add("top", fmt.Sprint(n.Top))

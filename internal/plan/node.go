@@ -177,6 +177,8 @@ type SetCall struct {
 type Shared struct {
 	Name string
 	Plan Node
+	// Optional says that each reader may run a copy of its own instead.
+	Optional bool
 }
 
 // SharedScan reads a Shared. Cols[i] is its column Fields[i], under a new id.

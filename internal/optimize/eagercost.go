@@ -1,0 +1,54 @@
+package optimize
+
+import (
+	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/types"
+)
+
+// The costs of a row that is grouped, against one for an integer key.
+const (
+	textKeyCost  = 2.5
+	callCost     = 0.5
+	pivotCost    = 4 // of a CASE, beside its call
+	joinedCost   = 2 // of passing through a join on the way
+	newGroupCost = 4
+	hashedCost   = 4 // of a table that is not a small array
+
+	// maxArrayGroups is about the most values of a key that are grouped in a small array.
+	maxArrayGroups = 1 << 18
+	// The model is rough, so grouping early must promise this share of the cost or less.
+	earlyShare = 0.6
+)
+
+// saves reports whether grouping a side's rows by some keys first makes the whole cheaper,
+// although the join does not multiply them.
+func (e *eager) saves(side int, keys []expr.Column, rows float64) bool {
+	groups := e.values(plan.Refs(keys), rows)
+	if groups*eagerGain > rows {
+		return false
+	}
+	early, late := e.groupingCost(keys), joinedCost+e.groupingCost(e.late.Keys)
+	for _, call := range e.late.Calls {
+		if early, late = early+callCost, late+callCost; e.pivotOf(side, call) != nil {
+			late += pivotCost
+		}
+	}
+	joined := e.join.EstimatedRows
+	return rows*early+groups*(newGroupCost+late*joined/rows) < earlyShare*joined*late
+}
+
+func (o *optimizer) groupingCost(keys []expr.Column) float64 {
+	cost := 1.0
+	for _, key := range keys {
+		if key.Type.Kind() == types.BytesKind {
+			cost += textKeyCost
+		} else {
+			cost++
+		}
+	}
+	if o.values(plan.Refs(keys), maxEstimate) > maxArrayGroups {
+		cost += hashedCost + float64(len(keys))
+	}
+	return cost
+}
