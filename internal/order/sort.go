@@ -36,7 +36,9 @@ func Sort(rows *vector.Rows, keys []Key, threads parallel.Threads, account *memo
 	for i := range entries {
 		entries[i].row = int32(i)
 	}
-	sorter{rows: rows, keys: keys, threads: threads}.sort(entries, spare, 0)
+	if s := (sorter{rows: rows, keys: keys, threads: threads}); !s.sortPacked(entries, spare) {
+		s.sort(entries, spare, 0)
+	}
 	sorted := memory.Alloc[int32](account, rows.Len)
 	for i, e := range entries {
 		sorted[i] = e.row

@@ -11,7 +11,7 @@ import (
 	"github.com/tenondb/tenon/internal/vector"
 )
 
-var columnTypes = []types.Type{types.Of(types.Int8), types.Of(types.Float8), types.Of(types.Bytea), types.Decimal(38, 0)}
+var columnTypes = []types.Type{types.Of(types.Int8), types.Of(types.Float8), types.Of(types.Bytea), types.Decimal(38, 0), types.Of(types.Int8), types.Of(types.Int8)}
 
 // randomValue favours ties, and texts that are prefixes of each other.
 func randomValue(r *rand.Rand, spread int64) types.Value {
@@ -29,8 +29,11 @@ func TestSortAndTopAgreeWithAStableSort(t *testing.T) {
 	for seed := range uint64(40) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		var keys []Key
-		for _, column := range r.Perm(len(columnTypes))[:1+r.IntN(3)] {
+		for _, column := range r.Perm(len(columnTypes))[:1+r.IntN(4)] {
 			keys = append(keys, Key{Column: column, Descending: r.IntN(2) == 0, NullsFirst: r.IntN(2) == 0})
+		}
+		if seed%4 == 0 { // integers that share a word, and then the others
+			keys = append([]Key{{Column: 4, Descending: seed%8 == 0, NullsFirst: seed%3 == 0}, {Column: 5, NullsFirst: seed%5 == 0}}, keys...)
 		}
 		rows, b, spread := vector.NewRows(columnTypes, nil), vector.NewBatch(len(columnTypes)), int64(1)<<r.IntN(62)
 		top := &Top{Rows: vector.NewRows(columnTypes, nil), Keys: keys, N: 1 + r.IntN(300)}

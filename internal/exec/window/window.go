@@ -67,19 +67,24 @@ type compute func(dst *vector.Vector, start int32, n int) error
 
 // Source returns the rows, each followed by the results of the calls.
 func Source(rows *vector.Rows, spec Spec) (vector.Source, error) {
-	w, keys := &window{Spec: spec, rows: rows}, spec.Keys()
+	w := &window{Spec: spec, rows: rows}
+	keyed, partition := rows, spec.Partition
 	if spec.Sorted {
 		w.sorted = memory.Alloc[int32](spec.Memory, rows.Len)
 		for i := range w.sorted {
 			w.sorted[i] = int32(i)
 		}
 	} else {
-		w.sorted = order.Sort(rows, keys, spec.Threads, spec.Memory)
+		if ranks := w.rankPartitions(); ranks != nil {
+			defer ranks.Free()
+			keyed, partition = &vector.Rows{Columns: append(slices.Clip(rows.Columns), ranks), Len: rows.Len}, []order.Key{{Column: len(rows.Columns)}}
+		}
+		w.sorted = order.Sort(keyed, slices.Concat(partition, spec.Order), spec.Threads, spec.Memory)
 	}
 	if err := spec.Check(); err != nil {
 		return nil, err
 	}
-	w.partitions, w.peers = w.findRuns(spec.Partition), w.findRuns(keys)
+	w.findRuns(keyed, partition)
 	factories := make([]func() compute, len(spec.Calls))
 	for i, call := range spec.Calls {
 		var err error
@@ -103,30 +108,6 @@ func Source(rows *vector.Rows, spec Spec) (vector.Source, error) {
 			return b, nil
 		}
 	}), nil
-}
-
-func (w *window) findRuns(keys []order.Key) runs {
-	r := runs{of: memory.Zeroed[int32](w.Memory, len(w.sorted))}
-	w.Threads.For(len(r.of)).Split(len(r.of), func(_, start, end int) {
-		for i := start; i < end; i++ {
-			if i == 0 || order.Compare(w.rows, keys, w.sorted[i-1], w.sorted[i]) != 0 {
-				r.of[i] = 1
-			}
-		}
-	})
-	count := 0
-	for _, begins := range r.of {
-		count += int(begins)
-	}
-	r.starts = memory.Alloc[int32](w.Memory, count+1)[:0]
-	for i, begins := range r.of {
-		if begins == 1 {
-			r.starts = append(r.starts, int32(i))
-		}
-		r.of[i] = int32(len(r.starts) - 1)
-	}
-	r.starts = append(r.starts, int32(len(r.of)))
-	return r
 }
 
 // prepare returns a maker of each worker's compute.
