@@ -4,6 +4,7 @@ package aggregate
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/memory"
@@ -37,6 +38,11 @@ type mergeable interface {
 // A wholeState has a faster way when all rows go to group 0.
 type wholeState interface {
 	updateWhole(n int, args []*vector.Vector) (done bool)
+}
+
+// A maskedState can be given rows whose argument is NULL, which is cheaper than picking the others.
+type maskedState interface {
+	updateMasked(groups []int32, arg *vector.Vector, nulls []bool) (done bool)
 }
 
 // An Accumulator runs one Function over numbered groups, for one worker. Once it
@@ -121,6 +127,14 @@ func (a *Accumulator) trackEmpty() {
 // Update adds row i of args to groups[i], unless filter, which may be nil, is not
 // true there. There are now total groups, and each new one has a row here.
 func (a *Accumulator) Update(groups []int32, total int, args *vector.Batch, filter *vector.Vector) error {
+	if masked, ok := a.state.(maskedState); ok && filter == nil && a.strict == 1 && vector.AnyNull(args.Columns[0].Nulls()) {
+		a.trackEmpty()
+		a.grow(total)
+		if nulls := args.Columns[0].Nulls(); masked.updateMasked(groups, args.Columns[0], nulls) {
+			a.seeUnless(groups, nulls)
+			return nil
+		}
+	}
 	if rows, all := a.counted(args, filter); !all {
 		a.trackEmpty()
 		a.picked = vector.Sized(a.picked, len(rows))
@@ -143,6 +157,16 @@ func (a *Accumulator) see(groups []int32) {
 		for _, group := range groups {
 			seen[group] = true
 		}
+	}
+}
+
+func (a *Accumulator) seeUnless(groups []int32, nulls []bool) {
+	if a.groups <= len(groups) && !slices.Contains(a.seen, false) {
+		return
+	}
+	seen, skipped := memory.Cast[uint8](a.seen), memory.Cast[uint8](nulls[:len(groups)])
+	for i, group := range groups {
+		seen[group] |= skipped[i] ^ 1
 	}
 }
 

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"bytes"
 	"math"
 
 	"github.com/tenondb/tenon/internal/kernel"
@@ -25,6 +26,18 @@ func (s *count) updateWhole(n int, _ []*vector.Vector) bool {
 func (s *count) update(groups []int32, _ []*vector.Vector) error {
 	kernel.CountByGroup(s.counts, groups)
 	return nil
+}
+
+func (s *count) updateMasked(groups []int32, _ *vector.Vector, nulls []bool) bool {
+	counts, skipped := s.counts, memory.Cast[uint8](nulls[:len(groups)])
+	if len(counts) == 1 {
+		counts[0] += int64(bytes.Count(skipped, []byte{0}))
+		return true
+	}
+	for i, group := range groups {
+		counts[group] += int64(skipped[i] ^ 1)
+	}
+	return true
 }
 
 func (s *count) merge(groups []int32, other state, from []int32) error {
@@ -56,6 +69,8 @@ type exactSum struct {
 	sums  []int64
 	bound float64 // on the magnitude of each of sums
 	wide  wideSum // what each group holds beside its sum; empty until needed
+
+	masked []int64 // a batch, with zeros for its NULLs
 }
 
 const maxBound = 1 << 62
@@ -94,6 +109,27 @@ func (s *exactSum) update(groups []int32, args []*vector.Vector) error {
 	}
 	s.wide.grow(len(s.sums))
 	return s.wide.update(groups, args)
+}
+
+func (s *exactSum) updateMasked(groups []int32, arg *vector.Vector, nulls []bool) bool {
+	values, ok := arg.Narrow()
+	if !ok {
+		return false
+	}
+	s.masked = vector.Sized(s.masked, len(values))
+	masked, skipped := s.masked[:len(values)], memory.Cast[uint8](nulls[:len(values)])
+	for i, value := range values {
+		masked[i] = value & (int64(skipped[i]) - 1)
+	}
+	switch {
+	case !s.makeRoom(masked):
+		return false
+	case len(s.sums) == 1:
+		s.sums[0] += kernel.Sum(masked)
+	default:
+		kernel.SumByGroup(s.sums, groups, masked)
+	}
+	return true
 }
 
 func (s *exactSum) total(group int32) (types.Int128, error) {
