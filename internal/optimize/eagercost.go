@@ -24,7 +24,7 @@ const (
 // saves reports whether grouping a side's rows by some keys first makes the whole cheaper,
 // although the join does not multiply them.
 func (e *eager) saves(side int, keys []expr.Column, rows float64) bool {
-	groups := e.values(plan.Refs(keys), rows)
+	groups := e.groups(keys, rows)
 	if groups*eagerGain > rows {
 		return false
 	}

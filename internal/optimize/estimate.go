@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/lists"
@@ -15,10 +16,12 @@ type columnStats struct {
 	count  func() float64
 	values float64 // what count gave; 0 until it is asked
 	rows   float64 // of its table, before any filter
-	// scan, unless nil, reads it as its column at, and has no condition on it alone.
-	scan *plan.Scan
-	at   int
+	// origin has no Scan if it is computed. thinned says that the scan has conditions on it alone.
+	origin  plan.Origin
+	thinned bool
 }
+
+func (c *columnStats) isWhole() bool { return c != nil && c.origin.Scan != nil && !c.thinned }
 
 // domain estimates how many values it draws from. Filters on other columns do
 // not shrink that, so a join's selectivity stays one in the larger domain.
@@ -84,11 +87,7 @@ func (o *optimizer) estimate(node plan.Node) plan.Node {
 	case *plan.AsOfJoin:
 		rows = n.Left.Info().EstimatedRows
 	case *plan.Aggregate:
-		groups := 1.0
-		for _, key := range n.Keys {
-			groups *= o.domain(key.Ref())
-		}
-		rows = min(groups, max(rows, 1))
+		rows = o.groups(n.Keys, rows)
 	case *plan.Limit:
 		if n.Count >= 0 {
 			rows = min(rows, float64(n.Count))
@@ -100,7 +99,7 @@ func (o *optimizer) estimate(node plan.Node) plan.Node {
 			rows *= rowsPerSet
 		}
 	case *plan.Union:
-		o.deriveColumns(n.Cols, plan.Refs(n.Branches[0].Columns()), rows)
+		o.deriveUnion(n, rows)
 	case *plan.SharedScan:
 		rows = n.Shared.Plan.Info().EstimatedRows
 		for i, field := range n.Fields {
@@ -119,6 +118,39 @@ func (o *optimizer) estimate(node plan.Node) plan.Node {
 		}
 	}}.Visit(node)
 	return node
+}
+
+// groups estimates the values of some keys. Those of one table have no more than it has rows.
+func (o *optimizer) groups(keys []expr.Column, rows float64) float64 {
+	var tables []*plan.Scan
+	var values []float64
+	for _, key := range keys {
+		var table *plan.Scan
+		if known := o.columns[key.ID]; known != nil {
+			table = known.origin.Scan
+		}
+		if at := slices.Index(tables, table); at >= 0 && table != nil {
+			values[at] = min(values[at]*o.domain(key.Ref()), max(table.Stats.Rows(), 1))
+		} else {
+			tables, values = append(tables, table), append(values, o.domain(key.Ref()))
+		}
+	}
+	return min(product(values), max(rows, 1))
+}
+
+// deriveUnion goes by the first branch, but takes a constant there for a tag of each.
+func (o *optimizer) deriveUnion(n *plan.Union, rows float64) {
+	for i, c := range n.Branches[0].Columns() {
+		first := o.columns[c.ID]
+		if o.columns[n.Cols[i].ID] = first; first != nil && first.origin.Scan == nil {
+			o.setDomain(n.Cols[i], rows, func() float64 {
+				if first.domain() == 1 {
+					return float64(len(n.Branches))
+				}
+				return first.domain()
+			})
+		}
+	}
 }
 
 func (o *optimizer) deriveColumns(columns []expr.Column, exprs []*expr.Expr, rows float64) {
@@ -144,7 +176,7 @@ func (o *optimizer) estimateScan(n *plan.Scan) float64 {
 			}
 			return rows
 		})
-		o.columns[c.ID].scan, o.columns[c.ID].at = &read, i
+		o.columns[c.ID].origin = plan.Origin{Scan: &read, Column: i}
 	}
 	if len(n.Conds) == 0 {
 		return rows
@@ -155,6 +187,7 @@ func (o *optimizer) estimateScan(n *plan.Scan) float64 {
 		if own, _ := lists.Partition(n.Conds, setOf([]expr.Column{c}).covers); len(own) > 0 {
 			whole := o.columns[c.ID]
 			o.setDomain(c, rows, func() float64 { return whole.domain() * o.sampledOr(&read, own, 1/whole.domain()) })
+			o.columns[c.ID].origin, o.columns[c.ID].thinned = whole.origin, true
 		}
 	}
 	return rows * share

@@ -54,6 +54,7 @@ func Plan(root plan.Node, ids *plan.IDs, options Options) (plan.Node, error) {
 	o.inlineCheapShared(main)
 	o.pushAllFilters(main)
 	eachPlan(main, func(n plan.Node) plan.Node { return bottomUp(bottomUp(n, dropInnerDistinct), o.simplifyAggregate) })
+	o.shareCommonGroupings(main)
 	pruneColumns(main, dropNone)
 	eachPlan(main, func(n plan.Node) plan.Node { return o.orderJoins(bottomUp(bottomUp(n, boundSort), boundWindow)) })
 	pruneColumns(main, dropMost)

@@ -63,6 +63,7 @@ type transferGraph struct {
 	edges [][]edge
 	// distinct has the distinctValues of each scan's columns, once they are asked for.
 	distinct [][]float64
+	overlaps []overlap
 	// multiplied is the most rows that a many-to-many join is feared to make.
 	multiplied float64
 }
@@ -98,6 +99,7 @@ func (o *optimizer) transferGraphOf(root plan.Node) *transferGraph {
 		return nil
 	}
 	g.edges, g.distinct = make([][]edge, len(g.scans)), make([][]float64, len(g.scans))
+	g.overlaps = slices.Repeat([]overlap{{1, 1}}, len(g.scans))
 	g.connect(g.root)
 	return g
 }
@@ -126,6 +128,10 @@ func (g *transferGraph) connect(f *flow) {
 				f.handed[side] = append(f.handed[side], targets...)
 				g.addEdges(sources[side], targets)
 			}
+		}
+		if len(sources[0]) > 0 && len(sources[1]) > 0 {
+			g.noteOverlap(sources[0][0], sources[1][0])
+			g.noteOverlap(sources[1][0], sources[0][0])
 		}
 		if len(n.Keys) == 1 && n.Kind == plan.InnerJoin && !n.Nearest && len(sources[0]) > 0 && len(sources[1]) > 0 {
 			g.noteFanOut(n, sources[0][0], sources[1][0])
@@ -173,7 +179,7 @@ func (g *transferGraph) distinctAt(e end) float64 {
 	}
 	known := &g.distinct[e.scan][e.column]
 	if *known == 0 {
-		*known = distinctValues(g.origin(e))
+		*known = min(distinctValues(g.origin(e)), g.tableRows(e.scan))
 	}
 	return *known
 }

@@ -81,7 +81,7 @@ func (g *transferGraph) newModel() *model {
 	m := &model{transferGraph: g, shares: make([][]float64, n), scratch: all[n*n:]}
 	for s, scan := range g.scans {
 		m.shares[s] = all[s*n:][:n]
-		m.shares[s][s] = min(scan.EstimatedRows/max(scan.Stats.Rows(), 1), 1)
+		m.shares[s][s] = min(scan.EstimatedRows*g.overlaps[s].inside/g.tableRows(s), 1)
 	}
 	return m
 }
@@ -94,7 +94,7 @@ func product(factors []float64) float64 {
 	return p
 }
 
-func (m *model) scanRows(s int) float64 { return m.scans[s].Stats.Rows() * product(m.shares[s]) }
+func (m *model) scanRows(s int) float64 { return m.tableRows(s) * product(m.shares[s]) }
 
 // causes returns the least share that each scan leaves of those below f, until the next call.
 func (m *model) causes(f *flow) []float64 {
@@ -144,7 +144,7 @@ func (m *model) follow(e edge, trial bool) (remaining float64) {
 	causes[e.to.scan] = 1
 	from, to := m.distinctAt(e.from), m.distinctAt(e.to)
 	// A key remains if any of its rows does.
-	passing := 1 - math.Pow(1-product(causes), max(m.scans[e.from.scan].Stats.Rows()/from, 1))
+	passing := 1 - math.Pow(1-product(causes), max(m.tableRows(e.from.scan)/from, 1))
 	if from < to/2 {
 		passing, causes[e.from.scan] = passing*from/to, causes[e.from.scan]*from/to
 	}
