@@ -7,11 +7,14 @@ import (
 	"hash/crc32"
 	"io"
 	"math/bits"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"github.com/tenondb/tenon/internal/kernel"
+	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/vector"
 )
@@ -208,10 +211,19 @@ func (c *chunk) decodePage(entries int, repetitions, definitions []byte, how met
 		return orTooFew(err)
 	}
 	c.codes = c.codes[:c.present]
-	for _, code := range c.codes {
-		if uint(code) >= uint(c.dictionary.Len()) {
-			return errors.New("a value is outside its dictionary")
-		}
+	if !allBelow(memory.Cast[uint32](c.codes), c.dictionary.Len()) {
+		return errors.New("a value is outside its dictionary")
 	}
 	return nil
+}
+
+func allBelow(codes []uint32, limit int) bool {
+	var space [vector.BatchSize / 64]uint64
+	for part := range slices.Chunk(codes, vector.BatchSize) {
+		mask := kernel.FillMask(space[:], len(part))
+		if kernel.MaskRange(mask, part, 0, uint32(limit-1)); limit == 0 || kernel.CountMask(mask) < len(part) {
+			return false
+		}
+	}
+	return true
 }

@@ -42,9 +42,7 @@ func (l *leaf) fromInt64s(dst *vector.Vector, stored []int64) error {
 		return nil
 	}
 	ints := dst.ResetInts(l.typ, len(stored))
-	if copy(ints, stored); l.physical == meta.Double {
-		return nil
-	}
+	copy(ints, stored)
 	return l.adjust(ints)
 }
 
@@ -56,6 +54,8 @@ func (l *leaf) outOfRange(x int64) error {
 func (l *leaf) adjust(ints []int64) error {
 	lo, hi, infinity := int64(math.MinInt64), int64(math.MaxInt64), int64(0)
 	switch id := l.typ.ID; {
+	case id == types.Int8 || id == types.Float8:
+		return nil
 	case l.typ.IsInteger():
 		lo, hi = l.typ.Range()
 	case id == types.Numeric && l.typ.Kind() == types.IntKind:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/tenondb/tenon/internal/format"
@@ -20,6 +21,19 @@ type scan struct {
 	next    atomic.Int64
 	rows    int64
 	read    atomic.Int64
+
+	mu   sync.Mutex
+	flat []*flatReader // all that its readers have taken from spareReaders
+}
+
+// spareReaders keep their buffers, as fresh pages would cost a short scan a tenth of its time.
+var spareReaders = sync.Pool{New: func() any { return new(flatReader) }}
+
+func (s *scan) newFlatReader() *flatReader {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.flat = append(s.flat, spareReaders.Get().(*flatReader))
+	return s.flat[len(s.flat)-1]
 }
 
 type morsel struct {
@@ -44,7 +58,14 @@ func (s *scan) Morsels() int { return len(s.morsels) }
 
 func (s *scan) Progress() float64 { return float64(s.read.Load()+1) / float64(s.rows+1) }
 
-func (s *scan) Close() error { return nil }
+func (s *scan) Close() error {
+	for _, r := range s.flat {
+		r.node, r.dictionary = nil, nil
+		spareReaders.Put(r)
+	}
+	s.flat = nil
+	return nil
+}
 
 func (s *scan) NewReader() vector.Reader {
 	return &reader{scan: s, batch: vector.NewBatch(len(s.fields)), columns: make([]columnReader, len(s.fields))}
@@ -74,7 +95,7 @@ func (r *reader) Claim() (int, error) {
 		if _, flat := r.columns[i].(*flatReader); !field.isFlat() {
 			r.columns[i] = new(nestedReader)
 		} else if !flat {
-			r.columns[i] = new(flatReader)
+			r.columns[i] = r.scan.newFlatReader()
 		}
 		return r.columns[i].open(in, f, field, group)
 	})

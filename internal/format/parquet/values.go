@@ -65,6 +65,10 @@ func (d *valueDecoder) decode(dst *vector.Vector, l *leaf, how meta.Encoding, da
 		}
 		return l.fromInt32s(dst, d.int32s[:n])
 	case meta.Int64, meta.Double:
+		if how == meta.Plain && !l.unsigned && len(data) == 8*n { // one copy, where the library makes two
+			copy(memory.Cast[byte](dst.ResetInts(l.typ, n)), data)
+			return l.adjust(dst.Ints())
+		}
 		if d.int64s, err = e.DecodeInt64(d.int64s[:0], data); err != nil || len(d.int64s) < n {
 			return orTooFew(err)
 		}
