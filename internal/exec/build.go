@@ -82,7 +82,7 @@ func (j *joinRun) patience() float64 {
 // The bytes that a table takes for each row, beside the row.
 const (
 	denseTableBytes  = 16
-	hashedTableBytes = 48
+	hashedTableBytes = 56
 	searchBytes      = 64
 )
 
@@ -140,6 +140,21 @@ func (j *joinRun) buildToKeep(account *memory.Account) (*builtSide, error) {
 	}
 	draft.Close()
 	return &builtSide{table: arranged}, err
+}
+
+// toProbe returns a table in the order of its keys, if it is probed so often that sparing
+// each probe a read repays the copy.
+func (j *joinRun) toProbe(table join.Table) (join.Table, error) {
+	const probesPerRow, leastProbes = 16, 1 << 16
+	built, plain := table.(*join.Built)
+	if !plain || j.marksBuild() || j.outer != nil || j.node.EstimatedRows < max(probesPerRow*float64(built.Len()), leastProbes) || built.RowBytes() > j.at.memory.Room()/8 {
+		return table, nil
+	}
+	defer j.at.stats.timeSerial()()
+	if arranged, err := join.Arrange(built, j.at.memory); arranged != nil {
+		return arranged, err
+	}
+	return table, nil
 }
 
 func (j *joinRun) buildOptions(side *joinSide) (options join.Options) {

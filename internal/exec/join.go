@@ -91,6 +91,10 @@ func (j *joinRun) openProbe() (stream, error) {
 
 // probeWith returns the join's output, given its build side and a way to its other.
 func (j *joinRun) probeWith(built *builtSide, openProbe func() (stream, error)) (stream, error) {
+	table, err := j.toProbe(built.table)
+	if err != nil {
+		return nil, err
+	}
 	j.at.stats.setNote(func() string {
 		verb, side := "built", "right"
 		if j.cached {
@@ -118,7 +122,7 @@ func (j *joinRun) probeWith(built *builtSide, openProbe func() (stream, error)) 
 		s, err = j.joinSpilled(built, s)
 		return s.scrambled(), err
 	}
-	return j.withRemainder(j.probing(s, built.table), built.table), nil
+	return j.withRemainder(j.probing(s, table), table), nil
 }
 
 func (j *joinRun) withRemainder(s stream, table join.Table) stream {

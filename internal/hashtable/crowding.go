@@ -1,7 +1,7 @@
 package hashtable
 
 // Crowding returns the most rows that one key can make a Cursor try, and how many the key
-// of an average row does.
+// of an average row does. The table is not a Lasting one.
 func (t *Table) Crowding() (most, usual int) {
 	squares := 0
 	count := func(rows int) { most, squares = max(most, rows), squares+rows*rows }
@@ -10,10 +10,6 @@ func (t *Table) Crowding() (most, usual int) {
 		return 1, 1
 	case t.layout == Everything:
 		count(t.rows)
-	case t.layout == Unchained:
-		for i, entry := range t.directory[1:] {
-			count(int(entry>>tagBits - t.directory[i]>>tagBits))
-		}
 	default:
 		for i, end := range t.slots[1:] {
 			count(int(end - t.slots[i]))

@@ -1,7 +1,10 @@
 package hashtable
 
 import (
+	"math"
+
 	"github.com/tenondb/tenon/internal/kernel"
+	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -19,6 +22,7 @@ type Cursor struct {
 	probes, found, pending []int32
 	buckets                []bucket
 	outLeft, outRight      []int32
+	mask                   [vector.BatchSize / 64]uint64
 	touched                int32 // keeps reads that only warm the cache
 }
 
@@ -28,9 +32,11 @@ func (t *Table) NewCursor() *Cursor { return &Cursor{table: t} }
 // Seek starts on n keys, which must not change until their last pair is out.
 // Those marked in skip, which may be nil, match nothing.
 func (c *Cursor) Seek(keys []int64, skip []bool, n int) {
-	c.keys, c.at = keys, 0
-	c.probes, c.starts, c.ends = vector.Sized(c.probes, n), vector.Sized(c.starts, n), vector.Sized(c.ends, n)
+	c.begin(keys, n)
 	switch t := c.table; t.layout {
+	case Inline:
+		c.SeekFirsts(c.Firsts(keys, skip))
+		return
 	case Everything:
 		c.left = c.probes[:copy(c.probes, vector.Identity(n*min(t.rows, 1)))]
 		clear(c.starts)
@@ -45,18 +51,40 @@ func (c *Cursor) Seek(keys []int64, skip []bool, n int) {
 	}
 }
 
+func (c *Cursor) begin(keys []int64, n int) {
+	c.keys, c.at = keys, 0
+	c.probes, c.starts, c.ends = vector.Sized(c.probes, n), vector.Sized(c.starts, n), vector.Sized(c.ends, n)
+}
+
+// Firsts returns the positions of the keys that an Inline table has, and the first row of each.
+// They last until the next call, and the caller may not write to them.
+func (c *Cursor) Firsts(keys []int64, skip []bool) (left, firsts []int32) {
+	c.begin(keys, len(keys))
+	all := c.findInline(c.starts, keys)
+	loseSkipped(c.starts, skip)
+	c.keepFound(vector.Identity(len(keys)), all && skip == nil)
+	return c.left, c.starts[:len(c.left)]
+}
+
+// SeekFirsts is Seek for keys whose Firsts are known.
+func (c *Cursor) SeekFirsts(left, firsts []int32) {
+	c.starts, c.ends = vector.Sized(c.starts, len(left)), vector.Sized(c.ends, len(left))
+	c.probes, c.left, c.at = vector.Sized(c.probes, len(left)), left, 0
+	if copy(c.starts, firsts); !c.table.unique {
+		c.readSlots()
+	}
+}
+
 // keepFound keeps the keys whose start, which is their row, is not -1.
 func (c *Cursor) keepFound(left []int32, all bool) {
 	if c.left = left; all {
 		return
 	}
-	kept, rows, n := c.probes[:len(left)], c.starts[:len(left)], 0
-	for j, i := range left {
-		row := rows[j]
-		kept[n], rows[n] = i, row
-		n += kernel.Bit(row >= 0)
+	rows, mask := c.starts[:len(left)], kernel.FillMask(c.mask[:], len(left))
+	if kernel.MaskRange(mask, memory.Cast[uint32](rows), 0, math.MaxInt32); kernel.CountMask(mask) < len(left) {
+		c.left = kernel.KeepMasked(c.probes[:copy(c.probes, left)], mask)
+		kernel.KeepMasked(rows, mask)
 	}
-	c.left = kept[:n]
 }
 
 // drop forgets the keys that are marked, and those with nothing left.
@@ -80,6 +108,9 @@ func (c *Cursor) Next() (left, right []int32) {
 	}
 	n := 0
 	for c.at < len(c.left) && n < vector.BatchSize {
+		if n = c.expandShort(n); c.at == len(c.left) || n == vector.BatchSize {
+			break
+		}
 		n = c.expand(c.at, n, int32(vector.BatchSize-n))
 		c.at += kernel.Bit(c.starts[c.at] == c.ends[c.at])
 	}
@@ -103,6 +134,24 @@ func (c *Cursor) NextUnsettled(settled []bool) (left, right []int32) {
 		}
 	}
 	return c.outLeft[:n], c.outRight[:n]
+}
+
+// shortRun is the most rows of a key that are copied without a loop, whose end would be mispredicted.
+const shortRun = 4
+
+// expandShort adds the pairs of keys for as long as their runs are short, and returns the new number.
+func (c *Cursor) expandShort(n int) int {
+	sorted, left, right, j := c.table.sorted, c.outLeft, c.outRight[:len(c.outLeft)], c.at
+	for ; j < len(c.left) && n+shortRun <= len(left); j++ {
+		i, start, count := c.left[j], int(c.starts[j]), int(c.ends[j]-c.starts[j])
+		if count > shortRun || start+shortRun > len(sorted) {
+			break
+		}
+		*(*[shortRun]int32)(left[n:]), *(*[shortRun]int32)(right[n:]) = [shortRun]int32{i, i, i, i}, [shortRun]int32(sorted[start:])
+		n += count
+	}
+	c.at = j
+	return n
 }
 
 // expand tries up to limit candidates of key j, and returns the new number of pairs.

@@ -60,7 +60,6 @@ func (t *Table) placeUnique(in Input, size int) {
 	})
 }
 
-// placeRuns sorts the rows by slot, by counting. Each thread owns a range of slots.
 func (t *Table) placeRuns(in Input, size int) {
 	slotOf := memory.Alloc[int32](in.Memory, len(in.Keys))
 	defer memory.Free(in.Memory, slotOf)
@@ -72,8 +71,12 @@ func (t *Table) placeRuns(in Input, size int) {
 			}
 		}
 	})
+	t.sortBySlot(in, slotOf, size)
+}
+
+// sortBySlot lays the rows out in runs, by counting. Each thread owns a range of slots.
+func (t *Table) sortBySlot(in Input, slotOf []int32, size int) {
 	t.slots = memory.Zeroed[int32](in.Memory, size+1)
-	t.sorted = memory.Alloc[int32](in.Memory, t.set.count)
 	next := t.slots[1:] // a run's start while it is filled, and then its end
 	in.Threads.Split(size, func(_, lo, hi int) {
 		eachOwned(slotOf, lo, hi, func(rows []int32) {
@@ -87,6 +90,7 @@ func (t *Table) placeRuns(in Input, size int) {
 		next[slot] = start
 		start += count
 	}
+	t.sorted = memory.Alloc[int32](in.Memory, int(start))
 	in.Threads.Split(size, func(_, lo, hi int) {
 		eachOwned(slotOf, lo, hi, func(rows []int32) {
 			for _, row := range rows {
@@ -128,10 +132,16 @@ func (c *Cursor) seekDense(keys []int64) {
 	for j, i := range c.left {
 		starts[j] = t.slot(keys[i])
 	}
-	if !t.unique {
-		vector.Gather(c.ends, t.slots[1:], starts)
+	c.readSlots()
+}
+
+// readSlots replaces the slots in starts by their rows or runs.
+func (c *Cursor) readSlots() {
+	starts := c.starts[:len(c.left)]
+	if !c.table.unique {
+		vector.Gather(c.ends, c.table.slots[1:], starts)
 	}
-	vector.Gather(starts, t.slots, starts)
+	vector.Gather(starts, c.table.slots, starts)
 }
 
 // probeDirect finds each key's row, or -1, and reports whether all have one.

@@ -8,22 +8,24 @@ import (
 	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/parallel"
+	"github.com/tenondb/tenon/internal/vector"
 )
 
 // A Layout is how a Table finds a key.
 type Layout uint8
 
-// The layouts, from the cheapest probe to the dearest.
+// The layouts. Join indexes store these numbers.
 const (
 	Everything Layout = iota // no key: every row matches
 	Bitmap                   // only says whether a key is present
 	Direct                   // key - least key indexes an array
 	Ranked                   // the count of lesser keys, from a bitmap, indexes an array
-	Unchained                // a directory by hash prefix, over rows sorted by it
+	Unchained                // a directory by hash prefix, over rows sorted by it: compact, and so the one to store
+	Inline                   // keys and rows at their hash: quicker, and so the one to build for a query
 )
 
 func (l Layout) String() string {
-	return [...]string{"nested loop", "bitmap", "direct array", "ranked array", "unchained"}[l]
+	return [...]string{"nested loop", "bitmap", "direct array", "ranked array", "unchained", "hash table"}[l]
 }
 
 // A Table maps 64-bit keys to the rows that have them. It never changes.
@@ -40,6 +42,8 @@ type Table struct {
 	directory []uint64 // end of the bucket << 16 | Bloom tag, after one zero entry
 	entries   []entry
 	shift     uint
+
+	cells, extra []cell
 }
 
 // An Input is the rows of a Table: row i has Keys[i], unless Skip[i].
@@ -64,10 +68,13 @@ func Build(in Input) *Table {
 	if !in.Hashed {
 		t.set = NewKeySet(in)
 	}
-	if t.set == nil || t.set.Bits == nil {
-		t.buildUnchained(in)
-	} else {
+	switch {
+	case t.set != nil && t.set.Bits != nil:
 		t.buildDense(in)
+	case in.Lasting:
+		t.buildUnchained(in)
+	default:
+		t.buildInline(in)
 	}
 	return t
 }
@@ -80,6 +87,24 @@ func (t *Table) Layout() Layout { return t.layout }
 
 // Unique is true only if no key gives two rows.
 func (t *Table) Unique() bool { return t.unique }
+
+// EachRepeat calls f, a batch at a time and until it returns false, with each row of an
+// Inline table that is not the first of its key, and that first. It covers one share of so many.
+func (t *Table) EachRepeat(share, shares int, f func(rows, firsts []int32) bool) bool {
+	var rows, firsts []int32
+	for first := t.rows * share / shares; first < t.rows*(share+1)/shares && !t.unique; first++ {
+		run := t.sorted[t.slots[first]:t.slots[first+1]]
+		for _, row := range run[min(1, len(run)):] {
+			if rows, firsts = append(rows, row), append(firsts, int32(first)); len(rows) == vector.BatchSize {
+				if !f(rows, firsts) {
+					return false
+				}
+				rows, firsts = rows[:0], firsts[:0]
+			}
+		}
+	}
+	return len(rows) == 0 || f(rows, firsts)
+}
 
 // KeySet returns the keys present; nil if they are hashed.
 func (t *Table) KeySet() *KeySet { return t.set }

@@ -30,12 +30,14 @@ func TestTableFindsWhatAMapFinds(t *testing.T) {
 		{Direct, 5000, 5000, 7, 1}, {Ranked, 70_000, 1, 100, 37}, {Ranked, 70_000, 2, -9000, 37},
 		{Unchained, 3, 1, math.MinInt64, math.MaxInt64}, {Unchained, 70_000, 1, 0, 1 << 32}, {Unchained, 70_000, 4, 1, 1_000_003},
 		{Unchained, 9000, 4500, 0, 1 << 50},
+		{Inline, 3, 1, math.MinInt64, math.MaxInt64}, {Inline, 70_000, 1, 0, 1 << 32}, {Inline, 70_000, 4, 1, 1_000_003},
+		{Inline, 70_000, 7, -1 << 40, 1 << 40}, {Inline, 9000, 4500, 0, 1 << 50},
 	}
 	for _, c := range cases {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			r, account := rand.New(rand.NewPCG(1, 2)), memory.NewBudget(0).Child()
 			defer account.Close()
-			in, want := Input{Memory: account, Threads: 4, Skip: make([]bool, c.rows)}, map[int64][]int32{}
+			in, want := Input{Memory: account, Threads: 4, Lasting: c.layout == Unchained, Skip: make([]bool, c.rows)}, map[int64][]int32{}
 			for row, n := range r.Perm(c.rows) {
 				key := c.first + int64(n/c.copies)*c.step
 				if in.Keys, in.Skip[row] = append(in.Keys, key), c.rows > 3 && r.IntN(10) == 0; !in.Skip[row] {

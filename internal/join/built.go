@@ -1,6 +1,7 @@
 package join
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/tenondb/tenon/internal/hashtable"
@@ -33,6 +34,9 @@ type Built struct {
 	options Options
 	table   *hashtable.Table
 	coder   keyCoder
+	// checksFirsts says that keys are hashed and no two that differ hash alike, so that
+	// a probe need compare only the first row that it finds.
+	checksFirsts bool
 
 	mu    sync.Mutex
 	marks [][]uint64
@@ -60,7 +64,25 @@ func Build(rows *vector.Rows, options Options) *Built {
 		defer memory.Free(options.Memory, in.Skip)
 	}
 	b.table = hashtable.Build(in)
+	b.checksFirsts = in.Hashed && !b.hashesCollide()
 	return b
+}
+
+func (b *Built) hashesCollide() bool {
+	threads := b.options.Threads.For(b.rows.Len)
+	collide := make([]bool, threads)
+	threads.Each(len(collide), func(share int) {
+		checker, keys := new(checker), vector.NewBatch(len(b.coder.keys))
+		collide[share] = !b.table.EachRepeat(share, len(collide), func(rows, firsts []int32) bool {
+			for i, key := range b.coder.keys {
+				column := b.rows.Columns[key.Column]
+				keys.Columns[i].SetView(column.Type(), column, rows, false)
+			}
+			same, _ := checker.check(b, keys, vector.Identity(len(rows)), firsts)
+			return len(same) == len(rows)
+		})
+	})
+	return slices.Contains(collide, true)
 }
 
 // encodeRows returns the word of every row, and which rows can match nothing.
@@ -101,13 +123,16 @@ func (b *Built) Share(account *memory.Account, threads parallel.Threads) Table {
 }
 
 func (b *Built) share(account *memory.Account, threads parallel.Threads) *Built {
-	shared := &Built{rows: b.rows, options: b.options, table: b.table, coder: b.coder}
+	shared := &Built{rows: b.rows, options: b.options, table: b.table, coder: b.coder, checksFirsts: b.checksFirsts}
 	shared.options.Memory, shared.options.Threads = account, threads
 	return shared
 }
 
 // Len implements Joinable.
 func (b *Built) Len() int { return b.rows.Len }
+
+// RowBytes returns the size of the rows, without the table that finds them.
+func (b *Built) RowBytes() int64 { return b.rows.Bytes() }
 
 // Column implements Joinable.
 func (b *Built) Column(i int) vector.Column { return b.rows.Columns[i] }

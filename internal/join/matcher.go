@@ -11,28 +11,28 @@ type builtMatcher struct {
 	marker
 	cursor  *hashtable.Cursor
 	encoder keyEncoder
-	keys    *vector.Batch
+	checker
+	keys *vector.Batch
 
-	left, right []int32 // the pairs whose keys were checked, or that codes found
-	same        []bool
-	stored      vector.Vector
-
-	// The row of each code, plus 1, in the dictionary last seen.
+	// The first row of each code, plus 1, in the dictionary last seen.
 	dictionary vector.Column
 	rowOfCode  []int32
-	byCode     bool
 }
 
 func (m *builtMatcher) Probe(keys *vector.Batch) {
-	if m.byCode = m.probeCodes(keys); !m.byCode {
-		m.seek(keys)
+	switch m.keys = keys; {
+	case !m.built.checksFirsts:
+		words, skip := m.encoder.encode(keys)
+		m.cursor.Seek(words, skip, keys.Len)
+	case !m.probeCodes(keys):
+		m.cursor.SeekFirsts(m.firsts(keys))
 	}
 }
 
-func (m *builtMatcher) seek(keys *vector.Batch) {
-	m.keys = keys
-	words, skip := m.encoder.encode(keys)
-	m.cursor.Seek(words, skip, keys.Len)
+// firsts returns the positions of the keys that have a match, and the first row of each.
+func (m *builtMatcher) firsts(keys *vector.Batch) (left, right []int32) {
+	left, right = m.cursor.Firsts(m.encoder.encode(keys))
+	return m.check(m.built, keys, left, right)
 }
 
 // maxProbedDictionary bounds the entries looked up ahead of the rows that use them.
@@ -41,7 +41,7 @@ const maxProbedDictionary = 1 << 15
 // probeCodes looks up coded text once for each code, and not for each row.
 func (m *builtMatcher) probeCodes(keys *vector.Batch) bool {
 	coder := m.encoder.keyCoder
-	if len(coder.keys) != 1 || coder.keys[0].NullsMatch || keys.Columns[0].Type().Kind() != types.BytesKind || !m.built.Unique() {
+	if len(coder.keys) != 1 || coder.keys[0].NullsMatch || keys.Columns[0].Type().Kind() != types.BytesKind {
 		return false
 	}
 	dictionary, codes, ok := keys.Columns[0].Encoded()
@@ -58,19 +58,18 @@ func (m *builtMatcher) probeCodes(keys *vector.Batch) bool {
 		n += kernel.Bit(row >= 0)
 	}
 	m.left, m.right = left[:n], right[:n]
+	m.cursor.SeekFirsts(m.left, m.right)
 	return true
 }
 
 func (m *builtMatcher) probeDictionary(dictionary vector.Column, t types.Type) {
-	m.dictionary, m.byCode = dictionary, false
-	m.rowOfCode = vector.Sized(m.rowOfCode, dictionary.Len()+1)
+	m.dictionary, m.rowOfCode = dictionary, vector.Sized(m.rowOfCode, dictionary.Len()+1)
 	vector.Fill(m.rowOfCode, -1)
 	entries := vector.NewBatch(1)
 	for start := 0; start < dictionary.Len(); start += vector.BatchSize {
 		entries.Len = min(vector.BatchSize, dictionary.Len()-start)
 		entries.Columns[0].SetSpan(t, dictionary, start, entries.Len)
-		m.seek(entries)
-		left, right := m.Next()
+		left, right := m.firsts(entries)
 		for j, i := range left {
 			m.rowOfCode[1+start+int(i)] = right[j]
 		}
@@ -80,42 +79,44 @@ func (m *builtMatcher) probeDictionary(dictionary vector.Column, t types.Type) {
 func (m *builtMatcher) Next() (left, right []int32) { return m.NextUnsettled(nil) }
 
 func (m *builtMatcher) NextUnsettled(settled []bool) (left, right []int32) {
-	if m.byCode {
-		left, right = m.left, m.right
-		m.left, m.right = left[:0], right[:0]
-		return left, right
-	}
 	for {
 		if settled == nil {
 			left, right = m.cursor.Next()
 		} else {
 			left, right = m.cursor.NextUnsettled(settled)
 		}
-		if len(left) == 0 || m.encoder.form != hashedKey {
+		if len(left) == 0 || m.encoder.form != hashedKey || m.built.checksFirsts {
 			return left, right
 		}
-		if left, right = m.check(left, right); len(left) > 0 {
+		if left, right = m.check(m.built, m.keys, left, right); len(left) > 0 {
 			return left, right
 		}
 	}
 }
 
+// A checker is one worker's space for comparing keys.
+type checker struct {
+	left, right []int32
+	same        []bool
+	stored      vector.Vector
+}
+
 // check drops the pairs whose keys only hash alike.
-func (m *builtMatcher) check(left, right []int32) (keptLeft, keptRight []int32) {
-	m.same = vector.Sized(m.same, len(left))
-	m.left, m.right = vector.Sized(m.left, len(left)), vector.Sized(m.right, len(left))
-	for i, key := range m.encoder.keys {
-		column := m.built.rows.Columns[key.Column]
-		m.stored.SetView(column.Type(), column, right, false)
-		if hashtable.CompareKeys(m.same, m.keys.Columns[i], left, &m.stored) {
+func (c *checker) check(b *Built, keys *vector.Batch, left, right []int32) (keptLeft, keptRight []int32) {
+	c.same = vector.Sized(c.same, len(left))
+	c.left, c.right = vector.Sized(c.left, len(left)), vector.Sized(c.right, len(left))
+	for i, key := range b.coder.keys {
+		column := b.rows.Columns[key.Column]
+		c.stored.SetView(column.Type(), column, right, false)
+		if len(left) == 0 || hashtable.CompareKeys(c.same, keys.Columns[i], left, &c.stored) {
 			continue
 		}
 		n := 0
 		for j := range left {
-			m.left[n], m.right[n] = left[j], right[j]
-			n += kernel.Bit(m.same[j])
+			c.left[n], c.right[n] = left[j], right[j]
+			n += kernel.Bit(c.same[j])
 		}
-		left, right = m.left[:n], m.right[:n]
+		left, right = c.left[:n], c.right[:n]
 	}
 	return left, right
 }

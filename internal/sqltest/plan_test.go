@@ -39,7 +39,7 @@ func TestPlans(t *testing.T) {
 		{"a small left side is built", "SELECT v FROM dim LEFT JOIN fact USING (k)", `Join left, build_left`},
 		{"close sizes take turns", "SELECT a.v FROM fact a JOIN fact b USING (id)", `Join inner, symmetric`},
 		{"turns correct a bad estimate", "SELECT a.v FROM fact a LEFT JOIN (SELECT id FROM fact GROUP BY id HAVING sum(v) = -1 UNION ALL SELECT k FROM dim) b USING (id)", `built right, 1000 rows`},
-		{"sparse keys are hashed", "SELECT name FROM fact JOIN dim ON id * 4294967296 = sparse", `unchained`},
+		{"sparse keys are hashed", "SELECT name FROM fact JOIN dim ON id * 4294967296 = sparse", `hash table`},
 		{"a semi join needs only a bitmap", "SELECT v FROM fact WHERE k IN (SELECT k FROM dim)", `(?s)Join semi.*bitmap`},
 		{"a build side filters the scan", "SELECT v FROM fact JOIN dim USING (k) WHERE name = 'name 5'", `Scan fact .*actual rows=100,`},
 		{"and does so through a grouping", "SELECT n FROM dim JOIN (SELECT id, count(*) n FROM fact GROUP BY id) g ON id = k WHERE name < 'name 10'", `Scan fact .*actual rows=2,`},
