@@ -71,8 +71,8 @@ func runMachine(s *settings) error {
 	}{
 		{"Scan: a range test on 8 bytes a row", "MB", "SELECT count(*) FROM f WHERE k BETWEEN 1000 AND 500000000000", []string{
 			"CREATE TABLE f AS " + numbered(sparse.columns, "i", machineKeys, machineRows)}, 8, s.streamed(8 * machineRows)},
-		{"Probe: sparse keys, two reads a row in 160 MB", "M reads", "SELECT count(*) FROM f JOIN d USING (k) WHERE true", []string{
-			"CREATE TABLE d AS " + numbered(sparse.columns, wide, machineKeys, machineKeys)}, 2, s.scattered(20 * machineKeys)},
+		{"Probe: sparse keys, one read a row in 256 MB", "M reads", "SELECT count(*) FROM f JOIN d USING (k) WHERE true", []string{
+			"CREATE TABLE d AS " + numbered(sparse.columns, wide, machineKeys, machineKeys)}, 1, s.scattered(32 * machineKeys)},
 		{"Gather: by a link, one read a row in 64 MB", "M reads", "SELECT max(w) FROM f JOIN d USING (k) WHERE true", []string{
 			"SET join_cache = on", "DROP TABLE f, d", "CREATE TABLE d (k int PRIMARY KEY, w bigint)", "INSERT INTO d " + numbered(dense.columns, wide, machineKeys, machineKeys),
 			"CREATE TABLE f AS " + numbered(dense.columns, "i", machineKeys, machineRows)}, 1, s.scattered(8 * machineKeys)},
