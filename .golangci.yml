@@ -149,16 +149,20 @@ linters:
           files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/kernel
+        remote:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,remote}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/remote
         parallel:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,parallel}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,remote,parallel}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/parallel
         vfs:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,parallel,vfs}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,remote,parallel,vfs}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/vfs
         password:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,parallel,vfs,password}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,remote,parallel,vfs,password}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/password
 

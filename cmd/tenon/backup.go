@@ -25,6 +25,6 @@ as a data directory. From a running session, use SELECT backup('DIR').`,
 		},
 	}
 	cmd.Flags().StringVar(&flags.data, "data", "", "the data directory `DIR`")
-	cmd.Flags().StringVar(&to, "to", "", "a new or empty directory `DIR`")
+	cmd.Flags().StringVar(&to, "to", "", "a new or empty directory `DIR`, which may be s3://bucket/folder")
 	return cmd
 }

@@ -2,11 +2,13 @@ package bind
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
 
 	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
@@ -16,6 +18,8 @@ type CopyTo struct {
 	Path    string
 	Format  string // empty if the statement names none
 	Options []format.Option
+	// Partition lists the fields that name folders, by which the Query is sorted first.
+	Partition []int
 }
 
 func (b *binder) copy(n *ast.CopyStmt) (Statement, error) {
@@ -26,8 +30,11 @@ func (b *binder) copy(n *ast.CopyStmt) (Statement, error) {
 	if n.Filename != "" {
 		request.Paths = []string{n.Filename}
 	}
+	var partitionBy *format.Option
 	for _, option := range options(n.Options) {
 		switch {
+		case option.Name == "partition_by" && !n.IsFrom && n.Filename != "" && partitionBy == nil:
+			partitionBy = &option
 		case option.Name == "freeze" && n.IsFrom: // no row ever needs freezing later
 			if _, err := option.Bool(); err != nil {
 				return nil, err
@@ -49,8 +56,49 @@ func (b *binder) copy(n *ast.CopyStmt) (Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	q, err := b.output(r)
-	return &CopyTo{Query: q, Path: n.Filename, Format: request.Format, Options: request.Options}, err
+	s := &CopyTo{Path: n.Filename, Format: request.Format, Options: request.Options}
+	if partitionBy != nil {
+		if s.Partition, err = partitionFields(r.columns, partitionBy.Values); err != nil {
+			return nil, sqlerr.From(err).At(partitionBy.Position - 1)
+		}
+		r = b.sortedFirstBy(r, s.Partition)
+	}
+	s.Query, err = b.output(r)
+	return s, err
+}
+
+func partitionFields(columns []column, names []string) (fields []int, _ error) {
+	for _, name := range names {
+		switch found := matchName(columns, name); {
+		case len(found) == 0:
+			return nil, sqlerr.New(sqlerr.UndefinedColumn, `column "%s" does not exist`, name).Suggest(name, columnNames(columns))
+		case len(found) > 1:
+			return nil, sqlerr.New(sqlerr.AmbiguousColumn, `column reference "%s" is ambiguous`, name)
+		case slices.Contains(fields, found[0]):
+			return nil, sqlerr.New(sqlerr.DuplicateColumn, `column "%s" specified more than once`, name)
+		case columns[found[0]].value.Type.NeedsKey():
+			return nil, sqlerr.Unsupported("partition_by a column of type %s", columns[found[0]].value.Type)
+		default:
+			fields = append(fields, found[0])
+		}
+	}
+	if len(fields) == 0 || len(fields) == len(columns) {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "partition_by must list some of the columns, and leave some for the files")
+	}
+	return fields, nil
+}
+
+// sortedFirstBy keeps a result's own order among rows that agree in some fields.
+func (b *binder) sortedFirstBy(r *result, fields []int) *result {
+	var order []plan.SortKey
+	for _, field := range fields {
+		order = append(order, plan.SortKey{Column: r.columns[field].value.AsColumn()})
+	}
+	input := r.node
+	if r.sorted != nil {
+		input, order = r.sorted, append(order, r.order...)
+	}
+	return &result{node: b.pick(sortBy(input, order), r.node.Columns()), columns: r.columns}
 }
 
 func (b *binder) copyFrom(n *ast.CopyStmt, request format.Request) (Statement, error) {

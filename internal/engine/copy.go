@@ -72,7 +72,9 @@ func (a *attempt) copyTo(s *bind.CopyTo, out Receiver) (rows int64, err error) {
 	}
 	switch {
 	case s.Path != "" && files.Write != nil:
-		err = files.Write(s.Path, s.Format, s.Query.Fields, s.Options, a.env.Zone, fill)
+		err = files.Write(a.ctx, format.Output{
+			Path: s.Path, Format: s.Format, Fields: s.Query.Fields, Options: s.Options, Partition: s.Partition, Zone: a.env.Zone, TempDir: a.db.options.TempDir,
+		}, fill)
 		return rows, err
 	case s.Path != "" || files.NewWriter == nil:
 		return 0, noFileAccess()

@@ -20,6 +20,7 @@ import (
 	"github.com/tenondb/tenon/internal/joincache"
 	"github.com/tenondb/tenon/internal/liveview"
 	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/remote"
 	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/store"
 	"github.com/tenondb/tenon/internal/table"
@@ -47,7 +48,7 @@ type Files struct {
 	// OpenDir takes the directory of a backup.
 	OpenDir func(path string) (vfs.Dir, error)
 	// Write makes a file, whole or not at all, from what fill encodes.
-	Write func(path, formatName string, fields []format.Field, options []format.Option, zone *time.Location, fill func(format.Writer) error) error
+	Write func(ctx context.Context, to format.Output, fill func(format.Writer) error) error
 	// NewWriter encodes for the client, as COPY TO STDOUT does.
 	NewWriter func(w io.Writer, formatName string, fields []format.Field, options []format.Option, zone *time.Location) (format.Writer, error)
 }
@@ -115,12 +116,16 @@ func (db *Database) Close() error {
 // Verify checks every checksum, and returns a failure for each damaged run.
 func (db *Database) Verify() (runs int, failures []error) { return db.store.Verify() }
 
-// Backup copies the latest state to a new or empty directory.
+// Backup copies the latest state to a new or empty directory, or to a remote folder.
 func (db *Database) Backup(ctx context.Context, path string) error {
 	if db.options.Files.OpenDir == nil {
 		return noFileAccess()
 	}
-	dir, err := db.options.Files.OpenDir(path)
+	open := db.options.Files.OpenDir
+	if remote.IsLocation(path) {
+		open = func(path string) (vfs.Dir, error) { return remote.OpenEmpty(ctx, path, db.options.TempDir) }
+	}
+	dir, err := open(path)
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func sift(filters *scan.Filters, wanted func(scan.KeyFilter) bool) operator {
 }
 
 func (e *executor) openFiles(n *plan.Scan, at site) (stream, error) {
-	options, filters := format.ScanOptions{Fields: n.Fields}, e.filtersOf(n)
+	options, filters := format.ScanOptions{Fields: n.Fields, Conditions: n.Conds, Columns: n.Cols, Env: e.Env}, e.filtersOf(n)
 	for _, cond := range n.Conds {
 		if b, ok := plan.BoundOf(cond); ok {
 			options.Bounds = append(options.Bounds, format.Bound{Field: n.Fields[plan.Position(n.Cols, b.Column.ID)], Min: b.Min, Max: b.Max})

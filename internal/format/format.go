@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/stats"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
@@ -39,8 +40,12 @@ type Request struct {
 	Target []Field
 	// Thorough asks for types that fit every row, not only a sample.
 	Thorough bool
-	Zone     *time.Location
-	Threads  int
+	// Found is what the Paths have matched, once that is known.
+	Found []File
+	// Strict says that all files must have the same columns.
+	Strict  bool
+	Zone    *time.Location
+	Threads int
 }
 
 // Stdin names the Data of a request, in errors.
@@ -66,8 +71,14 @@ type Table interface {
 type ScanOptions struct {
 	// Fields are the batches' columns, in order. There may be none.
 	Fields []int
+	// Skipped, unless nil, says of each of the request's files whether to leave it out.
+	Skipped []bool
 	// Bounds let the scan skip rows. It may still return rows outside them.
 	Bounds []Bound
+	// So do Conditions, which are on the Columns that the Fields become.
+	Conditions []*expr.Expr
+	Columns    []expr.Column
+	Env        *expr.Env
 }
 
 // A Bound says that only rows whose field lies from Min to Max, inclusive, are
@@ -87,6 +98,19 @@ type Scan interface {
 	Close() error
 }
 
+// An Output is the file or folder that COPY TO makes.
+type Output struct {
+	Path    string
+	Format  string // empty to tell from the path
+	Fields  []Field
+	Options []Option
+	// Partition lists the fields that name folders. Rows that agree in them come together.
+	Partition []int
+	Zone      *time.Location
+	// TempDir is where a remote file waits to be sent.
+	TempDir string
+}
+
 // A Writer writes one file. Workers encode morsels at the same time, and their
 // results are then appended in order.
 type Writer interface {
@@ -98,7 +122,8 @@ type Writer interface {
 
 // An Encoder prepares rows for a Writer.
 type Encoder interface {
-	// Encode adds a batch, and reports whether it is time to Flush.
+	// Encode adds a batch, and reports whether it is time to Flush. If so, the batch
+	// stays as it is until then.
 	Encode(b *vector.Batch) (full bool, err error)
 	// Flush appends what was encoded to the file. No two encoders of one Writer
 	// flush at once.

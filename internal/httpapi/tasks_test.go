@@ -3,11 +3,15 @@ package httpapi
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tenondb/tenon/internal/cluster/clustertest"
 )
 
 const postTask = "POST /druid/indexer/v1/task"
@@ -65,7 +69,7 @@ func TestTasksRollUpAndReplaceOnlyWhatTheyWrite(t *testing.T) {
 		"filter":{"type":"selector","dimension":"Shop","value":"a"}}`, inline(`{"t":"2040-01-09","x":1,"Shop":"a"}`, `{"t":"2040-01-09","x":1}`), "")
 	s.wantRows(all, `[["9 0","a",1,2]]`)
 
-	s.want(postTask, task(schema, `"inputFormat":{"type":"json"},"inputSource":{"type":"http"}`, ""), 400, `inputSource of type \"http\"`)
+	s.want(postTask, task(schema, `"inputFormat":{"type":"json"},"inputSource":{"type":"hdfs"}`, ""), 400, `inputSource of type \"hdfs\"`)
 	s.want(postTask, task(schema, inline("{}")+`,"inputFormat":{"type":"json","flattenSpec":{"fields":[]}}`, ""), 400, "flattenSpec")
 	s.want("GET /druid/indexer/v1/task/none/status", "", 404, "")
 }
@@ -104,6 +108,39 @@ func TestTabSeparatedInputHasNoQuotes(t *testing.T) {
 	s := start(t, "")
 	s.ingest(`"dataSource":"q"`, `"inputFormat":{"type":"tsv","columns":["t","a"]},"inputSource":{"type":"inline","data":"1\t\"x\n2\ty\""}`, "")
 	s.wantRows("SELECT a FROM q ORDER BY __time", `[["\"x"],["y\""]]`)
+}
+
+func TestTasksReadRemoteFiles(t *testing.T) {
+	s := start(t, "")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password == "p@ss" {
+			_, _ = fmt.Fprintf(w, `{"t":1,"a":%q}`, r.URL.Path)
+		}
+	}))
+	defer server.Close()
+	source := func(fields string) string { return `"inputFormat":{"type":"json"},"inputSource":{` + fields + "}" }
+	web := source(fmt.Sprintf(`"type":"http","uris":["%s/x","%[1]s/y"],"httpAuthenticationUsername":"u","httpAuthenticationPassword":"p@ss"`, server.URL))
+	s.ingest(`"dataSource":"w"`, web, "")
+	s.wantRows("SELECT a FROM w ORDER BY a", `[["/x"],["/y"]]`)
+
+	s.exec("CREATE USER ann; GRANT ALL ON w TO ann")
+	s.as("ann").want(postTask, task(`"dataSource":"w"`, web, ""), 403, "remote")
+	s.want(postTask, task(`"dataSource":"w"`, source(`"type":"http","uris":["tasks_test.go"]`), ""), 400, "https URL")
+	s.want(postTask, task(`"dataSource":"w"`, source(`"type":"s3","uris":["tasks_test.go"]`), ""), 400, "s3://")
+}
+
+func TestTasksReadABucket(t *testing.T) {
+	for _, variable := range clustertest.StartS3(t).Env() {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	s := start(t, "")
+	for _, name := range []string{"day1", "day2/deep/x", "other *", "other 2", "third"} {
+		s.exec(fmt.Sprintf("COPY (SELECT 1 AS t, '%s' AS a) TO 's3://tenon/%[1]s' (FORMAT 'json')", name))
+	}
+	s.ingest(`"dataSource":"b"`, `"inputFormat":{"type":"json"},"inputSource":{"type":"s3",
+		"prefixes":["s3://tenon/day"],"uris":["s3://tenon/other%20*"],"objects":[{"bucket":"tenon","path":"third"}]}`, "")
+	s.wantRows("SELECT a FROM b ORDER BY a", `[["day1"],["day2/deep/x"],["other *"],["third"]]`)
 }
 
 func TestTasksMakeJoinIndexes(t *testing.T) {

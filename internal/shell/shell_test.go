@@ -45,7 +45,8 @@ func TestCompletion(t *testing.T) {
 		"select * from o": {"open", "orders"},
 		"select o.ord":    {"order", "orders"},
 		`select "Or`:      {`"Order Total"`},
-		"SET join_":       {"join_cache", "join_strategy"},
+		"SET join_s":      {"join_strategy"},
+		"SET join_c":      {"join_cache", "join_collapse_limit"},
 		`\t`:              {`\timing`},
 	} {
 		if got := r.complete(line); !slices.Equal(got, want) {

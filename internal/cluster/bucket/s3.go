@@ -1,20 +1,17 @@
 package bucket
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"net/url"
-	"os"
 	"path"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 
-	"github.com/tenondb/tenon/internal/sqlerr"
+	"github.com/tenondb/tenon/internal/remote"
 )
 
 type s3 struct {
@@ -26,17 +23,9 @@ type s3 struct {
 const attempts = 4
 
 func openS3(location *url.URL) (Bucket, error) {
-	address := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com")
-	endpoint, err := url.Parse(address)
-	if err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "AWS_ENDPOINT_URL must be like https://host:port")
-	}
-	client, err := minio.New(endpoint.Host, &minio.Options{
-		Creds:  credentials.NewChainCredentials([]credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}),
-		Secure: endpoint.Scheme == "https", Region: cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")), MaxRetries: attempts,
-	})
+	client, err := remote.NewS3Client(attempts)
 	if err != nil {
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "cannot use the S3 endpoint %s: %v", endpoint.Host, err)
+		return nil, err
 	}
 	return &s3{client: minio.Core{Client: client}, bucket: location.Host, prefix: strings.Trim(location.Path, "/")}, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tenondb/tenon/internal/druid/spec"
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/format/csv"
+	"github.com/tenondb/tenon/internal/format/files"
 	"github.com/tenondb/tenon/internal/format/json"
 	"github.com/tenondb/tenon/internal/format/textio"
 	"github.com/tenondb/tenon/internal/sqlerr"
@@ -103,8 +104,9 @@ func (d Directories) files(source spec.Value) (paths []string, err error) {
 
 // An input is where a task's rows come from.
 type input struct {
-	paths  []string
-	inline string // if there are no paths
+	paths     []string
+	locations []string // of remote files; each may be a glob
+	inline    string   // if there are neither
 	// options is nil for JSON.
 	options []format.Option
 }
@@ -140,7 +142,12 @@ func (in *input) readFormat(v spec.Value) {
 // that those seem to have.
 func (in *input) read(ctx context.Context, threads int, use func(rows format.Table, seeming []format.Field) error) (err error) {
 	request := format.Request{Paths: in.paths, Options: in.options, Thorough: true, Zone: time.UTC, Threads: threads}
-	if in.paths == nil {
+	if in.locations != nil {
+		if request.Found, err = files.Find(ctx, in.locations); err != nil {
+			return err
+		}
+		request.Paths = in.locations
+	} else if in.paths == nil {
 		dir, err := os.MkdirTemp("", "tenon-task-")
 		if err != nil {
 			return err

@@ -73,6 +73,11 @@ func readJob(request spec.Value, s *engine.Session, allowed Directories) (*job, 
 		paths, err := allowed.files(source)
 		j.input.paths = paths
 		source.Check(err)
+	case "s3", "http":
+		if err := s.NeedSuperuser("read remote files"); err != nil {
+			return nil, err
+		}
+		j.input.locations = locationsOf(source)
 	default:
 		source.Unsupported()
 	}

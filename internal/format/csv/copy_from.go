@@ -27,30 +27,23 @@ func openForCopy(ctx context.Context, request format.Request, sizes textio.Sizes
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range files {
+	for number, f := range files {
 		l := &layout{dialect: o.dialect, names: o.names, fieldOf: fieldOf}
-		start, err := o.readFirstLine(f, l)
+		offset, err := o.readFirstLine(f, l)
 		if err != nil {
 			return nil, err
 		}
-		t.add(f, start, l)
+		t.add(number, start{f, offset, l})
 	}
 	return t, nil
 }
 
-func openFiles(ctx context.Context, request format.Request, storage textio.Storage) (files []*textio.File, err error) {
+func openFiles(ctx context.Context, request format.Request, storage textio.Storage) ([]*textio.File, error) {
 	if len(request.Paths) == 0 {
 		f, err := textio.InMemory(format.Stdin, withoutEndMarker(request.Data), storage)
 		return []*textio.File{f}, err
 	}
-	for _, path := range request.Paths {
-		f, err := textio.Open(ctx, path, storage)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, f)
-	}
-	return files, nil
+	return format.EachFile(request.Files(), request.Threads, func(file format.File) (*textio.File, error) { return textio.Open(ctx, file, storage) })
 }
 
 // withoutEndMarker drops the last line that psql before version 18 sends, in CSV too.

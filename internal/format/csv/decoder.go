@@ -3,6 +3,7 @@ package csv
 import (
 	"github.com/tenondb/tenon/internal/format/guess"
 	"github.com/tenondb/tenon/internal/format/textio"
+	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -24,8 +25,9 @@ func newTable(sizes textio.Sizes, threads int) *table {
 	return t
 }
 
-func (t *table) add(f *textio.File, start int64, l *layout) {
-	t.Parts, t.layouts = append(t.Parts, textio.Part{File: f, Start: start, Cut: l.cut}), append(t.layouts, l)
+func (t *table) add(number int, s start) {
+	t.Parts = append(t.Parts, textio.Part{File: s.file, Number: number, Start: s.offset, Cut: s.layout.cut})
+	t.layouts = append(t.layouts, s.layout)
 }
 
 type decoder struct {
@@ -44,6 +46,10 @@ func (d *decoder) Next() (*vector.Batch, error) {
 		return nil, err
 	}
 	for i, column := range d.fields {
+		if r.layout.lacks(column) {
+			d.batch.Columns[i].SetConst(t.Columns[column].Type, types.Null, r.count)
+			continue
+		}
 		cells, nulls := r.column(column, &t.nulls[column])
 		row, err := r.checkEscapes(cells)
 		if err == nil {

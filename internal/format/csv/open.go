@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -21,16 +22,18 @@ func Open(ctx context.Context, request format.Request, sizes textio.Sizes) (form
 		return nil, err
 	}
 	t := newTable(sizes, request.Threads)
-	for _, path := range request.Paths {
-		if err := t.admit(ctx, path, o); err != nil {
-			return nil, err
-		}
+	starts, err := format.EachFile(request.Files(), request.Threads, func(file format.File) (start, error) { return o.findStart(ctx, file) })
+	if err != nil {
+		return nil, err
+	}
+	names, err := t.combine(starts, request.Strict)
+	if err != nil {
+		return nil, err
 	}
 	if len(t.layouts) == 0 {
-		return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "%q has no rows, so its columns are not known", request.Paths[0]).
+		return nil, sqlerr.New(sqlerr.BadCopyFileFormat, "%q has no rows, so its columns are not known", request.Files()[0].Path).
 			WithHint("Give them with the option names.")
 	}
-	names := t.layouts[0].names
 	s := &survey{table: t, options: o, names: names}
 	if s.declared, err = o.declaredTypes(names); err != nil {
 		return nil, err
@@ -40,31 +43,35 @@ func Open(ctx context.Context, request format.Request, sizes textio.Sizes) (form
 	return t, textio.Survey(ctx, &t.Table, request.Thorough, s.look, s.begin, s.decide)
 }
 
-// admit adds a file, unless it is empty and has no names given.
-func (t *table) admit(ctx context.Context, path string, o *options) error {
+// A start is where a file's rows begin. It has no layout if the file is empty and has no names given.
+type start struct {
+	file   *textio.File
+	offset int64
+	layout *layout
+}
+
+func (o *options) findStart(ctx context.Context, file format.File) (start, error) {
 	if err := ctx.Err(); err != nil {
-		return err
+		return start{}, err
 	}
-	f, err := textio.Open(ctx, path, o.storage)
+	f, err := textio.Open(ctx, file, o.storage)
 	if err != nil {
-		return err
+		return start{}, err
 	}
 	head, d, err := o.sniff(f)
 	if err != nil {
-		return err
+		return start{}, err
 	}
-	names, start := o.names, len(head.Text)
+	names, at := o.names, len(head.Text)
 	if len(d.rows) == 0 && (d.err != nil || len(names) == 0) {
-		return d.err
+		return start{}, d.err
 	}
 	if len(d.rows) > 0 {
-		if names, start, err = d.columnNames(head); err != nil {
-			return err
+		if names, at, err = d.columnNames(head); err != nil {
+			return start{}, err
 		}
 	}
-	l := &layout{dialect: d.dialect, names: textio.UniqueNames(names)}
-	t.add(f, head.Offset(start), l)
-	return t.matchColumns(l, path)
+	return start{f, head.Offset(at), &layout{dialect: d.dialect, names: textio.UniqueNames(names)}}, nil
 }
 
 // columnNames returns the names, some of which may be empty, and where the data starts.
@@ -80,29 +87,24 @@ func (d *draft) columnNames(head *textio.Chunk) (names []string, start int, err 
 	return names, start, err
 }
 
-// matchColumns finds the first file's columns in a file, by name.
-func (t *table) matchColumns(l *layout, path string) error {
-	differs := func(cause, name string) error {
-		return sqlerr.New(sqlerr.DatatypeMismatch, "%q differs from %q: it %s column %q", path, t.Parts[0].File.Path, cause, name)
-	}
-	fields := make(map[string]int, len(l.names))
-	for i, name := range l.names {
-		fields[name] = i
-	}
-	for _, name := range t.layouts[0].names {
-		field, ok := fields[name]
-		if !ok {
-			return differs("has no", name)
+// combine adds the files, and returns the names of all their columns.
+func (t *table) combine(starts []start, strict bool) ([]string, error) {
+	union := format.Union{Strict: strict}
+	for number, s := range starts {
+		if s.layout == nil {
+			continue
 		}
-		l.fieldOf = append(l.fieldOf, field)
-		delete(fields, name)
-	}
-	for _, name := range l.names {
-		if _, extra := fields[name]; extra {
-			return differs("also has", name)
+		positions, err := union.Add(s.file.Path, s.layout.names)
+		if err = cmp.Or(err, textio.CheckWidth(s.file.Path, len(union.Names))); err != nil {
+			return nil, err
 		}
+		s.layout.fieldOf = slices.Repeat([]int{absent}, len(union.Names))
+		for field, column := range positions {
+			s.layout.fieldOf[column] = field
+		}
+		t.add(number, s)
 	}
-	return nil
+	return union.Names, nil
 }
 
 // A survey finds the types of a table's columns.
@@ -143,7 +145,7 @@ func (s *survey) look(c *textio.Chunk) (findings, error) {
 		}
 		for i := range found.columns {
 			column := &found.columns[i]
-			if column.IsText() {
+			if column.IsText() || r.layout.lacks(i) {
 				continue
 			}
 			cells, _ := r.column(i, &s.table.nulls[i])

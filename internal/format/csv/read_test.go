@@ -168,8 +168,13 @@ func TestSeveralFiles(t *testing.T) {
 	}
 	formattest.Check(t, Open, with("name;id\nCy;2.5\n"), "id numeric(18,1), name text\n1.0|Zoë\n2.0|Bob\n2.5|Cy")
 	formattest.Check(t, Open, with(""), plainRows)
-	formattest.Check(t, Open, with("id,nom\n3,Cy\n"), "ERROR 42804")
-	formattest.Check(t, Open, with("id,name,age\n3,Cy,4\n"), "ERROR 42804")
+	formattest.Check(t, Open, with("nom,id\nCy,3\n"), "id bigint, name text, nom text\n1|Zoë|NULL\n2|Bob|NULL\n3|NULL|Cy")
+	formattest.Check(t, Open, with("3,Cy\n"), "ERROR 42804")
+	for _, other := range []string{"id\n3\n", "id,name,age\n3,Cy,4\n"} {
+		strict := with(other)
+		strict.Strict = true
+		formattest.Check(t, Open, strict, "ERROR 42804")
+	}
 }
 
 var sampling = textio.Sizes{Morsel: 1000, Whole: 1000, Sample: 100}

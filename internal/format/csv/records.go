@@ -20,6 +20,13 @@ type layout struct {
 	lineEnd string
 }
 
+// absent is the field of a column that only other files have.
+const absent = -1
+
+func (l *layout) lacks(column int) bool {
+	return column >= len(l.fieldOf) || l.fieldOf[column] == absent
+}
+
 // A nullRule says which fields of a column are NULL.
 type nullRule struct {
 	empty    bool     // the unquoted empty field

@@ -1,27 +1,41 @@
 package files
 
 import (
+	"context"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/format/textio"
+	"github.com/tenondb/tenon/internal/remote"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
-// expand replaces each glob by its matches, sorted.
-func expand(patterns []string) ([]string, error) {
-	var paths []string
+// Find returns the files that paths and remote locations name. A glob's matches are sorted.
+func Find(ctx context.Context, patterns []string) (found []format.File, _ error) {
 	for _, pattern := range patterns {
-		matches, err := match(pattern)
+		if remote.IsLocation(pattern) {
+			objects, err := remote.Find(ctx, pattern)
+			if err != nil {
+				return nil, err
+			}
+			for _, o := range objects {
+				found = append(found, format.File{Path: o.Name(), Object: o})
+			}
+			continue
+		}
+		paths, err := match(pattern)
 		if err != nil {
 			return nil, err
 		}
-		paths = append(paths, matches...)
+		for _, path := range paths {
+			found = append(found, format.File{Path: path})
+		}
 	}
-	return paths, nil
+	return found, nil
 }
 
 func match(pattern string) ([]string, error) {

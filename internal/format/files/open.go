@@ -1,12 +1,11 @@
 // Package files owns the way from a statement's paths to a format's reader or
-// writer: globs, telling the format, and writing a file whole or not at all.
+// writer: globs, folders that name values, telling the format, and writing a file
+// whole or not at all.
 package files
 
 import (
 	"cmp"
 	"context"
-	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -25,21 +24,38 @@ func Open(ctx context.Context, request format.Request) (_ format.Table, err erro
 	if len(request.Paths) == 0 {
 		return openData(ctx, request)
 	}
-	if request.Paths, err = expand(request.Paths); err != nil {
+	if request.Found, err = Find(ctx, request.Paths); err != nil {
 		return nil, err
 	}
 	if request.Format == "" {
 		request.Format = detect(request)
 	}
+	partitions, err := readPartitions(&request)
+	if err != nil {
+		return nil, err
+	}
+	var t format.Table
 	switch request.Format {
 	case "csv", "text":
-		return csv.Open(ctx, request, textio.UsualSizes)
+		t, err = csv.Open(ctx, request, textio.UsualSizes)
 	case "json":
-		return json.Open(ctx, request, textio.UsualSizes)
+		t, err = json.Open(ctx, request, textio.UsualSizes)
 	case "parquet":
-		return openParquet(request)
+		// Only where files may be skipped does it pay to leave footers unread.
+		request.Thorough = request.Thorough || len(partitions) == 0 || request.Target != nil
+		if err = (format.Setters{}).Apply(request.Options, nil); err == nil {
+			t, err = parquet.Open(request)
+		}
+	default:
+		err = unknownFormat(request.Format)
 	}
-	return nil, unknownFormat(request.Format)
+	if err != nil {
+		return nil, err
+	}
+	if t = withPartitions(t, partitions); request.Format == "parquet" && request.Target != nil {
+		return convert(t, request)
+	}
+	return t, nil
 }
 
 // openData reads what a client has sent.
@@ -55,28 +71,12 @@ func openData(ctx context.Context, request format.Request) (format.Table, error)
 	return nil, unknownFormat(request.Format)
 }
 
-func openParquet(request format.Request) (format.Table, error) {
-	if err := (format.Setters{}).Apply(request.Options, nil); err != nil {
-		return nil, err
-	}
-	for _, path := range request.Paths {
-		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-			return nil, sqlerr.Unsupported("reading Parquet from a pipe or device").WithHint("Save %q to a file first.", path)
-		}
-	}
-	t, err := parquet.Open(request.Paths, request.Threads)
-	if err != nil || request.Target == nil {
-		return t, err
-	}
-	return convert(t, request)
-}
-
 // detect tells the format from the first file's name, or else from its start.
 func detect(request format.Request) string {
-	if name := formatOfName(request.Paths[0]); name != "" {
+	if name := formatOfName(request.Found[0].Path); name != "" {
 		return name
 	}
-	switch start := peek(request.Paths[0]); {
+	switch start := peek(request.Found[0]); {
 	case strings.HasPrefix(start, parquet.Magic+"\x15"): // a page header follows
 		return "parquet"
 	case request.Target != nil:
@@ -104,16 +104,16 @@ func formatOfName(path string) string {
 }
 
 // peek returns the start of a regular file. The format's reader reports any failure.
-func peek(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+func peek(f format.File) string {
+	if _, regular, _ := f.Stat(); !regular {
 		return ""
 	}
-	f, err := os.Open(path)
+	in, done, err := f.Open()
 	if err != nil {
 		return ""
 	}
+	defer done()
 	start := make([]byte, 64)
-	n, _ := io.ReadFull(f, start)
-	_ = f.Close()
+	n, _ := in.ReadAt(start, 0)
 	return string(start[:n])
 }

@@ -2,14 +2,10 @@ package files
 
 import (
 	"cmp"
-	"crypto/rand"
-	"errors"
+	"context"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -20,7 +16,7 @@ import (
 	"github.com/tenondb/tenon/internal/format/json"
 	"github.com/tenondb/tenon/internal/format/parquet"
 	"github.com/tenondb/tenon/internal/format/pgbinary"
-	"github.com/tenondb/tenon/internal/format/textio"
+	"github.com/tenondb/tenon/internal/remote"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
@@ -49,41 +45,74 @@ func NewWriter(w io.Writer, formatName string, fields []format.Field, options []
 }
 
 // Write makes a file from what fill encodes. If anything fails, what was at the
-// path stays as it was. With no format, the name of the file tells it.
-func Write(path, formatName string, fields []format.Field, options []format.Option, zone *time.Location, fill func(format.Writer) error) error {
-	if formatName == "" {
-		formatName = formatOfName(path)
+// path stays as it was.
+func Write(ctx context.Context, to format.Output, fill func(format.Writer) error) error {
+	if to.Partition != nil {
+		return writePartitions(ctx, to, fill)
 	}
-	err := replace(path, func(file io.Writer) error {
-		packed, err := compressor(file, path, formatName)
-		if err != nil {
-			return err
-		}
-		w, err := NewWriter(packed, formatName, fields, options, zone)
-		if err == nil {
-			err = fill(w)
-		}
-		if err == nil {
-			err = w.Close()
-		}
-		return closeAfter(packed, err)
-	})
-	var known *sqlerr.Error
-	var pathErr *fs.PathError
-	var linkErr *os.LinkError
-	if !errors.As(err, &known) && (errors.As(err, &pathErr) || errors.As(err, &linkErr)) {
-		return textio.FileError("write", path, err)
+	file, name, err := create(ctx, to)
+	if err != nil {
+		return err
 	}
-	return err
+	defer file.Abort()
+	to.Path, to.Format = name, cmp.Or(to.Format, formatOfName(name))
+	w, err := newFileWriter(file, to)
+	if err != nil {
+		return err
+	}
+	if err := fill(w); err != nil {
+		return closeAfter(w.packed, err)
+	}
+	return w.finish()
+}
+
+// A draft is a file that appears at Commit. Abort may follow that, and then does nothing.
+type draft interface {
+	io.Writer
+	Commit() error
+	Abort()
+}
+
+// create also returns the file's name, which has no secrets.
+func create(ctx context.Context, to format.Output) (draft, string, error) {
+	if !remote.IsLocation(to.Path) {
+		file, err := createLocal(to.Path)
+		return file, to.Path, err
+	}
+	upload, err := remote.Create(ctx, to.Path, to.TempDir)
+	if err != nil {
+		return nil, "", err
+	}
+	return upload, upload.Name(), nil
+}
+
+// A fileWriter encodes and packs rows into a draft.
+type fileWriter struct {
+	format.Writer
+	packed io.WriteCloser
+	file   draft
+}
+
+func newFileWriter(file draft, to format.Output) (_ *fileWriter, err error) {
+	w := &fileWriter{file: file}
+	if w.packed, err = compressor(file, to.Path, to.Format); err != nil {
+		return nil, err
+	}
+	if w.Writer, err = NewWriter(w.packed, to.Format, to.Fields, to.Options, to.Zone); err != nil {
+		return nil, closeAfter(w.packed, err)
+	}
+	return w, nil
+}
+
+func (w *fileWriter) finish() error {
+	if err := closeAfter(w.packed, w.Close()); err != nil {
+		return err
+	}
+	return w.file.Commit()
 }
 
 // closeAfter closes c, and returns the earlier error if there is one.
-func closeAfter(c io.Closer, err error) error {
-	if closeErr := c.Close(); err == nil {
-		return closeErr
-	}
-	return err
-}
+func closeAfter(c io.Closer, err error) error { return cmp.Or(err, c.Close()) }
 
 type plainWriter struct{ io.Writer }
 
@@ -99,44 +128,4 @@ func compressor(w io.Writer, path, formatName string) (io.WriteCloser, error) {
 		return gzip.NewWriter(w), nil
 	}
 	return zstd.NewWriter(w)
-}
-
-// replace writes beside path and renames. A pipe or device is written in place.
-func replace(path string, write func(io.Writer) error) error {
-	old, err := os.Stat(path)
-	exists := err == nil
-	if exists && old.IsDir() {
-		return &fs.PathError{Op: "open", Path: path, Err: syscall.EISDIR}
-	}
-	if exists {
-		// A file that may not be written may not be replaced either.
-		f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
-		if err != nil {
-			return err
-		}
-		if !old.Mode().IsRegular() || path == "/dev/stdout" || path == "/dev/stderr" {
-			return closeAfter(f, write(f))
-		}
-		if err := f.Close(); err != nil {
-			return err
-		}
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return err
-		}
-	}
-	temp, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".tenon-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name()) //nolint:errcheck // gone already if all went well
-	if exists {
-		err = temp.Chmod(old.Mode().Perm())
-	}
-	if err == nil {
-		err = write(temp)
-	}
-	if err := closeAfter(temp, err); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), path)
 }

@@ -27,16 +27,18 @@ func Open(ctx context.Context, request format.Request, sizes textio.Sizes) (form
 	if err := (format.Setters{"compression": storage.SetCompression, "encoding": storage.SetEncoding}).Apply(request.Options, nil); err != nil {
 		return nil, err
 	}
+	if request.Strict {
+		return nil, sqlerr.Unsupported("union_by_name => false for JSON").WithDetail("A key that an object lacks is always NULL.")
+	}
 	t := &table{foldsCase: request.Target != nil}
 	t.Input, t.NewDecoder = &textio.Input{Sizes: sizes, Threads: request.Threads}, t.newDecoder
-	for _, path := range request.Paths {
-		f, err := textio.Open(ctx, path, storage)
-		if err == nil {
-			err = t.add(f)
-		}
-		if err != nil {
-			return nil, err
-		}
+	starts, err := format.EachFile(request.Files(), request.Threads, func(file format.File) (start, error) { return findStart(ctx, file, storage) })
+	if err != nil {
+		return nil, err
+	}
+	for i, s := range starts {
+		s.Number = i
+		t.Parts, t.inArray = append(t.Parts, s.Part), append(t.inArray, s.inArray)
 	}
 	if t.Columns = request.Target; t.Columns != nil {
 		for _, field := range t.Columns {
@@ -49,19 +51,27 @@ func Open(ctx context.Context, request format.Request, sizes textio.Sizes) (form
 	return t, textio.Survey(ctx, &t.Table, request.Thorough, s.look, s.begin, s.decide)
 }
 
-func (t *table) add(f *textio.File) error {
+// A start is where a file's objects begin.
+type start struct {
+	textio.Part
+	inArray bool
+}
+
+func findStart(ctx context.Context, file format.File, storage textio.Storage) (start, error) {
+	f, err := textio.Open(ctx, file, storage)
+	if err != nil {
+		return start{}, err
+	}
 	const headSize = 256
 	head, err := f.Head(headSize, func(c *textio.Chunk) bool { return skipSpace(c.Text, 0) < len(c.Text) })
 	if err != nil {
-		return err
+		return start{}, err
 	}
 	at := skipSpace(head.Text, 0)
-	part, inArray := textio.Part{File: f, Start: head.Offset(at), Cut: cutStream}, at < len(head.Text) && head.Text[at] == '['
-	if inArray {
-		part.Start, part.Cut = head.Offset(at+1), cutByDepth
+	if at < len(head.Text) && head.Text[at] == '[' {
+		return start{textio.Part{File: f, Start: head.Offset(at + 1), Cut: cutByDepth}, true}, nil
 	}
-	t.Parts, t.inArray = append(t.Parts, part), append(t.inArray, inArray)
-	return nil
+	return start{Part: textio.Part{File: f, Start: head.Offset(at), Cut: cutStream}}, nil
 }
 
 // A survey finds a table's columns.

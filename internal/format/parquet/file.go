@@ -4,15 +4,19 @@
 package parquet
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strconv"
+	"strings"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
@@ -21,10 +25,10 @@ const Magic = "PAR1"
 
 // A file is what the footer says.
 type file struct {
-	path   string
+	format.File
 	size   int64
 	groups []rowGroup
-	fields []*node
+	fields []*node // once in a table, in its order; nil for a column that only other files have
 }
 
 // These are the parts of the footer that are read. The library's own structures
@@ -57,6 +61,10 @@ func failure(path, place string, err error) error {
 	var known *sqlerr.Error
 	var system *os.PathError
 	switch {
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return err
+	case errors.As(err, &known) && strings.Contains(known.Message, strconv.Quote(path)):
+		return known
 	case errors.As(err, &known):
 		return &sqlerr.Error{Code: known.Code, Hint: known.Hint, Message: fmt.Sprintf("%q%s: %s", path, place, known.Message)}
 	case errors.Is(err, os.ErrNotExist):
@@ -77,18 +85,21 @@ func guard(f func() error) (err error) {
 	return f()
 }
 
-func readFooter(path string) (*file, error) {
-	in, err := os.Open(path)
+func readFooter(source format.File) (*file, error) {
+	size, regular, err := source.Stat()
 	if err != nil {
-		return nil, failure(path, "", err)
+		return nil, failure(source.Path, "", err)
+	} else if !regular {
+		return nil, sqlerr.Unsupported("reading Parquet from a pipe or device").WithHint("Save %q to a file first.", source.Path)
 	}
-	defer func() { _ = in.Close() }() // nothing was written
-	f := &file{path: path}
-	if f.size, err = in.Seek(0, io.SeekEnd); err == nil {
+	f := &file{File: source, size: size}
+	in, done, err := f.Open()
+	if err == nil {
+		defer done()
 		err = guard(func() error { return f.parseFooter(in) })
 	}
 	if err != nil {
-		return nil, failure(path, "", err)
+		return nil, failure(f.Path, "", err)
 	}
 	return f, nil
 }

@@ -16,6 +16,7 @@ type leaf struct {
 	size     int // of a fixed-length value
 	typ      types.Type
 	unsigned bool
+	blank    bool          // of the type that has only NULLs
 	unit     time.Duration // of a time or timestamp
 	// refusal is raised only if the column is read.
 	refusal error
@@ -41,6 +42,8 @@ func newLeaf(e *meta.SchemaElement) *leaf {
 	switch t := logicalType(e).(type) {
 	case *meta.StringType, *meta.EnumType:
 		set(l.typ.ID == types.Bytea, types.Text)
+	case *meta.NullType:
+		l.blank = true
 	case *meta.JsonType:
 		set(l.typ.ID == types.Bytea, types.JSON)
 	case *meta.UUIDType:

@@ -23,7 +23,7 @@ const sharedData = "../../../../shared/data/"
 
 // readAll returns every value as text, and NULL as an empty one.
 func readAll(t testing.TB, path string, bounds ...format.Bound) (rows [][]string, err error) {
-	table, err := Open([]string{path}, 1)
+	table, err := Open(format.Request{Paths: []string{path}})
 	if err != nil {
 		return nil, err
 	}

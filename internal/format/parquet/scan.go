@@ -1,15 +1,18 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
+	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/parallel"
+	"github.com/tenondb/tenon/internal/remote"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -21,33 +24,27 @@ type scan struct {
 	next    atomic.Int64
 	rows    int64
 	read    atomic.Int64
-
-	mu   sync.Mutex
-	flat []*flatReader // all that its readers have taken from spareReaders
 }
 
 // spareReaders keep their buffers, as fresh pages would cost a short scan a tenth of its time.
 var spareReaders = sync.Pool{New: func() any { return new(flatReader) }}
 
-func (s *scan) newFlatReader() *flatReader {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.flat = append(s.flat, spareReaders.Get().(*flatReader))
-	return s.flat[len(s.flat)-1]
-}
-
 type morsel struct {
-	file  *file
-	group int
+	file          *file
+	number, group int
 }
 
 func (t *table) Scan(_ context.Context, options format.ScanOptions) (format.Scan, error) {
 	s := &scan{table: t, fields: options.Fields}
-	for _, f := range t.files {
-		for group := range f.groups {
+	files, err := t.wantedFiles(options.Skipped)
+	if err != nil {
+		return nil, err
+	}
+	for number, f := range files {
+		for group := 0; f != nil && group < len(f.groups); group++ {
 			rows := f.groups[group].NumRows
 			if rows > 0 && !slices.ContainsFunc(options.Bounds, func(b format.Bound) bool { return t.excludes(f, group, b) }) {
-				s.morsels, s.rows = append(s.morsels, morsel{file: f, group: group}), s.rows+rows
+				s.morsels, s.rows = append(s.morsels, morsel{f, number, group}), s.rows+rows
 			}
 		}
 	}
@@ -58,22 +55,17 @@ func (s *scan) Morsels() int { return len(s.morsels) }
 
 func (s *scan) Progress() float64 { return float64(s.read.Load()+1) / float64(s.rows+1) }
 
-func (s *scan) Close() error {
-	for _, r := range s.flat {
-		r.node, r.dictionary = nil, nil
-		spareReaders.Put(r)
-	}
-	s.flat = nil
-	return nil
-}
+func (s *scan) Close() error { return nil }
 
 func (s *scan) NewReader() vector.Reader {
-	return &reader{scan: s, batch: vector.NewBatch(len(s.fields)), columns: make([]columnReader, len(s.fields))}
+	n := len(s.fields)
+	return &reader{scan: s, batch: vector.NewBatch(n), columns: make([]columnReader, n), flat: make([]*flatReader, n)}
 }
 
 type reader struct {
 	scan    *scan
 	columns []columnReader
+	flat    []*flatReader // taken from spareReaders
 	batch   *vector.Batch
 	morsel  morsel
 	left    int64
@@ -82,34 +74,76 @@ type reader struct {
 func (r *reader) Claim() (int, error) {
 	number := int(r.scan.next.Add(1) - 1)
 	if number >= len(r.scan.morsels) {
+		r.release()
 		return -1, nil
 	}
 	r.morsel = r.scan.morsels[number]
 	f, group := r.morsel.file, r.morsel.group
 	r.left = f.groups[group].NumRows
-	in, err := os.Open(f.path)
+	in, done, err := f.Open()
 	if err != nil {
-		return -1, failure(f.path, "", err)
+		return -1, failure(f.Path, "", err)
 	}
-	err = r.eachColumn(func(i int, field *node) error {
-		if _, flat := r.columns[i].(*flatReader); !field.isFlat() {
-			r.columns[i] = new(nestedReader)
-		} else if !flat {
-			r.columns[i] = r.scan.newFlatReader()
-		}
-		return r.columns[i].open(in, f, field, group)
+	defer done()
+	threads, failures := 1, make([]error, len(r.columns))
+	if f.Object != nil {
+		threads = remote.Concurrency
+	}
+	parallel.Threads(threads).Each(len(r.columns), func(i int) {
+		failures[i] = r.inColumn(i, func(i int) error { return r.openColumn(i, in, f, group) })
 	})
-	return number, errors.Join(err, in.Close())
+	return number, cmp.Or(failures...)
 }
 
-func (r *reader) eachColumn(f func(i int, field *node) error) error {
-	for i, number := range r.scan.fields {
-		field := r.morsel.file.fields[number]
-		if err := guard(func() error { return f(i, field) }); err != nil {
-			return failure(r.morsel.file.path, fmt.Sprintf(", row group %d, column %q", r.morsel.group+1, field.name), err)
+func (r *reader) openColumn(i int, in io.ReaderAt, f *file, group int) (err error) {
+	field, typ := f.fields[r.scan.fields[i]], r.scan.table.fields[r.scan.fields[i]].Type
+	switch {
+	case field.isBlank():
+		r.columns[i] = nullReader{typ}
+	case !field.isFlat():
+		r.columns[i] = new(nestedReader)
+	default:
+		if r.flat[i] == nil {
+			r.flat[i] = spareReaders.Get().(*flatReader)
+		}
+		r.columns[i] = r.flat[i]
+	}
+	if !field.isBlank() && field.sqlType() != typ {
+		if r.columns[i], err = newCastReader(r.columns[i], field.sqlType(), typ, &expr.Env{Zone: r.scan.table.request.Zone}); err != nil {
+			return err
 		}
 	}
+	return r.columns[i].open(in, f, field, group)
+}
+
+// File implements format.FileReader.
+func (r *reader) File() int { return r.morsel.number }
+
+// release gives up the buffers. It does not wait for Close, which comes only at the end of a
+// query that may have many scans.
+func (r *reader) release() {
+	for _, flat := range r.flat {
+		if flat != nil {
+			flat.node, flat.dictionary = nil, nil
+			spareReaders.Put(flat)
+		}
+	}
+	clear(r.flat)
+	clear(r.columns)
+}
+
+func (r *reader) inColumn(i int, f func(i int) error) error {
+	if err := guard(func() error { return f(i) }); err != nil {
+		return failure(r.morsel.file.Path, fmt.Sprintf(", row group %d, column %q", r.morsel.group+1, r.scan.table.fields[r.scan.fields[i]].Name), err)
+	}
 	return nil
+}
+
+func (r *reader) eachColumn(f func(i int) error) (err error) {
+	for i := 0; i < len(r.columns) && err == nil; i++ {
+		err = r.inColumn(i, f)
+	}
+	return err
 }
 
 // Next ends a batch where any column's page ends, so that no value is copied.
@@ -118,13 +152,13 @@ func (r *reader) Next() (*vector.Batch, error) {
 	if n == 0 {
 		return nil, nil
 	}
-	err := r.eachColumn(func(i int, _ *node) error {
+	err := r.eachColumn(func(i int) error {
 		ready, err := r.columns[i].ready()
 		n = min(n, ready)
 		return err
 	})
 	if err == nil {
-		err = r.eachColumn(func(i int, _ *node) error { return r.columns[i].read(r.batch.Columns[i], n) })
+		err = r.eachColumn(func(i int) error { return r.columns[i].read(r.batch.Columns[i], n) })
 	}
 	r.batch.Len, r.left = n, r.left-int64(n)
 	r.scan.read.Add(int64(n))

@@ -8,7 +8,6 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tenondb/tenon/internal/format"
-	"github.com/tenondb/tenon/internal/parallel"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/stats"
 	"github.com/tenondb/tenon/internal/types"
@@ -17,67 +16,85 @@ import (
 
 type table struct {
 	stats.RowCount
-	files  []*file // each with its fields in the first one's order
-	fields []format.Field
+	request format.Request
+	files   []*file // those whose footers were read to find the fields
+	fields  []format.Field
 }
 
-// Open reads the footers of one or more files, which must have the same columns.
-func Open(paths []string, threads int) (format.Table, error) {
-	t, failures := &table{files: make([]*file, len(paths))}, make([]error, len(paths))
-	parallel.Threads(threads).Each(len(paths), func(i int) { t.files[i], failures[i] = readFooter(paths[i]) })
-	for i, f := range t.files {
-		if failures[i] != nil {
-			return nil, failures[i]
-		}
-		if err := t.admit(f); err != nil {
-			return nil, err
-		}
+// Open finds the columns of a request's files, whose paths are not globs. Unless it is
+// Thorough, it goes by the first and the last, so that a file which is skipped is never read.
+func Open(request format.Request) (_ format.Table, err error) {
+	request.Found = request.Files()
+	t, examined := &table{request: request}, request.Found
+	if t.Guessed() {
+		examined = []format.File{examined[0], examined[len(examined)-1]}
+	}
+	if t.files, err = format.EachFile(examined, request.Threads, readFooter); err != nil {
+		return nil, err
+	}
+	if t.fields, err = combine(t.files, nil, request.Strict); err != nil {
+		return nil, err
+	}
+	for _, f := range t.files {
 		for _, group := range f.groups {
 			t.RowCount += stats.RowCount(group.NumRows)
 		}
 	}
+	if t.Guessed() {
+		t.RowCount = stats.RowCount(t.Rows() * totalSize(request.Found) / totalSize(examined))
+	}
 	return t, nil
 }
 
-func (t *table) admit(f *file) error {
-	first := t.files[0]
-	if f == first {
-		for _, n := range f.fields {
-			t.fields = append(t.fields, format.Field{Name: n.name, Type: n.sqlType()})
-		}
-		return nil
+func totalSize(files []format.File) (total float64) {
+	for _, f := range files {
+		size, _, _ := f.Stat() // a scan reports any failure
+		total += float64(size + 1)
 	}
-	differs := func(cause string, args ...any) error {
-		return sqlerr.New(sqlerr.DatatypeMismatch, "%q differs from %q: %s", f.path, first.path, fmt.Sprintf(cause, args...))
-	}
-	for i, want := range t.fields {
-		at := slices.IndexFunc(f.fields[i:], func(n *node) bool { return n.name == want.Name })
-		if at < 0 {
-			return differs("it has no column %q", want.Name)
-		}
-		f.fields[i], f.fields[i+at] = f.fields[i+at], f.fields[i]
-		if got := f.fields[i].sqlType(); got != want.Type {
-			return differs("column %q is %s, not %s", want.Name, got, want.Type)
+	return total
+}
+
+// wantedFiles returns a file for each of the request's, or nil for one that is skipped.
+func (t *table) wantedFiles(skipped []bool) ([]*file, error) {
+	var positions []int
+	var sources []format.File
+	for i, source := range t.request.Found {
+		if skipped == nil || !skipped[i] {
+			positions, sources = append(positions, i), append(sources, source)
 		}
 	}
-	if extra := f.fields[len(t.fields):]; len(extra) > 0 {
-		return differs("it also has column %q", extra[0].name)
+	wanted := make([]*file, len(t.request.Found))
+	if !t.Guessed() {
+		for _, i := range positions {
+			wanted[i] = t.files[i]
+		}
+		return wanted, nil
 	}
-	return nil
+	read, err := format.EachFile(sources, t.request.Threads, readFooter)
+	if err != nil {
+		return nil, err
+	}
+	if fields, err := combine(read, t.fields, t.request.Strict); err != nil || !slices.Equal(fields, t.fields) {
+		return nil, &sqlerr.Error{Code: sqlerr.DatatypeMismatch, Message: "the files differ in their columns", Cause: format.ErrGuessFailed}
+	}
+	for n, i := range positions {
+		wanted[i] = read[n]
+	}
+	return wanted, nil
 }
 
 func (t *table) Name() string {
-	if len(t.files) > 1 {
-		return fmt.Sprintf("%s and %d more", t.files[0].path, len(t.files)-1)
+	if others := len(t.request.Found) - 1; others > 0 {
+		return fmt.Sprintf("%s and %d more", t.files[0].Path, others)
 	}
-	return t.files[0].path
+	return t.files[0].Path
 }
 
 func (t *table) Fields() []format.Field { return t.fields }
 
 func (t *table) Stats() stats.Table { return t }
 
-func (t *table) Guessed() bool { return false }
+func (t *table) Guessed() bool { return !t.request.Thorough && len(t.request.Found) > 2 }
 
 // Distinct guesses from the range of an integer column.
 func (t *table) Distinct(field int) float64 {
@@ -87,7 +104,7 @@ func (t *table) Distinct(field int) float64 {
 	least, greatest := math.Inf(1), math.Inf(-1)
 	for _, f := range t.files {
 		for group := range f.groups {
-			if lo, hi, ok := f.bounds(group, field); ok {
+			if lo, hi, ok := f.bounds(group, field, t.fields[field].Type); ok {
 				least, greatest = min(least, float64(lo.Int)), max(greatest, float64(hi.Int))
 			}
 		}
@@ -98,9 +115,9 @@ func (t *table) Distinct(field int) float64 {
 // bounds returns values that all of a row group's lie between. Floats have none,
 // as writers disagree on NaN, and the older fields are ignored, as they sorted
 // bytes as signed.
-func (f *file) bounds(group, field int) (lo, hi types.Value, ok bool) {
+func (f *file) bounds(group, field int, typ types.Type) (lo, hi types.Value, ok bool) {
 	n := f.fields[field]
-	if !n.isFlat() || n.leaf.refusal != nil || n.leaf.physical == meta.Int96 || n.leaf.typ.Kind() == types.FloatKind || n.leaf.typ.NeedsKey() {
+	if n == nil || !n.isFlat() || n.leaf.typ != typ || n.leaf.refusal != nil || n.leaf.physical == meta.Int96 || n.leaf.typ.Kind() == types.FloatKind || n.leaf.typ.NeedsKey() {
 		return lo, hi, false
 	}
 	s := &f.groups[group].Columns[n.firstLeaf].MetaData.Statistics
@@ -123,7 +140,7 @@ func (f *file) bounds(group, field int) (lo, hi types.Value, ok bool) {
 }
 
 func (t *table) excludes(f *file, group int, b format.Bound) bool {
-	lo, hi, ok := f.bounds(group, b.Field)
 	typ := t.fields[b.Field].Type
+	lo, hi, ok := f.bounds(group, b.Field, typ)
 	return ok && (!b.Min.Null && types.Compare(typ, hi, b.Min) < 0 || !b.Max.Null && types.Compare(typ, lo, b.Max) > 0)
 }

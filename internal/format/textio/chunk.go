@@ -12,6 +12,8 @@ import (
 // A Part is the records of one file.
 type Part struct {
 	File *File
+	// Number is the file's position in the request.
+	Number int
 	// Start is the offset of the first record.
 	Start int64
 	// Cut returns the length of the whole records at the start of text, which is

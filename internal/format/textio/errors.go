@@ -12,7 +12,11 @@ import (
 )
 
 // FileError reports a failure of the operating system to do something to a file.
+// An error that has its SQLSTATE already stays as it is.
 func FileError(verb, path string, err error) *sqlerr.Error {
+	if known := sqlerr.From(err); known.Code != sqlerr.InternalError {
+		return known
+	}
 	code := sqlerr.IOError
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):

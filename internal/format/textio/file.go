@@ -53,7 +53,7 @@ func (s *Storage) SetCompression(o format.Option) error {
 // A File is a text file whose storage is known. It holds nothing open. Offsets
 // in it count the bytes of its text, after unpacking and decoding.
 type File struct {
-	Path string
+	format.File
 
 	size        int64
 	piped       []byte // all of a file that can be read only once
@@ -66,14 +66,14 @@ type File struct {
 }
 
 // Open finds how a file is stored.
-func Open(ctx context.Context, path string, storage Storage) (*File, error) {
-	info, err := os.Stat(path)
+func Open(ctx context.Context, file format.File, storage Storage) (*File, error) {
+	size, regular, err := file.Stat()
 	if err != nil {
-		return nil, FileError("open", path, err)
+		return nil, FileError("open", file.Path, err)
 	}
-	f := &File{Path: path, size: info.Size(), compression: "none"}
-	if !info.Mode().IsRegular() || info.Size() == 0 {
-		if f.piped, err = drain(ctx, path); err != nil {
+	f := &File{File: file, size: size, compression: "none"}
+	if !regular || size == 0 && file.Object == nil {
+		if f.piped, err = drain(ctx, file.Path); err != nil {
 			return nil, err
 		}
 		f.size = int64(len(f.piped))
@@ -86,7 +86,7 @@ func InMemory(name string, data []byte, storage Storage) (*File, error) {
 	if data == nil {
 		data = []byte{}
 	}
-	f := &File{Path: name, size: int64(len(data)), piped: data, compression: "none"}
+	f := &File{File: format.File{Path: name}, size: int64(len(data)), piped: data, compression: "none"}
 	return f.examine(storage)
 }
 
@@ -193,12 +193,14 @@ type stream struct {
 
 func (f *File) open(offset int64) (_ *stream, err error) {
 	s := &stream{file: f, raw: bytes.NewReader(f.piped)}
-	if f.piped == nil {
-		file, err := os.Open(f.Path)
+	if f.Object != nil && !f.seekable() {
+		s.raw = f.Object.InOrder()
+	} else if f.piped == nil {
+		raw, done, err := f.Open()
 		if err != nil {
 			return nil, FileError("open", f.Path, err)
 		}
-		s.raw, s.closers = file, append(s.closers, func() { _ = file.Close() })
+		s.raw, s.closers = raw, append(s.closers, done)
 	}
 	if f.seekable() {
 		s.stored = io.NewSectionReader(s.raw, offset, math.MaxInt64-offset)
@@ -262,7 +264,7 @@ func (s *stream) close() {
 func (f *File) readError(err error) error {
 	var pathErr *fs.PathError
 	switch {
-	case errors.As(err, &pathErr):
+	case errors.As(err, &pathErr), sqlerr.From(err).Code != sqlerr.InternalError:
 		return FileError("read", f.Path, err)
 	case errors.Is(err, errUndecodable):
 		return sqlerr.New(sqlerr.CharacterNotInRepertoire, "%q has bytes that are not valid in %v", f.Path, f.decoding).WithHint(encodingHint)

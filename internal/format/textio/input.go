@@ -66,7 +66,7 @@ func examine[T any](ctx context.Context, in *Input, look func(*Chunk) (T, error)
 		err   error
 	}
 	var (
-		s       = newSplitter(in.Parts, min(in.Sizes.Morsel, 1<<20))
+		s       = newSplitter(in.Parts, nil, min(in.Sizes.Morsel, 1<<20))
 		mu      sync.Mutex
 		waiting = map[int]outcome{}
 		merged  int

@@ -20,6 +20,7 @@ const headroom = 16 << 10
 // end is done in turn, since it depends on where the first record starts.
 type splitter struct {
 	parts     []Part
+	skipped   []bool // by a part's Number; may be nil
 	blockSize int
 	total     int64
 	done      atomic.Int64 // of total, in stored bytes
@@ -48,13 +49,17 @@ type block struct {
 	in, out      chan leftover // in is nil for the first
 }
 
-func newSplitter(parts []Part, blockSize int) *splitter {
-	s := &splitter{parts: parts, blockSize: blockSize}
+func newSplitter(parts []Part, skipped []bool, blockSize int) *splitter {
+	s := &splitter{parts: parts, skipped: skipped, blockSize: blockSize}
 	for _, p := range parts {
-		s.total += p.File.size
+		if !s.skips(p) {
+			s.total += p.File.size
+		}
 	}
 	return s
 }
+
+func (s *splitter) skips(p Part) bool { return s.skipped != nil && s.skipped[p.Number] }
 
 // next returns the next chunk, which may be empty, and its number. The chunk is
 // nil at the end. Its text lies in buffer, which next may replace.
@@ -73,6 +78,9 @@ func (s *splitter) next(buffer *[]byte) (*Chunk, int, error) {
 func (s *splitter) claim(buffer *[]byte) (_ *block, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for s.part < len(s.parts) && s.skips(s.parts[s.part]) {
+		s.part++
+	}
 	if s.part == len(s.parts) {
 		return nil, nil
 	}

@@ -58,7 +58,7 @@ func (t *Table) Stats() stats.Table {
 
 // Scan implements format.Table.
 func (t *Table) Scan(_ context.Context, options format.ScanOptions) (format.Scan, error) {
-	return &scan{splitter: newSplitter(t.Parts, t.morselSize()), table: t, fields: options.Fields}, nil
+	return &scan{splitter: newSplitter(t.Parts, options.Skipped, t.morselSize()), table: t, fields: options.Fields}, nil
 }
 
 type scan struct {
@@ -77,13 +77,18 @@ type reader struct {
 	Decoder
 	splitter *splitter
 	buffer   []byte
+	file     int
 }
+
+// File implements format.FileReader.
+func (r *reader) File() int { return r.file }
 
 func (r *reader) Claim() (int, error) {
 	c, number, err := r.splitter.next(&r.buffer)
 	if c == nil || err != nil {
 		return -1, err
 	}
+	r.file = r.splitter.parts[c.Part].Number
 	r.Start(c)
 	return number, nil
 }
