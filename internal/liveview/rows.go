@@ -199,4 +199,3 @@ func eachKeyBatch(groups *hashtable.Groups, columns int, f func(first int, keys 
 	}
 	return nil
 }
-

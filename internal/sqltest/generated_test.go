@@ -210,14 +210,12 @@ func (p *pair) excuse(err error, sql string) {
 
 // compare runs a script on PostgreSQL, and then under each strategy.
 func (p *pair) compare(sql string, strategies ...string) (rows int, answered bool) {
-	ctx, cancel := context.WithTimeout(p.t.Context(), recordTimeout)
-	defer cancel()
 	undo := "ROLLBACK"
 	if p.inTransaction {
 		p.postgresOnly("SAVEPOINT before")
 		undo += " TO before"
 	}
-	want, err := p.postgres.Query(ctx, sql)
+	want, err := p.postgres.Query(p.t.Context(), sql)
 	if err != nil {
 		p.excuse(err, sql)
 		p.postgresOnly(undo)
@@ -229,8 +227,9 @@ func (p *pair) compare(sql string, strategies ...string) (rows int, answered boo
 	}
 	for _, strategy := range strategies {
 		mustRun(p.t, p.session, "SET join_strategy = '"+strategy+"'")
+		ctx, cancel := context.WithTimeout(p.t.Context(), recordTimeout)
 		err := Check(ctx, p.session, &r)
-		if err != nil && len(strategies) > 1 && mayExhaustMemory(strategy) && sqlerr.From(err).Code == sqlerr.OutOfMemory {
+		if cancel(); err != nil && len(strategies) > 1 && mayExhaustMemory(strategy) && sqlerr.From(err).Code == sqlerr.OutOfMemory {
 			p.count.tooLarge.Add(1)
 		} else if err != nil {
 			p.t.Fatalf("%s; SET join_strategy = %s;\n%.5000s\n%v", p.settings, strategy, sql, err)
