@@ -22,7 +22,7 @@ type Arranged struct {
 }
 
 // Arrange copies a table into account. It returns nil unless it has one key, whose values
-// are distinct integers that lie close together.
+// are distinct integers that lie close together, and the holes between them would take little.
 func Arrange(table Table, account *memory.Account) (*Arranged, error) {
 	b, plain := table.(*Built)
 	if !plain || b.Len() == 0 || b.coder.form != plainKey || b.table.Layout() != hashtable.Direct || !b.Unique() {
@@ -30,7 +30,7 @@ func Arrange(table Table, account *memory.Account) (*Arranged, error) {
 	}
 	key := b.coder.keys[0].Column
 	keys, a := b.rows.Columns[key], &Arranged{keys: *b.table.KeySet(), columns: make([]vector.Column, len(b.rows.Columns))}
-	if keys.Kind() != types.IntKind || keys.HasNulls() {
+	if keys.Kind() != types.IntKind || keys.HasNulls() || holeBytes(b.rows, a.Len()) > 2*b.RowBytes()+min(cheapHoleBytes, account.Room()/8) {
 		return nil, nil
 	}
 	a.keys.Bits = slices.Clone(a.keys.Bits)
@@ -48,6 +48,20 @@ func Arrange(table Table, account *memory.Account) (*Arranged, error) {
 		}
 	})
 	return a, errors.Join(failures...)
+}
+
+// cheapHoleBytes is what holes may take even beside very few rows.
+const cheapHoleBytes = 8 << 20
+
+// holeBytes returns the size of the copies of the first row that fill so many slots.
+func holeBytes(rows *vector.Rows, slots int) int64 {
+	width := 8 * len(rows.Columns)
+	for _, column := range rows.Columns {
+		if column.Kind() == types.BytesKind {
+			width += len(column.String(0))
+		}
+	}
+	return int64(width) * int64(slots-rows.Len)
 }
 
 // pack returns the given rows of a column, in as few bytes as can be read in place.

@@ -95,6 +95,18 @@ func TestOneKeyWithBillionsOfMatchesFitsInLittleMemory(t *testing.T) {
 	}
 }
 
+func TestTheGapsBetweenKeysOfWideRowsTakeLittleMemory(t *testing.T) {
+	session := starSchema(t, engine.Options{Threads: 1, Memory: 32 << 20})
+	mustRun(t, session, `CREATE TABLE wide AS SELECT i * 1000 AS k, repeat(md5(i::text), 1000) AS s FROM generate_series(0, 8) i;
+		CREATE TABLE long AS SELECT i % 9 * 1000 AS k, i FROM generate_series(1, 100000) i`)
+	for _, setting := range []string{"join_strategy = build_right", "join_strategy = link"} {
+		mustRun(t, session, "SET "+setting)
+		if lines := mustRun(t, session, "SELECT sum(length(s) + i) FROM long JOIN wide USING (k)"); lines[0] != "8200050000" {
+			t.Errorf("%s gave %v", setting, lines)
+		}
+	}
+}
+
 type cancelOnRows struct {
 	collector
 	cancel func()
