@@ -13,7 +13,7 @@ import (
 //
 //	sum(CASE WHEN d.day = 1 THEN f.x END)  =>  sum(CASE WHEN d.day = 1 THEN s END), s = sum(f.x)
 func (e *eager) pivotOf(side int, call plan.AggCall) *expr.Expr {
-	if !decomposable(call) || len(call.Args) != 1 || call.Filter.ID != 0 || e.owns(side, call) {
+	if !decomposable(call) || len(call.Args) != 1 || call.Filter.ID != 0 || len(call.Order) > 0 || e.owns(side, call) {
 		return nil
 	}
 	choice := e.computed.apply(call.Args[0].Ref())

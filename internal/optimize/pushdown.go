@@ -21,8 +21,11 @@ func (o *optimizer) pushFilters(node plan.Node, conds []*expr.Expr) plan.Node {
 	through := func(columns []expr.Column) {
 		input := node.Inputs()[0]
 		conds, stuck = lists.Partition(conds, func(c *expr.Expr) bool { return len(columns) > 0 && setOf(columns).covers(c) })
-		if len(stuck) > 0 && len(columns) > 0 && !o.forView {
-			conds = append(conds, impliedBy(stuck, setOf(columns))...)
+		if !o.forView && len(columns) > 0 && len(impliedBy(stuck, setOf(columns))) > 0 {
+			// Further down, a column that may fail could meet rows that a join would drop.
+			risky := riskyColumns(*input)
+			_, safe := lists.Partition(columns, func(c expr.Column) bool { return risky.has(c.ID) })
+			conds = append(conds, impliedBy(stuck, setOf(safe))...)
 		}
 		*input = o.pushFilters(*input, conds)
 	}

@@ -16,13 +16,23 @@ import (
 //	    Aggregate year                          Aggregate year
 //	                                              Filter year = 1 OR year = 2
 func (o *optimizer) pushAllFilters(main *plan.Shared) {
-	wanted := map[*plan.Shared][]*expr.Expr{}
+	plans, wanted := sharedPlans(main), map[*plan.Shared][]*expr.Expr{}
+	var push func(shared *plan.Shared, conds []*expr.Expr)
 	var noteReaders func(node plan.Node, conds []*expr.Expr)
+	push = func(shared *plan.Shared, conds []*expr.Expr) {
+		columns := shared.Plan.Columns()
+		shared.Plan = exactly(o.simplifyAndPush(shared.Plan, conds), columns)
+		noteReaders(shared.Plan, nil)
+	}
 	noteReaders = func(node plan.Node, conds []*expr.Expr) {
 		switch n := node.(type) {
 		case *plan.Filter:
 			noteReaders(n.Input, n.Conds)
 		case *plan.SharedScan:
+			// A copy that a rule has just made has no turn, yet may read others that do.
+			if wanted[n.Shared] == nil && !slices.Contains(plans, n.Shared) {
+				push(n.Shared, nil)
+			}
 			wanted[n.Shared] = append(wanted[n.Shared], wantedBy(n, conds))
 		default:
 			for _, input := range n.Inputs() {
@@ -30,14 +40,13 @@ func (o *optimizer) pushAllFilters(main *plan.Shared) {
 			}
 		}
 	}
-	for _, shared := range slices.Backward(sharedPlans(main)) {
-		var conds []*expr.Expr
-		if arms := wanted[shared]; len(arms) > 0 && !slices.ContainsFunc(arms, expr.True.Equal) && !isVolatile(shared.Plan) {
-			conds = append(conds, o.simplify(expr.Or(withoutRepeats(arms)...)))
-		}
-		columns := shared.Plan.Columns()
-		if shared.Plan = exactly(o.simplifyAndPush(shared.Plan, conds), columns); shared == main || wanted[shared] != nil {
-			noteReaders(shared.Plan, nil)
+	for _, shared := range slices.Backward(plans) {
+		switch arms := wanted[shared]; {
+		case arms == nil && shared != main: // its readers are gone
+		case arms == nil || slices.ContainsFunc(arms, expr.True.Equal) || isVolatile(shared.Plan):
+			push(shared, nil)
+		default:
+			push(shared, []*expr.Expr{o.simplify(expr.Or(withoutRepeats(arms)...))})
 		}
 	}
 }
@@ -63,96 +72,31 @@ func wantedBy(reader *plan.SharedScan, conds []*expr.Expr) *expr.Expr {
 // riskyColumns returns those whose computing may fail.
 func riskyColumns(root plan.Node) columnSet {
 	risky := columnSet{}
-	var visit func(node plan.Node)
-	visit = func(node plan.Node) {
-		for _, input := range node.Inputs() {
-			visit(*input)
-		}
-		switch n := node.(type) {
-		case *plan.Project:
-			for i, e := range n.Exprs {
-				if e.CanFail() || risky.touches(e) {
-					risky.add(n.Cols[i])
-				}
-			}
-		case *plan.Union:
-			for _, branch := range n.Branches {
-				risky.add(keepAt(n.Cols, branch.Columns(), risky)...)
-			}
-		}
-	}
-	visit(root)
+	risky.addDerived(root, func(e *expr.Expr) bool { return e.CanFail() || risky.touches(e) })
 	return risky
 }
 
-func anyExpr(root plan.Node, test func(*expr.Expr) bool) (found bool) {
-	plan.Walk(root, func(n plan.Node) {
-		plan.Parts{Expr: func(e **expr.Expr) { found = found || test(*e) }}.Visit(n)
-	})
-	return found
-}
-
-func isVolatile(root plan.Node) bool { return anyExpr(root, (*expr.Expr).Volatile) }
-
-// maxInlinedScans bounds what the copies of one WITH query may add to a plan.
-const maxInlinedScans = 12
-
-// inlineCheapShared gives each reader its own copy of a WITH query that makes about as many rows
-// as it reads. Keeping those costs more than making them again, and a copy takes its reader's
-// conditions and run-time filters.
-func (o *optimizer) inlineCheapShared(main *plan.Shared) {
-	plans := sharedPlans(main)
-	for _, shared := range plans {
-		if !shared.Optional {
-			continue
-		}
-		readers := 0
-		plan.Walk(main.Plan, func(n plan.Node) {
-			if scan, ok := n.(*plan.SharedScan); ok && scan.Shared == shared {
-				readers++
+// addDerived adds, from the bottom up, the columns whose expressions pass a test, and those
+// that unions make of the columns in s.
+func (s columnSet) addDerived(node plan.Node, test func(*expr.Expr) bool) {
+	for _, input := range node.Inputs() {
+		s.addDerived(*input, test)
+	}
+	switch n := node.(type) {
+	case *plan.Project:
+		for i, e := range n.Exprs {
+			if test(e) {
+				s.add(n.Cols[i])
 			}
-		})
-		if !o.isCheapToRepeat(shared.Plan, readers) {
-			continue
 		}
-		eachPlan(main, func(root plan.Node) plan.Node {
-			return bottomUp(root, func(n plan.Node) plan.Node {
-				if scan, ok := n.(*plan.SharedScan); ok && scan.Shared == shared {
-					return o.ownCopy(scan)
-				}
-				return n
-			})
-		})
+	case *plan.Union:
+		for _, branch := range n.Branches {
+			s.add(keepAt(n.Cols, branch.Columns(), s)...)
+		}
 	}
 }
 
-func (o *optimizer) isCheapToRepeat(root plan.Node, readers int) bool {
-	scans, read, streams := 0, 0.0, true
-	plan.Walk(root, func(node plan.Node) {
-		switch n := node.(type) {
-		case *plan.Scan:
-			scans, read, streams = scans+1, read+n.Stats.Rows(), streams && n.Table != nil
-		case *plan.Filter, *plan.Project, *plan.Join, *plan.Union:
-		default:
-			streams = false
-		}
-	})
-	if !streams || scans*readers > maxInlinedScans || isVolatile(root) || anyExpr(root, mayDivideByZero) {
-		return false
-	}
-	if o.Mode == Always || read < minTransferRows {
-		return o.Mode == Always
-	}
-	trial, _ := o.clone(root)
-	return 2*bottomUp(o.simplifyAndPush(trial, nil), o.estimate).Info().EstimatedRows >= read
-}
-
-// ownCopy returns a plan for the rows of a reader that shares nothing.
-func (o *optimizer) ownCopy(reader *plan.SharedScan) plan.Node {
-	copied, _ := o.clone(reader.Shared.Plan)
-	p, columns := &plan.Project{Input: copied}, copied.Columns()
-	for i, c := range reader.Cols {
-		p.Add(c, columns[reader.Fields[i]].Ref())
-	}
-	return p
+func isVolatile(root plan.Node) (found bool) {
+	plan.Walk(root, plan.Parts{Expr: func(e **expr.Expr) { found = found || (*e).Volatile() }}.Visit)
+	return found
 }
