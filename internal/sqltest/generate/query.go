@@ -10,11 +10,14 @@ import (
 // can answer even by nested loops.
 const maxWork = 400_000
 
-// Query returns the next query.
+// Query returns the next query. Its first column is an integer.
 func (g *Generator) Query() string {
 	g.aliases, g.room = 0, maxWork
 	if g.chance(12) {
 		return g.graphQuery()
+	}
+	if g.chance(10) {
+		return g.report()
 	}
 	sql, _ := g.query(nil, 2, nil)
 	return sql

@@ -49,10 +49,10 @@ func (g *Generator) graphQuery() string {
 		keys = append(keys, pick(g, all...).sql)
 	}
 	if g.chance(30) {
-		return fmt.Sprintf("SELECT %s%s %s", pick(g, "", "DISTINCT "), selectList(append(keys, pick(g, all...).sql)), from)
+		return fmt.Sprintf("SELECT %s%s %s", pick(g, "", "DISTINCT "), selectList(slices.Insert(keys, 0, g.ofFamily(all, integer).sql)), from)
 	}
-	items := slices.Clone(keys)
-	for range 1 + g.IntN(3) {
+	items := append([]string{g.aggregate(all, integer).sql}, keys...)
+	for range g.IntN(3) {
 		a, b := g.ofFamily(all, integer).sql, g.ofFamily(all, integer).sql
 		items = append(items, pick(g, "count(*)", "sum("+a+")", "round(avg("+a+" % 100), 3)", "sum("+a+" % 10 * ("+b+" % 10))",
 			g.aggregate(all, pick(g, all...).family).sql, g.aggregate(all, pick(g, all...).family).sql))
