@@ -14,8 +14,10 @@ import (
 //go:embed peers/clickhouse.py
 var clickHouseShell string
 
-// Its cache of the rows that meet a condition would answer from earlier rounds.
-const clickHouseSetup = `SET default_table_engine = 'Memory', schema_inference_make_columns_nullable = 0, use_query_condition_cache = 0`
+// Its cache of the rows that meet a condition would answer from earlier rounds. The last
+// setting has it insert a file's columns by position.
+const clickHouseSetup = `SET default_table_engine = 'Memory', schema_inference_make_columns_nullable = 0, use_query_condition_cache = 0,
+	use_structure_from_insertion_table_in_table_functions = 0`
 
 // withClickHouse adds ClickHouse as the last peer, if Python has the package chdb.
 func (s *settings) withClickHouse() *settings {
