@@ -75,6 +75,7 @@ type binder struct {
 	message       *currentMessage // nil except in a subscription's query
 	inferred      *inference      // nil except in Describe
 	inDefault     bool            // a column's stored default is being bound
+	definesView   bool
 	depth         int
 	tables        int
 	onceIDs       int // see once

@@ -9,13 +9,14 @@ import (
 
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/format/postgres"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 )
 
 // fileFormats holds the format that each file function reads.
-var fileFormats = map[string]string{"read_csv": "csv", "read_json": "json", "read_parquet": "parquet"}
+var fileFormats = map[string]string{"read_csv": "csv", "read_json": "json", "read_parquet": "parquet", "read_postgres": "postgres"}
 
 func looksLikePath(name string) bool { return strings.ContainsAny(name, "./") }
 
@@ -39,6 +40,9 @@ func (b *binder) readFiles(request format.Request, alias string) (*result, error
 
 // fileFunction binds read_csv or one of its kin.
 func (b *binder) fileFunction(s *scope, name string, call *ast.FuncCall, alias string) (*result, error) {
+	if name == "read_postgres" {
+		return b.readPostgres(s, call, alias)
+	}
 	request := format.Request{Format: fileFormats[name]}
 	for i, node := range call.Args {
 		var err error
@@ -61,6 +65,29 @@ func (b *binder) fileFunction(s *scope, name string, call *ast.FuncCall, alias s
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%s needs the path of a file", name)
 	}
 	return b.readFiles(request, alias)
+}
+
+func (b *binder) readPostgres(s *scope, call *ast.FuncCall, alias string) (*result, error) {
+	misused := sqlerr.New(sqlerr.UndefinedFunction, "read_postgres takes a connection string and the name of a table").
+		WithHint("Write read_postgres('host=db dbname=shop', 'public.users').")
+	var given []string
+	for _, node := range call.Args {
+		if node.GetNamedArgExpr() != nil {
+			return nil, misused
+		}
+		values, err := b.constantTexts(s, node, "read_postgres")
+		if err != nil {
+			return nil, err
+		}
+		given = append(given, values...)
+	}
+	if len(call.Args) != 2 || len(given) != 2 || given[0] == "" {
+		return nil, misused
+	}
+	if b.definesView && postgres.HoldsPassword(given[0]) {
+		return nil, sqlerr.Unsupported("a password in a view").WithHint("Others can read a view's query. Name a file with passfile=… instead.")
+	}
+	return b.readFiles(format.Request{Postgres: given[0], Paths: given[1:]}, alias)
 }
 
 // constantTexts computes an argument of a file function: one value, or an array.

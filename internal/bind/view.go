@@ -37,6 +37,7 @@ func (b *binder) newView(n *ast.RangeVar, query *ast.Node, aliases []string) (*c
 	if name.Schema == catalog.Lookups {
 		return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "schema lookup holds only tables").At(int(n.Location))
 	}
+	b.definesView = true
 	r, err := b.namedQuery(name, query, aliases)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sqlc-dev/oliphant/ast"
 
+	"github.com/tenondb/tenon/internal/parse"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 )
@@ -105,9 +106,9 @@ func (st *statement) shownText() string {
 		return "ALTER SUBSCRIPTION …"
 	}
 	if st.prepared != nil {
-		return shortened(st.prepared.SQL)
+		return parse.WithoutConnections(shortened(st.prepared.SQL))
 	}
-	return shortened(cmp.Or(st.sql, "COPY …"))
+	return parse.WithoutConnections(shortened(cmp.Or(st.sql, "COPY …")))
 }
 
 // shortened returns a text that keeps no large script alive.

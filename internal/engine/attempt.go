@@ -149,7 +149,11 @@ func (a *attempt) openFiles(request format.Request) (format.Table, error) {
 	if open == nil {
 		return nil, noFileAccess()
 	}
-	if err := a.NeedSuperuser("read server files"); err != nil {
+	act := "read server files"
+	if request.Postgres != "" {
+		act = "read from another server"
+	}
+	if err := a.NeedSuperuser(act); err != nil {
 		return nil, err
 	}
 	files, err := open(a.ctx, request)

@@ -32,6 +32,8 @@ type Option struct {
 type Request struct {
 	Format string   // csv, text, binary, json or parquet; empty to tell from the first file
 	Paths  []string // each may be a glob
+	// Postgres, unless empty, is the connection string of a server whose table is the one path.
+	Postgres string
 	// Data is the input of a COPY FROM STDIN, which has no Paths.
 	Data    []byte
 	Options []Option

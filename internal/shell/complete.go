@@ -14,7 +14,7 @@ var keywords = strings.Fields(`ALL ANALYZE AND ANY ARRAY AS ASC BETWEEN BY CASCA
 	NATURAL NOT NULL NULLS OFFSET ON OR ORDER OUTER OVER PARTITION RECURSIVE REPLACE RESET RIGHT ROLLUP
 	SELECT SET SHOW TABLE TEMP THEN TRUE UNION USING VALUES VIEW WHEN WHERE WINDOW WITH`)
 
-var tableFunctions = []string{"generate_series", "read_csv", "read_json", "read_parquet", "unnest"}
+var tableFunctions = []string{"generate_series", "read_csv", "read_json", "read_parquet", "read_postgres", "unnest"}
 
 func isNameRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 

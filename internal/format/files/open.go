@@ -15,12 +15,16 @@ import (
 	"github.com/tenondb/tenon/internal/format/json"
 	"github.com/tenondb/tenon/internal/format/parquet"
 	"github.com/tenondb/tenon/internal/format/pgbinary"
+	"github.com/tenondb/tenon/internal/format/postgres"
 	"github.com/tenondb/tenon/internal/format/textio"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
 // Open finds the files of a request, and their columns.
 func Open(ctx context.Context, request format.Request) (_ format.Table, err error) {
+	if request.Postgres != "" {
+		return postgres.Open(ctx, request.Postgres, request.Paths[0])
+	}
 	if len(request.Paths) == 0 {
 		return openData(ctx, request)
 	}

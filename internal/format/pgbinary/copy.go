@@ -60,6 +60,31 @@ func badCopy(cause string, args ...any) error {
 	return sqlerr.New(sqlerr.BadCopyFileFormat, cause, args...)
 }
 
+func cutShort() error { return badCopy("unexpected EOF in COPY data") }
+
+func wrongFieldCount(got, want int) error {
+	return badCopy("row field count is %d, expected %d", got, want)
+}
+
+// CutHeader returns what follows the header of a binary COPY.
+func CutHeader(data []byte) (rows []byte, _ error) {
+	data, signed := bytes.CutPrefix(data, []byte(signature))
+	if !signed || len(data) < 4 {
+		return nil, badCopy("COPY file signature not recognized")
+	}
+	if be.Uint32(data) > math.MaxUint16 {
+		return nil, badCopy("unrecognized critical flags in COPY file header")
+	}
+	extension, data, ok := cutField(data[4:])
+	if !ok || extension == nil {
+		return nil, badCopy("invalid COPY file header (wrong length)")
+	}
+	return data, nil
+}
+
+// IsClosing reports whether data is what follows the last row.
+func IsClosing(data []byte) bool { return string(data) == closing }
+
 // A table is rows whose lengths have been checked.
 type table struct {
 	fields  []format.Field
@@ -72,27 +97,20 @@ func Open(request format.Request) (format.Table, error) {
 	if err := (format.Setters{}).Apply(request.Options, nil); err != nil {
 		return nil, err
 	}
-	data, signed := bytes.CutPrefix(request.Data, []byte(signature))
-	if !signed || len(data) < 4 {
-		return nil, badCopy("COPY file signature not recognized")
-	}
-	if be.Uint32(data) > math.MaxUint16 {
-		return nil, badCopy("unrecognized critical flags in COPY file header")
-	}
-	extension, data, ok := cutField(data[4:])
-	if !ok || extension == nil {
-		return nil, badCopy("invalid COPY file header (wrong length)")
+	data, err := CutHeader(request.Data)
+	if err != nil {
+		return nil, err
 	}
 	t := &table{fields: request.Target}
-	for ; len(data) > 0 && string(data) != closing; t.rows++ {
+	for ; len(data) > 0 && !IsClosing(data); t.rows++ {
 		rest, ok := cutRow(data)
 		switch {
 		case !ok:
-			return nil, badCopy("unexpected EOF in COPY data")
+			return nil, cutShort()
 		case bytes.HasPrefix(data, []byte(closing)):
 			return nil, badCopy("received copy data after EOF marker")
 		case int(int16(be.Uint16(data))) != len(t.fields):
-			return nil, badCopy("row field count is %d, expected %d", int16(be.Uint16(data)), len(t.fields))
+			return nil, wrongFieldCount(int(int16(be.Uint16(data))), len(t.fields))
 		case t.rows%morselRows == 0:
 			t.morsels = append(t.morsels, data)
 		}
@@ -127,19 +145,13 @@ func (s *scan) Progress() float64 {
 
 func (s *scan) Close() error { return nil }
 
-func (s *scan) NewReader() vector.Reader {
-	r := &reader{scan: s, all: vector.NewBatch(len(s.fields))}
-	for _, field := range s.wanted {
-		r.batch.Columns = append(r.batch.Columns, r.all.Columns[field])
-	}
-	return r
-}
+func (s *scan) NewReader() vector.Reader { return &reader{scan: s, decoder: NewDecoder(s.fields)} }
 
 type reader struct {
 	*scan
 	data     []byte
 	row, end int
-	all      *vector.Batch
+	decoder  *Decoder
 	batch    vector.Batch
 }
 
@@ -156,20 +168,13 @@ func (r *reader) Next() (*vector.Batch, error) {
 	if r.batch.Len = min(r.end-r.row, vector.BatchSize); r.batch.Len == 0 {
 		return nil, nil
 	}
-	for i, field := range r.fields {
-		r.all.Columns[i].Reset(field.Type, r.batch.Len)
+	all, rest, err := r.decoder.Decode(r.data, r.batch.Len, r.row+1)
+	if err != nil {
+		return nil, err
 	}
-	for row := range r.batch.Len {
-		r.row, r.data = r.row+1, r.data[2:]
-		for i := range r.fields {
-			var held []byte
-			held, r.data, _ = cutField(r.data)
-			value, err := decodeField(r.fields[i].Type, held)
-			if err != nil {
-				return nil, sqlerr.From(err).WithDetail("COPY row %d, column %s", r.row, r.fields[i].Name)
-			}
-			r.all.Columns[i].Set(row, value)
-		}
+	r.data, r.row, r.batch.Columns = rest, r.row+all.Len, r.batch.Columns[:0]
+	for _, field := range r.wanted {
+		r.batch.Columns = append(r.batch.Columns, all.Columns[field])
 	}
 	return &r.batch, nil
 }
