@@ -52,7 +52,7 @@ func (f *engineFlags) use(work func(*engine.Database) error) error {
 
 // addSubscriptionsTo is for the commands that call useLive.
 func (f *engineFlags) addSubscriptionsTo(flags *pflag.FlagSet) {
-	flags.BoolVar(&f.paused, "pause-subscriptions", false, "read nothing from Kafka, as when looking into a backup")
+	flags.BoolVar(&f.paused, "pause-subscriptions", false, "read nothing from Kafka or PostgreSQL, as when looking into a backup")
 }
 
 // useLive is use with the subscriptions running. The log may be nil.

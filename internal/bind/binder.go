@@ -44,6 +44,8 @@ type Options struct {
 	Druid bool
 	// InCluster leaves only the broadcast tables in the schema index.
 	InCluster bool
+	// Replicating allows a write to a table that is a copy of one in PostgreSQL.
+	Replicating bool
 }
 
 // Limits bounds a statement.

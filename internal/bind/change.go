@@ -18,6 +18,8 @@ type Change struct {
 	// Write, unless nil, comes last, and its number of rows follows the Tag.
 	Write *Write
 	Tag   string
+	// Subscription, unless nil, is one to PostgreSQL whose source is to be tried first.
+	Subscription *catalog.Subscription
 }
 
 // A Write changes one table's rows. Its Query gives, in order: if Removes, a bigint

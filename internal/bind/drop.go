@@ -62,7 +62,10 @@ func (b *binder) dropRelations(dropped []*catalog.Relation, behavior ast.DropBeh
 				return err
 			}
 		}
-		if err := b.dropSubscriptionsThat(func(s *catalog.Subscription) bool { return s.Uses(r.Name) }, name, behavior); err != nil {
+		needs := func(s *catalog.Subscription) bool {
+			return s.Uses(r.Name) || s == b.Catalog.Follower(r) && r.Table.Source.OID != 0
+		}
+		if err := b.dropSubscriptionsThat(needs, name, behavior); err != nil {
 			return err
 		}
 		if err := b.dropOrphans(r, name, behavior); err != nil {

@@ -41,7 +41,11 @@ func Bind(tree *ast.Node, options Options) (Statement, error) {
 	if !TakesParameters(tree) {
 		options.Arguments = nil // a view or a default would outlast them
 	}
-	return newBinder(options).statement(tree)
+	statement, err := newBinder(options).statement(tree)
+	if change, ok := statement.(*Change); ok && err == nil && change.Catalog != nil {
+		err = keepReplicas(options.Catalog, change)
+	}
+	return statement, err
 }
 
 // Writes reports whether a statement may change the database. For EXECUTE, it is

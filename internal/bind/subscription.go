@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/format/postgres"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/vector"
 )
@@ -15,15 +16,15 @@ func (b *binder) createSubscription(n *ast.CreateSubscriptionStmt) (Statement, e
 	if b.Catalog.Subscription(n.Subname) != nil {
 		return nil, sqlerr.New(sqlerr.DuplicateObject, `subscription "%s" already exists`, n.Subname)
 	}
+	id := b.NewID()
+	s := &catalog.Subscription{ID: id, Name: n.Subname, Connection: n.Conninfo, Start: catalog.Start{ID: id}}
+	if b.Catalog = b.Catalog.WithSubscriptionTables(b.newTableID); postgres.IsConnection(s.Connection) {
+		return b.subscribeToPostgres(s, n)
+	}
 	if len(n.Publication) != 1 {
 		return nil, sqlerr.Unsupported("a subscription to several topics").WithHint("Create one for each.")
 	}
-	id := b.NewID()
-	s := &catalog.Subscription{
-		ID: id, Name: n.Subname, Connection: n.Conninfo, Topic: texts(n.Publication)[0],
-		Start: catalog.Start{ID: id}, Format: catalog.JSONMessages, Schema: catalog.Public,
-	}
-	b.Catalog = b.Catalog.WithSubscriptionTables(b.newTableID)
+	s.Topic, s.Format, s.Schema = texts(n.Publication)[0], catalog.JSONMessages, catalog.Public
 	return b.putSubscription(s, n.Options, "CREATE SUBSCRIPTION")
 }
 
@@ -38,20 +39,27 @@ func UnknownSubscription(c catalog.Catalog, name string) error {
 
 func (b *binder) alterSubscription(n *ast.AlterSubscriptionStmt) (Statement, error) {
 	const tag = "ALTER SUBSCRIPTION"
+	if change := b.abandonSlot(n); change != nil {
+		return change, nil
+	}
 	old := b.Catalog.Subscription(n.Subname)
 	if old == nil {
 		return nil, UnknownSubscription(b.Catalog, n.Subname)
 	}
 	s := new(*old)
-	switch n.Kind {
-	case ast.AlterSubscriptionType_ALTER_SUBSCRIPTION_ENABLED:
+	switch {
+	case n.Kind == ast.AlterSubscriptionType_ALTER_SUBSCRIPTION_ENABLED:
 		// Nothing is checked, so that one which no longer fits its tables can be disabled.
 		s.Revision, s.Disabled = b.NewID(), !n.Options[0].GetDefElem().Arg.GetBoolean().GetBoolval()
 		b.Catalog = b.Catalog.WithSubscription(s)
 		return b.changed(tag), nil
-	case ast.AlterSubscriptionType_ALTER_SUBSCRIPTION_CONNECTION:
+	case s.Publications != nil:
+		return b.alterFollower(s, n)
+	case n.Kind == ast.AlterSubscriptionType_ALTER_SUBSCRIPTION_CONNECTION && postgres.IsConnection(n.Conninfo):
+		return nil, sqlerr.Unsupported("moving a subscription from Kafka to PostgreSQL")
+	case n.Kind == ast.AlterSubscriptionType_ALTER_SUBSCRIPTION_CONNECTION:
 		s.Connection = n.Conninfo
-	case ast.AlterSubscriptionType_ALTER_SUBSCRIPTION_OPTIONS:
+	case n.Kind == ast.AlterSubscriptionType_ALTER_SUBSCRIPTION_OPTIONS:
 	default:
 		return nil, sqlerr.Unsupported("this form of ALTER SUBSCRIPTION").WithHint("Use ENABLE, DISABLE, CONNECTION or SET (option = value).")
 	}

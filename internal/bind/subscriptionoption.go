@@ -63,13 +63,17 @@ func (b *binder) setSubscriptionOptions(s *catalog.Subscription, given []format.
 			s.BatchSize, _ = strconv.Atoi(v) // 0 if it is no number
 			return v == "" || s.BatchSize >= 1 && s.BatchSize <= maxBatchSize
 		}, "a whole number from 1 to "+strconv.Itoa(maxBatchSize)),
-		"enabled": func(o format.Option) error {
-			enabled, err := o.Bool()
-			s.Disabled = !enabled
-			return err
-		},
+		"enabled": setEnabled(s),
 	}.Apply(given, nil)
 	return cmp.Or(err, checkSubscriptionOptions(s))
+}
+
+func setEnabled(s *catalog.Subscription) func(format.Option) error {
+	return func(o format.Option) error {
+		enabled, err := o.Bool()
+		s.Disabled = !enabled
+		return err
+	}
 }
 
 // setSubscribedTable takes a table's exact name, which may follow its schema and a dot.

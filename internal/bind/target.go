@@ -70,6 +70,11 @@ func (b *binder) writeTarget(n *ast.RangeVar, list []*ast.Node) (*target, error)
 	if err == nil && t.relation.View != nil {
 		return nil, sqlerr.Unsupported("writing to a view").At(int(n.Location))
 	}
+	if err == nil && !b.Replicating {
+		if s := b.Catalog.Follower(t.relation); s != nil {
+			return nil, followedTable(t.relation, s)
+		}
+	}
 	return t, err
 }
 

@@ -30,6 +30,8 @@ type Table struct {
 	Rules   []Rule
 	// Tiers holds a lookup's version in each of Druid's tiers that has it.
 	Tiers map[string]string
+	// Source is nil unless a subscription has copied the table from PostgreSQL.
+	Source *Source
 }
 
 // A Bitmap is an index that finds the rows with given values of one column.

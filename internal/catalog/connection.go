@@ -40,7 +40,7 @@ func badConnection(cause string) error {
 func ParseConnection(text string) (c Connection, err error) {
 	rest, ok := strings.CutPrefix(text, "kafka://")
 	if !ok {
-		return c, sqlerr.Unsupported("a subscription to anything but Kafka").WithHint("Write %s.", connectionForm)
+		return c, sqlerr.Unsupported("a subscription to anything but Kafka or PostgreSQL").WithHint("Write %s, or host=… dbname=… user=….", connectionForm)
 	}
 	if at := strings.LastIndexByte(rest, '@'); at >= 0 {
 		user, password, _ := strings.Cut(rest[:at], ":")

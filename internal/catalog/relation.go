@@ -71,6 +71,7 @@ type Catalog struct {
 	serial    int64
 
 	subscriptions []*Subscription
+	dropping      []*Subscription
 	namedRules    map[string][]Rule
 }
 
@@ -139,6 +140,11 @@ func (c Catalog) Succeeding(old Catalog) Catalog {
 	for i, s := range c.subscriptions {
 		if known := old.Subscription(s.Name); reflect.DeepEqual(known, s) {
 			c.subscriptions[i] = known
+		}
+	}
+	for i, s := range c.dropping {
+		if at := slices.IndexFunc(old.dropping, func(known *Subscription) bool { return known.ID == s.ID }); at >= 0 {
+			c.dropping[i] = old.dropping[at]
 		}
 	}
 	return c

@@ -20,6 +20,7 @@ type (
 		Secret    string           `json:"secret,omitempty"`
 
 		Subscriptions []*Subscription   `json:"subscriptions,omitempty"`
+		Dropping      []*Subscription   `json:"dropping,omitempty"`
 		Rules         map[string][]Rule `json:"rules,omitempty"`
 	}
 	storedUser struct {
@@ -45,6 +46,7 @@ type (
 		Hashing     *Hashing           `json:"hashing,omitempty"`
 		Rules       []Rule             `json:"rules,omitempty"`
 		Tiers       map[string]string  `json:"tiers,omitempty"`
+		Source      *Source            `json:"source,omitempty"`
 		Query       string             `json:"query,omitempty"`
 		Aliases     []string           `json:"aliases,omitempty"`
 		Reads       []storedRead       `json:"reads,omitempty"`
@@ -123,7 +125,7 @@ func nameOf(stored [2]string) Name { return Name{Schema: stored[0], Name: stored
 
 // Encode returns all that is not temporary as JSON, the same for the same catalog.
 func (c Catalog) Encode() ([]byte, error) {
-	out := storedCatalog{Schemas: c.schemas, Secret: c.secret, Subscriptions: c.subscriptions, Rules: c.namedRules}
+	out := storedCatalog{Schemas: c.schemas, Secret: c.secret, Subscriptions: c.subscriptions, Dropping: c.dropping, Rules: c.namedRules}
 	for _, r := range c.matching(func(r *Relation) bool { return !r.Temporary() }) {
 		out.Relations = append(out.Relations, r.stored())
 	}
@@ -163,7 +165,7 @@ func (c Column) stored(fromFile bool) storedColumn {
 }
 
 func (s *storedRelation) setTable(t *Table) {
-	s.ID, s.Tiers, s.Hashing, s.Rules = t.ID, t.Tiers, t.Hashing, t.Rules
+	s.ID, s.Tiers, s.Hashing, s.Rules, s.Source = t.ID, t.Tiers, t.Hashing, t.Rules, t.Source
 	for _, index := range t.Indexes {
 		s.Indexes = append(s.Indexes, storedIndex(index))
 	}
@@ -194,7 +196,7 @@ func Decode(data []byte) (Catalog, error) {
 	if err := json.Unmarshal(data, &in); err != nil {
 		return Catalog{}, err
 	}
-	c := Catalog{relations: map[Name]*Relation{}, schemas: in.Schemas, secret: in.Secret, subscriptions: in.Subscriptions, namedRules: in.Rules}
+	c := Catalog{relations: map[Name]*Relation{}, schemas: in.Schemas, secret: in.Secret, subscriptions: in.Subscriptions, dropping: in.Dropping, namedRules: in.Rules}
 	for _, s := range in.Relations {
 		r, err := s.relation()
 		if err != nil {
@@ -245,7 +247,7 @@ func (s storedRelation) relation() (r *Relation, err error) {
 			return nil, err
 		}
 	}
-	r.Table = &Table{ID: s.ID, Schema: r.Name.Schema, Name: r.Name.Name, Columns: r.Columns, Tiers: s.Tiers, Hashing: s.Hashing, Rules: s.Rules}
+	r.Table = &Table{ID: s.ID, Schema: r.Name.Schema, Name: r.Name.Name, Columns: r.Columns, Tiers: s.Tiers, Hashing: s.Hashing, Rules: s.Rules, Source: s.Source}
 	if h := s.Hashing; h != nil && (h.Partitions < 1 || len(h.Fields) == 0 || slices.Min(h.Fields) < 0 || slices.Max(h.Fields) >= len(r.Columns)) {
 		return nil, fmt.Errorf("the hashing of %q does not fit it", r.Name.Name)
 	}

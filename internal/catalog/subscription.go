@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// A Subscription reads a Kafka topic into tables. It never changes. Its tags, and
-// those of the types in it, are part of the stored format.
+// A Subscription reads a Kafka topic, or PostgreSQL's publications, into tables. It never
+// changes. Its tags, and those of the types in it, are part of the stored format.
 type Subscription struct {
 	ID   int64  `json:"id"`
 	Name string `json:"name"`
@@ -15,9 +15,13 @@ type Subscription struct {
 	// Connection is for ParseConnection. It and Registry may hold passwords: see Redacted.
 	Connection string `json:"connection"`
 	Topic      string `json:"topic"`
-	Disabled   bool   `json:"disabled,omitempty"`
-	Start      Start  `json:"start"`
-	BatchSize  int    `json:"batch_size,omitempty"` // 0 is the default
+	// Publications is nil unless the Connection is PostgreSQL's. Such a subscription has none of
+	// the options for messages, and a Schema only if its tables do not keep their own.
+	Publications []string `json:"publications,omitempty"`
+	Disabled     bool     `json:"disabled,omitempty"`
+	Dropped      bool     `json:"dropped,omitempty"`
+	Start        Start    `json:"start"`
+	BatchSize    int      `json:"batch_size,omitempty"` // 0 is the default
 
 	Format   MessageFormat `json:"format"`
 	Registry string        `json:"registry,omitempty"`
@@ -74,14 +78,24 @@ func (c Catalog) Subscription(name string) *Subscription {
 
 // WithSubscription returns the catalog in which s is added, or replaces its namesake.
 func (c Catalog) WithSubscription(s *Subscription) Catalog {
-	next := c.WithoutSubscription(s.Name)
+	next := c.without(s.Name)
 	next.subscriptions = append(next.subscriptions, s)
 	slices.SortFunc(next.subscriptions, func(a, b *Subscription) int { return strings.Compare(a.Name, b.Name) })
 	return next
 }
 
-// WithoutSubscription returns the catalog that lacks a subscription.
+// WithoutSubscription returns the catalog that lacks a subscription. One that may have a slot is then Dropping.
 func (c Catalog) WithoutSubscription(name string) Catalog {
+	next := c.without(name)
+	if s := c.Subscription(name); s != nil && s.Publications != nil {
+		dropped := *s
+		dropped.Dropped, dropped.Disabled = true, false
+		next.dropping = append(slices.Clip(c.dropping), &dropped)
+	}
+	return next
+}
+
+func (c Catalog) without(name string) Catalog {
 	next := c.next()
 	next.subscriptions = slices.DeleteFunc(slices.Clone(c.subscriptions), func(s *Subscription) bool { return s.Name == name })
 	return next

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"runtime"
-	"sync"
 	"time"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -29,9 +28,11 @@ type Ingestion struct {
 // Ingest commits what work writes, unless it fails. If another transaction gets in
 // its way, work is called again, alone.
 func (db *Database) Ingest(ctx context.Context, work func(*Ingestion) error) error {
-	locked := func(lock sync.Locker) error {
-		lock.Lock()
-		defer lock.Unlock()
+	try := func(alone bool) error {
+		if alone {
+			db.commits.Lock()
+			defer db.commits.Unlock()
+		}
 		t := db.store.Begin()
 		defer t.Rollback()
 		if db.store.IsShared() { // no other node can wait for this one to stop
@@ -47,12 +48,20 @@ func (db *Database) Ingest(ctx context.Context, work func(*Ingestion) error) err
 			if err := work(in); err != nil {
 				return err
 			}
+			if !alone && !t.BuildsAside() { // see commitBlock
+				db.commits.RLock()
+				defer db.commits.RUnlock()
+			}
 			return t.CommitContext(ctx)
 		})
 	}
-	err := locked(db.commits.RLocker())
+	before := db.store.Current().Catalog.Serial()
+	err := try(false)
 	for losses := 1; db.triesAgain(ctx, err, losses); losses++ {
-		err = locked(&db.commits)
+		err = try(true)
+	}
+	if db.store.Current().Catalog.Serial() != before {
+		db.joins.Refresh() // or a replaced table's memory would wait for the next join
 	}
 	if err == nil {
 		db.subscribed.announce()
@@ -119,6 +128,9 @@ func (in *Ingestion) Shape(f bind.Feed) (*catalog.Table, *vector.Rows, error) {
 	}))
 	return c.Write.Table, rows, err
 }
+
+// Replicating lets the transaction write to the copies of PostgreSQL's tables.
+func (in *Ingestion) Replicating() { in.session.replicating = true }
 
 // Clear deletes all of a table's rows.
 func (in *Ingestion) Clear(name catalog.Name) error {

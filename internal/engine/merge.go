@@ -130,7 +130,7 @@ func (m *merge) storedPositions(rows []int32) (positions []int64, _ error) {
 		return nil, nil
 	}
 	if v.Runs() == 0 {
-		return nil, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `table "%s" has too many rows to be searched by its key`, m.table.Name)
+		return nil, tooLargeToSearch(m.table)
 	}
 	prober, keys := v.Index(0).NewProber(), vector.NewBatch(len(m.keys.Columns))
 	positions = memory.Alloc[int64](m.account, len(rows))[:0]

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/format/postgres"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/store"
 	"github.com/tenondb/tenon/internal/types"
@@ -30,6 +31,11 @@ type Progress struct {
 	Offsets  map[int32]int64 `json:"offsets"`
 	Messages int64           `json:"messages"`
 	Rejected int64           `json:"rejected"`
+	// These three are for PostgreSQL. The Slot may exist there, and is read up to LSN. If Copied, the
+	// tables hold just the transactions that committed before that.
+	Slot   string       `json:"slot,omitempty"`
+	LSN    postgres.LSN `json:"lsn,omitempty"`
+	Copied bool         `json:"copied,omitempty"`
 	// Stopped says why reading has ended, for as long as the subscription has this Revision.
 	Stopped  string `json:"stopped,omitempty"`
 	Revision int64  `json:"revision"`
@@ -59,7 +65,7 @@ func progressIn(state *store.State, s *catalog.Subscription) (p Progress, err er
 		err = json.Unmarshal([]byte(text), &p)
 	}
 	if p.Start != s.Start.ID {
-		p.Start, p.Topic, p.Offsets = s.Start.ID, "", nil
+		p.Start, p.Topic, p.Offsets, p.Copied = s.Start.ID, "", nil, false
 	}
 	if p.Revision != s.Revision {
 		p.Revision, p.Stopped = s.Revision, ""
@@ -71,7 +77,7 @@ func progressIn(state *store.State, s *catalog.Subscription) (p Progress, err er
 // another node has read on, or if a commit that seemed to fail did not.
 func (in *Ingestion) Expect(s *catalog.Subscription, p Progress) error {
 	stored, err := progressIn(in.unit.transaction.View(), s)
-	if err == nil && (stored.Messages != p.Messages || !maps.Equal(stored.Offsets, p.Offsets)) {
+	if err == nil && (stored.Messages != p.Messages || stored.Slot != p.Slot || stored.LSN != p.LSN || !maps.Equal(stored.Offsets, p.Offsets)) {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `subscription "%s" has moved on meanwhile`, s.Name)
 	}
 	return err
@@ -131,7 +137,8 @@ func (in *Ingestion) ForgetDropped() error {
 	for _, name := range []catalog.Name{catalog.ProgressTable, catalog.RejectedTable} {
 		var removed []int64
 		err := eachHiddenRow(state, name, func(position int64, row []types.Value) {
-			if subscriptionByID(state, row[0].Int) == nil {
+			dropping := slices.ContainsFunc(state.Catalog.Dropping(), func(s *catalog.Subscription) bool { return s.ID == row[0].Int })
+			if subscriptionByID(state, row[0].Int) == nil && !dropping {
 				removed = append(removed, position)
 			}
 		})

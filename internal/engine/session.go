@@ -36,6 +36,7 @@ type Session struct {
 	db                 *Database
 	user, tempSchema   string
 	closed             bool
+	replicating        bool // see bind.Options
 	settings, defaults settings
 	prepared           map[string]*Prepared
 	cursors            map[string]*declared

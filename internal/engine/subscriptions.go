@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/tenondb/tenon/internal/bind"
@@ -22,7 +23,8 @@ type Streams interface {
 
 // A Reading is what only a running reader knows.
 type Reading struct {
-	// Ends holds the offset after each partition's last committed message; nil until the broker has answered.
+	// Ends holds the offset after each partition's last committed message; nil until the broker
+	// has answered. The log of PostgreSQL is partition 0.
 	Ends map[int32]int64
 	// Failure is what keeps the reader from going on. It tries again.
 	Failure error
@@ -44,9 +46,10 @@ func (db *Database) Attach(streams Streams) {
 	db.followSubscriptions(context.Background())
 }
 
-// Subscriptions returns those of the latest commit, not to be written.
+// Subscriptions returns those of the latest commit, with the dropped ones whose slots are yet to go.
 func (db *Database) Subscriptions() []*catalog.Subscription {
-	return db.store.Current().Catalog.Subscriptions()
+	c := db.store.Current().Catalog
+	return slices.Concat(c.Subscriptions(), c.Dropping())
 }
 
 // followSubscriptions is called after a commit, with no lock held.
@@ -85,10 +88,36 @@ func (a *attempt) WaitForOffsets(name, text string) error {
 	if err != nil {
 		return err
 	}
+	return a.waitFor(name, func(s *catalog.Subscription, p Progress) (bool, error) {
+		if s.Topic == "" {
+			return false, sqlerr.New(sqlerr.WrongObjectType, `subscription "%s" is not to Kafka`, name)
+		}
+		for partition, offset := range offsets {
+			if p.Offsets[partition] < offset {
+				return false, nil
+			}
+		}
+		return true, nil
+	})
+}
+
+// waitFor returns once a subscription has reached a goal. It fails if waiting would not help.
+func (a *attempt) waitFor(name string, goal func(*catalog.Subscription, Progress) (reached bool, _ error)) error {
 	for {
-		changed := a.db.subscribed.next()
-		if reached, err := a.db.hasReached(name, offsets); reached || err != nil {
+		changed, state := a.db.subscribed.next(), a.db.store.Current()
+		s := state.Catalog.Subscription(name)
+		if s == nil {
+			return bind.UnknownSubscription(state.Catalog, name)
+		}
+		p, err := progressIn(state, s)
+		if err != nil {
 			return err
+		}
+		if reached, err := goal(s, p); reached || err != nil {
+			return err
+		}
+		if idle := a.db.whyIdle(s, p); idle != "" {
+			return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `subscription "%s" is %s`, name, idle).WithDetail("%s", p.Stopped)
 		}
 		select {
 		case <-changed:
@@ -96,29 +125,6 @@ func (a *attempt) WaitForOffsets(name, text string) error {
 			return a.ctx.Err()
 		}
 	}
-}
-
-// hasReached fails if waiting would not help.
-func (db *Database) hasReached(name string, offsets map[int32]int64) (bool, error) {
-	state := db.store.Current()
-	s := state.Catalog.Subscription(name)
-	if s == nil {
-		return false, bind.UnknownSubscription(state.Catalog, name)
-	}
-	p, err := progressIn(state, s)
-	if err != nil {
-		return false, err
-	}
-	for partition, offset := range offsets {
-		if p.Offsets[partition] >= offset {
-			continue
-		}
-		if idle := db.whyIdle(s, p); idle != "" {
-			return false, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `subscription "%s" is %s`, name, idle).WithDetail("%s", p.Stopped)
-		}
-		return false, nil
-	}
-	return true, nil
 }
 
 // whyIdle returns the state of a subscription that is not to read, and else nothing.

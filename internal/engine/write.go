@@ -20,6 +20,11 @@ func (a *attempt) change(c *bind.Change, out Receiver) (tag string, err error) {
 	if err := a.refuseOnOwnSegments(); err != nil {
 		return "", err
 	}
+	if c.Subscription != nil {
+		if err := a.trySource(c.Subscription); err != nil {
+			return "", err
+		}
+	}
 	account := a.db.budget.Child()
 	defer account.Close()
 	last, err := a.apply(c, account)

@@ -24,6 +24,12 @@ func (r *registry) addEffects() {
 			return types.BoolValue(true), c.env.Actions.WaitForOffsets(a[0].Str, a[1].Str)
 		}).volatile = true
 	}
+	r.define("wait_for_lsn(text) bool", func(c *call, a []value) (value, error) {
+		return types.BoolValue(true), c.env.Actions.WaitForLSN(a[0].Str, nil)
+	}).volatile = true
+	r.define("wait_for_lsn(text,text) bool", func(c *call, a []value) (value, error) {
+		return types.BoolValue(true), c.env.Actions.WaitForLSN(a[0].Str, &a[1].Str)
+	}).volatile = true
 	r.define("cancel_query(int8) bool", func(c *call, a []value) (value, error) {
 		cancelled, err := c.env.Actions.CancelQuery(a[0].Int)
 		return types.BoolValue(cancelled), err

@@ -33,6 +33,8 @@ type Actions interface {
 	CancelQuery(id int64) (bool, error)
 	// WaitForOffsets returns once a subscription has committed all before the offsets, which are JSON.
 	WaitForOffsets(subscription, offsets string) error
+	// WaitForLSN is the same for a place in PostgreSQL's log; nil is its present end.
+	WaitForLSN(subscription string, lsn *string) error
 }
 
 // now returns the time as a constant.

@@ -63,6 +63,32 @@ func (t *Transaction) Define(c catalog.Catalog) {
 	t.recount()
 }
 
+// MergeCatalog takes in what others have defined since the transaction began, unless that
+// touches its own work. It spares a conflict to one that only writes, adds and replaces relations.
+func (t *Transaction) MergeCatalog() {
+	latest := t.store.Current()
+	if latest.edition == t.base.edition {
+		return
+	}
+	var written []catalog.Name
+	for id, v := range t.view.Tables {
+		if before := t.base.Tables[id]; before != nil && !before.SameRows(v) {
+			written = append(written, t.view.relations[id].Name)
+		}
+	}
+	merged, ok := t.view.Catalog.Merged(t.base.Catalog, latest.Catalog, written)
+	if !ok {
+		return
+	}
+	redefines := t.redefines()
+	t.base, t.view = t.base.clone(), t.view.clone()
+	t.base.define(latest.Catalog)
+	t.view.define(merged)
+	if t.base.edition, t.view.edition = latest.edition, latest.edition; redefines {
+		t.view.edition++
+	}
+}
+
 // derivedRunBytes bounds the memory for a view's new rows, however many one change makes.
 const derivedRunBytes = 64 << 20
 

@@ -116,8 +116,11 @@ func (s *Store) work(threads int) table.Work {
 }
 
 func (s *Store) keepsInFiles(r *catalog.Relation) bool {
-	return (s.disk != nil || s.shared != nil) && !r.Temporary()
+	return s.Durable() && !r.Temporary()
 }
+
+// Durable reports whether the tables outlast the process.
+func (s *Store) Durable() bool { return s.disk != nil || s.shared != nil }
 
 func (s *Store) plan(state *State, id catalog.TableID) []table.Part {
 	if _, leads := s.upkeepContext(); s.upkeep.rests(id) || !leads && !state.relations[id].Temporary() {

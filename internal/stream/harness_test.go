@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/format/postgres/pgtest"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/stream/kafkatest"
 	"github.com/tenondb/tenon/internal/types"
@@ -35,6 +36,7 @@ func TestMain(m *testing.M) {
 	if started != nil {
 		started.Close()
 	}
+	pgtest.CloseShared()
 	os.Exit(code)
 }
 

@@ -25,12 +25,16 @@ type inbox struct {
 }
 
 func newInbox(batchSize int, memoryLimit int64) *inbox {
-	q := &inbox{maxMessages: cmp.Or(batchSize, defaultBatchSize), maxBytes: maxBatchBytes}
-	if memoryLimit > 0 {
-		q.maxBytes = int(min(maxBatchBytes, max(memoryLimit/32, 1)))
-	}
+	q := &inbox{maxMessages: cmp.Or(batchSize, defaultBatchSize), maxBytes: batchBytes(memoryLimit)}
 	q.changed.L = &q.mu
 	return q
+}
+
+func batchBytes(memoryLimit int64) int {
+	if memoryLimit > 0 {
+		return int(min(maxBatchBytes, max(memoryLimit/32, 1)))
+	}
+	return maxBatchBytes
 }
 
 func (q *inbox) full() bool { return len(q.waiting) >= q.maxMessages || q.bytes >= q.maxBytes }

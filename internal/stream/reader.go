@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"maps"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -36,12 +37,14 @@ type reader struct {
 	placed     chan struct{}
 	notePlaced func()
 	stop       func()
+	// outdated has the tables of PostgreSQL that are to be copied again, whatever they look like.
+	outdated map[uint32]bool
 }
 
 func startReader(db *engine.Database, s *catalog.Subscription, log *slog.Logger, peers Peers) *reader {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	r := &reader{db: db, subscription: s, health: health{log: log}, placed: make(chan struct{})}
+	r := &reader{db: db, subscription: s, health: health{log: log}, placed: make(chan struct{}), outdated: map[uint32]bool{}}
 	r.notePlaced = sync.OnceFunc(func() { close(r.placed) })
 	r.stop = func() {
 		cancel()
@@ -60,22 +63,34 @@ func startReader(db *engine.Database, s *catalog.Subscription, log *slog.Logger,
 func (r *reader) awaitPlace(ctx context.Context) {
 	defer r.notePlaced()
 	for deadline := time.Now().Add(latestWait); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(firstPause / 5) {
-		if p, err := r.db.Progress(r.subscription); err != nil || p.Offsets != nil {
+		p, err := r.db.Progress(r.subscription)
+		if err != nil || !r.subscription.Dropped && (p.Offsets != nil || p.Copied || p.Stopped != "") || !slices.Contains(r.db.Subscriptions(), r.subscription) {
 			return
 		}
 	}
 }
 
+// attempt returns nil if there is nothing more to do.
+func (r *reader) attempt(ctx context.Context) error {
+	switch s := r.subscription; {
+	case s.Dropped:
+		return r.dropSlot(ctx)
+	case s.Publications != nil:
+		return r.follow(ctx)
+	}
+	return r.read(ctx)
+}
+
 func (r *reader) run(ctx context.Context) {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		began := time.Now()
-		err := guard(func() error { return r.read(ctx) })
-		r.notePlaced()
+		err := guard(func() error { return r.attempt(ctx) })
 		if lost, ok := errors.AsType[*gap](err); ok {
 			r.health.log.Error("subscription has stopped", "error", lost)
 			err = r.record(ctx, func(p *engine.Progress) { p.Stopped = lost.Error() })
 		}
 		if err == nil || ctx.Err() != nil {
+			r.notePlaced()
 			return
 		}
 		if unreached, ok := errors.AsType[brokerFailure](err); ok {
@@ -83,7 +98,7 @@ func (r *reader) run(ctx context.Context) {
 		} else if !errors.Is(err, errNewPartitions) {
 			r.health.noteBatch(err)
 		}
-		if time.Since(began) > longestPause {
+		if r.notePlaced(); time.Since(began) > longestPause {
 			pause = firstPause
 		}
 		select {

@@ -1,5 +1,5 @@
-// Package stream owns the reading of Kafka topics into tables. Package engine keeps
-// the subscriptions and their progress, and writes each batch in one transaction.
+// Package stream owns the reading of Kafka topics and PostgreSQL's publications into tables.
+// Package engine keeps the subscriptions and their progress, and writes each batch in one transaction.
 //
 // A subscription joins no consumer group. Its offsets are rows that commit with the
 // rows of its messages, so after any failure it just reads on from those.
@@ -57,8 +57,9 @@ func StartAmong(db *engine.Database, log *slog.Logger, peers Peers) {
 // Follow implements engine.Streams.
 func (s *streams) Follow(ctx context.Context) {
 	for _, r := range s.match() {
-		// A message that is sent after the statement returns must not count as old.
-		if r.subscription.Start.Latest {
+		// A message that is sent after the statement returns must not count as old. And small
+		// tables of PostgreSQL are there by then, as the slot of a dropped subscription is gone.
+		if r.subscription.Start.Latest || r.subscription.Topic == "" {
 			select {
 			case <-r.placed:
 			case <-ctx.Done():

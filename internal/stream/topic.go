@@ -20,10 +20,12 @@ type offsets = map[int32]int64
 type gap struct{ cause string }
 
 func (g *gap) Error() string {
-	return g.cause + "; to go on, choose where with ALTER SUBSCRIPTION … SET (start = …)"
+	return g.cause
 }
 
-func newGap(cause string, args ...any) error { return &gap{fmt.Sprintf(cause, args...)} }
+func newGap(cause string, args ...any) error {
+	return &gap{fmt.Sprintf(cause, args...) + "; to go on, choose where with ALTER SUBSCRIPTION … SET (start = …)"}
+}
 
 // A topic asks the brokers about one topic.
 type topic struct {

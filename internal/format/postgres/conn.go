@@ -98,7 +98,8 @@ const (
 	textForms = `SET DateStyle = 'ISO, MDY'; SET IntervalStyle = postgres; SET TimeZone = 'UTC'; SET extra_float_digits = 3;
 		SET bytea_output = hex; SET lc_monetary = 'C'; SET default_transaction_read_only = on`
 	// Under a policy a copy would lack rows that the changes then name, so it is to fail.
-	unattended = `; SET search_path = pg_catalog; SET row_security = off; SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0`
+	unattended = `; SET search_path = pg_catalog; SET row_security = off; SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0;
+		SET idle_session_timeout = 0; SET wal_sender_timeout = '60s'; SET jit = off`
 )
 
 // Connect opens a session, which the caller closes.

@@ -141,7 +141,7 @@ func (t *table) Scan(ctx context.Context, options format.ScanOptions) (format.Sc
 // checkUnchanged locks the table, and refuses a column whose bytes would be misread: a
 // binary COPY does not say what its types are.
 func (t *table) checkUnchanged(ctx context.Context, c *Conn, fields []int) error {
-	if t.session != nil { // a subscription's copy checks all its tables at the end
+	if t.session != nil { // see Published.Lock
 		return nil
 	}
 	if err := c.Run(ctx, "BEGIN; SELECT FROM "+t.from+" LIMIT 0"); err != nil {
