@@ -148,7 +148,9 @@ func TestDataNodesDropTheWorkOfALostBroker(t *testing.T) {
 		return func() bool { return strings.Contains(data.get("/metrics"), fmt.Sprintf("\ntenon_jobs %d\n", jobs)) }
 	}
 	for _, broker := range []*testNode{killed, stalled} {
-		go func() { _, _ = broker.try("SET optimizer = off; SET join_exchange = broadcast; SELECT sum(a.k # b.k # c.k) FROM fact a, fact b, fact c") }() // it never ends
+		go func() {
+			_, _ = broker.try("SET optimizer = off; SET join_exchange = broadcast; SELECT sum(a.k # b.k # c.k) FROM fact a, fact b, fact c")
+		}() // it never ends
 	}
 	c.eventually("both jobs run", runs(2))
 	killed.kill()
