@@ -53,6 +53,8 @@ func (b *binder) alterSubscription(n *ast.AlterSubscriptionStmt) (Statement, err
 		s.Revision, s.Disabled = b.NewID(), !n.Options[0].GetDefElem().Arg.GetBoolean().GetBoolval()
 		b.Catalog = b.Catalog.WithSubscription(s)
 		return b.changed(tag), nil
+	case s.Poll != nil:
+		return nil, sqlerr.Unsupported("altering the source of a polled lookup").WithHint("Post its spec again.")
 	case s.Publications != nil:
 		return b.alterFollower(s, n)
 	case n.Kind == ast.AlterSubscriptionType_ALTER_SUBSCRIPTION_CONNECTION && postgres.IsConnection(n.Conninfo):

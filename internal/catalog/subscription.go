@@ -18,10 +18,12 @@ type Subscription struct {
 	// Publications is nil unless the Connection is PostgreSQL's. Such a subscription has none of
 	// the options for messages, and a Schema only if its tables do not keep their own.
 	Publications []string `json:"publications,omitempty"`
-	Disabled     bool     `json:"disabled,omitempty"`
-	Dropped      bool     `json:"dropped,omitempty"`
-	Start        Start    `json:"start"`
-	BatchSize    int      `json:"batch_size,omitempty"` // 0 is the default
+	// Poll, unless nil, has it read a whole lookup, its Table, from a file or its Connection.
+	Poll      *Poll `json:"poll,omitempty"`
+	Disabled  bool  `json:"disabled,omitempty"`
+	Dropped   bool  `json:"dropped,omitempty"`
+	Start     Start `json:"start"`
+	BatchSize int   `json:"batch_size,omitempty"` // 0 is the default
 
 	Format   MessageFormat `json:"format"`
 	Registry string        `json:"registry,omitempty"`

@@ -2,6 +2,7 @@ package druid
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
@@ -30,11 +31,27 @@ type Lookups struct {
 
 // A Lookup is the spec of a lookup in one tier.
 type Lookup struct {
-	Version string `json:"version"`
-	Factory struct {
-		Type string  `json:"type"`
-		Map  entries `json:"map"`
-	} `json:"lookupExtractorFactory"`
+	version string
+	// It has one of these.
+	entries entries
+	polled  *polled
+}
+
+// MarshalJSON gives the spec.
+func (l Lookup) MarshalJSON() ([]byte, error) {
+	var factory json.RawMessage
+	if l.polled != nil {
+		factory = []byte(l.polled.poll.Spec)
+	} else {
+		factory, _ = json.Marshal(struct { // it is plain data
+			Type string  `json:"type"`
+			Map  entries `json:"map"`
+		}{"map", l.entries})
+	}
+	return json.Marshal(struct {
+		Version string          `json:"version"`
+		Factory json.RawMessage `json:"lookupExtractorFactory"`
+	}{l.version, factory})
 }
 
 // entries maps keys to values, of which nil is NULL.
@@ -49,24 +66,32 @@ type Specs map[string]map[string]Lookup
 
 // Add enters the spec of a request. An error is left in the request.
 func (s Specs) Add(tier, name string, v spec.Value) {
-	var l Lookup
-	factory := v.Get("lookupExtractorFactory").Need()
-	if l.Factory.Type = factory.Type(); l.Factory.Type != "map" {
+	l := Lookup{version: v.Get("version").Text()}
+	switch factory := v.Get("lookupExtractorFactory").Need(); factory.Type() {
+	case "map":
+		l.entries = readMap(factory.Get("map").Need())
+	case polledType:
+		l.polled = readPolled(factory)
+	default:
 		factory.Unsupported()
-	}
-	given := factory.Get("map").Need()
-	if l.Version, l.Factory.Map = v.Get("version").Text(), (entries{}); !given.IsObject() {
-		given.Fail("must be an object")
-	}
-	for _, key := range given.Keys() {
-		if l.Factory.Map[key] = nil; given.Get(key).Exists() {
-			l.Factory.Map[key] = new(given.Get(key).Text())
-		}
 	}
 	if v.Check(types.CheckText(tier + name)); name == "" || tier == "" || len(name) > parse.MaxNameBytes {
 		v.Check(sqlerr.New(sqlerr.InvalidParameterValue, "a lookup needs a tier, and a name of 1 to %d bytes", parse.MaxNameBytes))
 	}
 	s.put(tier, name, l)
+}
+
+func readMap(given spec.Value) entries {
+	if !given.IsObject() {
+		given.Fail("must be an object")
+	}
+	e := entries{}
+	for _, key := range given.Keys() {
+		if e[key] = nil; given.Get(key).Exists() {
+			e[key] = new(given.Get(key).Text())
+		}
+	}
+	return e
 }
 
 func (s Specs) put(tier, name string, l Lookup) {
@@ -110,16 +135,17 @@ func (l *Lookups) Read(ctx context.Context, s *engine.Session, tiers map[string]
 	for tier, names := range tiers {
 		specs[tier] = map[string]Lookup{}
 		for _, name := range names {
-			var found Lookup
-			var exists bool
-			if found.Version, exists = versionsOf(s.Relation(lookupName(name)))[tier]; !exists {
+			version, exists := versionsOf(s.Relation(lookupName(name)))[tier]
+			if !exists {
 				return nil, NotFound("lookup", tier+"/"+name)
 			}
-			stored, err := readEntries(ctx, s, name)
+			found, err := readLookup(ctx, s, name)
 			if err != nil {
 				return nil, err
 			}
-			found.Factory.Type, found.Factory.Map = "map", stored
+			if found.version = version; found.polled != nil && !s.IsSuperuser() {
+				found.polled.poll.Spec = `{"type":"` + polledType + `"}`
+			}
 			specs.put(tier, name, found)
 		}
 	}
@@ -128,6 +154,16 @@ func (l *Lookups) Read(ctx context.Context, s *engine.Session, tiers map[string]
 
 func runOn(ctx context.Context, s *engine.Session, name string, root tree.Node, out engine.Receiver) error {
 	return s.RunTree(ctx, engine.Tree{Root: root, Text: "lookup " + name}, out)
+}
+
+// readLookup returns all of a spec but its version.
+func readLookup(ctx context.Context, s *engine.Session, name string) (l Lookup, err error) {
+	if poller := s.Poller(name); poller != nil && s.Right(lookupName(name)) >= catalog.SelectRight {
+		l.polled = &polled{poller.Connection, *poller.Poll}
+	} else {
+		l.entries, err = readEntries(ctx, s, name)
+	}
+	return l, err
 }
 
 func readEntries(ctx context.Context, s *engine.Session, name string) (entries, error) {
@@ -173,39 +209,55 @@ func (l *Lookups) Write(ctx context.Context, s *engine.Session, specs Specs) err
 	})
 }
 
-func writeLookup(ctx context.Context, s *engine.Session, name string, byTier map[string]Lookup) (err error) {
+func writeLookup(ctx context.Context, s *engine.Session, name string, byTier map[string]Lookup) error {
 	table, versions := tree.Name(catalog.Lookups, name), versionsOf(s.Relation(lookupName(name)))
-	var agreed entries
+	var agreed *Lookup
 	for tier := range versions {
 		if _, replaced := byTier[tier]; !replaced && agreed == nil {
-			if agreed, err = readEntries(ctx, s, name); err != nil {
+			stored, err := readLookup(ctx, s, name)
+			if agreed = &stored; err != nil {
 				return err
 			}
 		}
 	}
-	prepare := tree.Delete(table, nil)
 	if len(versions) == 0 {
-		prepare = tree.CreateTable(table, []tree.Node{tree.ColumnDef("k", tree.String), tree.ColumnDef("v", tree.String)})
-	}
-	if err := runOn(ctx, s, name, prepare, engine.Discard{}); err != nil {
-		return err
+		create := tree.CreateTable(table, []tree.Node{tree.ColumnDef("k", tree.String), tree.ColumnDef("v", tree.String)})
+		if err := runOn(ctx, s, name, create, engine.Discard{}); err != nil {
+			return err
+		}
+	} else if s.Right(lookupName(name)) < catalog.AllRights { // before a reply tells of its versions
+		return s.SetTiers(lookupName(name), versions)
 	}
 	for tier, lookup := range byTier {
-		if old := versions[tier]; old != "" && lookup.Version <= old {
+		if old := versions[tier]; old != "" && lookup.version <= old {
 			// The status is Druid's.
 			return WithStatus(http.StatusInternalServerError,
-				sqlerr.New(sqlerr.InvalidParameterValue, "version %q of lookup %q does not sort after its present version, %q", lookup.Version, name, old))
+				sqlerr.New(sqlerr.InvalidParameterValue, "version %q of lookup %q does not sort after its present version, %q", lookup.version, name, old))
 		}
-		if agreed != nil && !agreed.equal(lookup.Factory.Map) {
+		if agreed != nil && (!agreed.entries.equal(lookup.entries) || !agreed.polled.equal(lookup.polled)) {
 			return WithStatus(http.StatusConflict, sqlerr.New(sqlerr.DuplicateObject, "lookup %q has a different map in another tier", name).
 				WithHint("A name has one map. Replace it in all its tiers with one request."))
 		}
-		agreed, versions[tier] = lookup.Factory.Map, lookup.Version
+		agreed, versions[tier] = &lookup, lookup.version
 	}
-	if err := s.Load(ctx, engine.Target{Schema: catalog.Lookups, Table: name, Columns: []string{"k", "v"}}, agreed.input); err != nil {
+	if err := agreed.fill(ctx, s, name); err != nil {
 		return err
 	}
 	return s.SetTiers(lookupName(name), versions)
+}
+
+// fill gives a lookup's table its entries. A polled one keeps the old until a poll succeeds.
+func (l *Lookup) fill(ctx context.Context, s *engine.Session, name string) error {
+	if l.polled != nil {
+		return s.SetPoll(name, l.polled.connection, &l.polled.poll)
+	}
+	if err := s.SetPoll(name, "", nil); err != nil {
+		return err
+	}
+	if err := runOn(ctx, s, name, tree.Delete(tree.Name(catalog.Lookups, name), nil), engine.Discard{}); err != nil {
+		return err
+	}
+	return s.Load(ctx, engine.Target{Schema: catalog.Lookups, Table: name, Columns: []string{"k", "v"}}, l.entries.input)
 }
 
 func (e entries) input(request format.Request) (format.Table, error) {
@@ -231,7 +283,7 @@ func (l *Lookups) Delete(ctx context.Context, s *engine.Session, tier string, na
 			}
 			if delete(versions, tier); len(versions) > 0 {
 				err = s.SetTiers(lookupName(name), versions)
-			} else {
+			} else if err = s.SetPoll(name, "", nil); err == nil {
 				err = runOn(ctx, s, name, tree.DropTable(tree.Name(catalog.Lookups, name)), engine.Discard{})
 			}
 		}

@@ -57,6 +57,40 @@ func (s *Session) SetTiers(name catalog.Name, versions map[string]string) error 
 	return nil
 }
 
+// Poller returns the subscription that polls for a lookup, or nil.
+func (s *Session) Poller(lookup string) *catalog.Subscription {
+	if found := s.state().Catalog.Subscription(catalog.PollName(lookup)); found != nil && found.Poll != nil {
+		return found
+	}
+	return nil
+}
+
+// SetPoll says, in the open transaction, where a lookup is read from; with nil, from nowhere.
+func (s *Session) SetPoll(lookup, connection string, poll *catalog.Poll) error {
+	if s.block == nil {
+		return sqlerr.New(sqlerr.NoActiveTransaction, "a poll can only be set in a transaction")
+	}
+	t, name := s.blockTransaction(), catalog.PollName(lookup)
+	c, old := t.View().Catalog, s.Poller(lookup)
+	if poll == nil && old == nil {
+		return nil
+	}
+	if err := s.NeedSuperuser("create, replace and delete polled lookups"); err != nil {
+		return err
+	}
+	if old == nil && c.Subscription(name) != nil {
+		return sqlerr.New(sqlerr.DuplicateObject, `subscription "%s" already exists`, name)
+	}
+	if c = c.WithoutSubscription(name); poll != nil {
+		id := s.db.store.NewID()
+		c = c.WithSubscriptionTables(func() catalog.TableID { return catalog.TableID(s.db.store.NewID()) }).WithSubscription(&catalog.Subscription{
+			ID: id, Revision: id, Start: catalog.Start{ID: id}, Name: name, Connection: connection, Poll: poll, Schema: catalog.Lookups, Table: lookup,
+		})
+	}
+	t.Define(c)
+	return nil
+}
+
 // Druid's metadata is in upper case, which keeps it apart from PostgreSQL's.
 const druidMetadata = "INFORMATION_SCHEMA"
 

@@ -129,6 +129,9 @@ func (in *Ingestion) Shape(f bind.Feed) (*catalog.Table, *vector.Rows, error) {
 	return c.Write.Table, rows, err
 }
 
+// PinCatalog makes the commit a conflict if any definition has changed meanwhile.
+func (in *Ingestion) PinCatalog() { in.unit.transaction.PinCatalog() }
+
 // Replicating lets the transaction write to the copies of PostgreSQL's tables.
 func (in *Ingestion) Replicating() { in.session.replicating = true }
 

@@ -13,7 +13,7 @@ func (db *Database) Catalog() catalog.Catalog {
 	return db.store.Current().Catalog
 }
 
-// NewAccount counts against the budget what a caller keeps of a result. The caller closes it.
+// NewAccount counts against the budget what a caller keeps outside any statement. The caller closes it.
 func (db *Database) NewAccount() *memory.Account { return db.budget.Child() }
 
 // MaxRESTRows returns the setting max_rest_rows.

@@ -82,7 +82,7 @@ func listSubscriptions(a *attempt, add addRow) {
 			offsetsValue(s.Progress.Offsets), private(s.Cause), textOrNull(s.Topic), textOrNull(string(s.Format)),
 			textOrNull(s.Schema), textOrNull(s.Table), textOrNull(s.TableField),
 			private(connection), private(catalog.Redacted(s.Registry)), private(s.DeleteWhen), private(s.Query), textOrNull(s.Node),
-			textOrNull(strings.Join(s.Publications, ", ")), textOrNull(s.Progress.Slot), types.Value{Str: s.Progress.LSN.String(), Null: !s.Progress.Copied})
+			textOrNull(strings.Join(s.Publications, ", ")), textOrNull(s.Progress.Slot), types.Value{Str: s.Progress.LSN.String(), Null: !s.Progress.Copied || s.Poll != nil})
 	}
 }
 

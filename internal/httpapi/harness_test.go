@@ -13,6 +13,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/druid/ingest"
 	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/stream"
 )
 
 // anyone lets in every user without a password.
@@ -40,6 +41,7 @@ func must(t testing.TB, err error) {
 func start(t testing.TB, dir string, readable ...string) site {
 	db, err := engine.OpenPath(dir, engine.Options{Memory: 1 << 30})
 	must(t, err)
+	stream.Start(db, nil)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	options := Options{Users: anyone{}, MaxConnections: 100, Version: "test", Log: slog.New(slog.DiscardHandler)}

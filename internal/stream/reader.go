@@ -59,10 +59,18 @@ func startReader(db *engine.Database, s *catalog.Subscription, log *slog.Logger,
 	return r
 }
 
+// patience returns how long a statement waits for the reader to be placed.
+func (r *reader) patience() time.Duration {
+	if poll := r.subscription.Poll; poll != nil {
+		return max(poll.Wait, latestWait)
+	}
+	return latestWait
+}
+
 // awaitPlace notes when any node has found the start.
 func (r *reader) awaitPlace(ctx context.Context) {
 	defer r.notePlaced()
-	for deadline := time.Now().Add(latestWait); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(firstPause / 5) {
+	for deadline := time.Now().Add(r.patience()); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(firstPause / 5) {
 		p, err := r.db.Progress(r.subscription)
 		if err != nil || !r.subscription.Dropped && (p.Offsets != nil || p.Copied || p.Stopped != "") || !slices.Contains(r.db.Subscriptions(), r.subscription) {
 			return
@@ -75,6 +83,8 @@ func (r *reader) attempt(ctx context.Context) error {
 	switch s := r.subscription; {
 	case s.Dropped:
 		return r.dropSlot(ctx)
+	case s.Poll != nil:
+		return r.poll(ctx)
 	case s.Publications != nil:
 		return r.follow(ctx)
 	}

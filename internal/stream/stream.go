@@ -1,5 +1,6 @@
-// Package stream owns the reading of Kafka topics and PostgreSQL's publications into tables.
-// Package engine keeps the subscriptions and their progress, and writes each batch in one transaction.
+// Package stream owns the reading of Kafka topics, PostgreSQL's publications and polled
+// lookups into tables. Package engine keeps the subscriptions and their progress, and
+// writes each batch in one transaction.
 //
 // A subscription joins no consumer group. Its offsets are rows that commit with the
 // rows of its messages, so after any failure it just reads on from those.
@@ -16,7 +17,8 @@ import (
 	"github.com/tenondb/tenon/internal/engine"
 )
 
-// latestWait bounds how long a statement waits for a subscription to find the latest offsets.
+// latestWait bounds how long a statement waits for a subscription to find the latest offsets,
+// make its first copy or drop its slot.
 const latestWait = 5 * time.Second
 
 // streams has a reader for each enabled subscription of the latest commit.
@@ -63,7 +65,7 @@ func (s *streams) Follow(ctx context.Context) {
 			select {
 			case <-r.placed:
 			case <-ctx.Done():
-			case <-time.After(latestWait):
+			case <-time.After(r.patience()):
 			}
 		}
 	}

@@ -74,6 +74,9 @@ func Object(fields map[string]string) Value {
 	return Value{data: data, name: "the request", err: new(error)}
 }
 
+// MarshalJSON gives the value as it now stands.
+func (v Value) MarshalJSON() ([]byte, error) { return json.Marshal(v.data) }
+
 // Err returns the first error of the whole request.
 func (v Value) Err() error { return *v.err }
 
