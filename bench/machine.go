@@ -31,9 +31,14 @@ func (s *settings) fastest(f func(thread int)) float64 {
 	return slices.Min(times)
 }
 
-// streamed returns the bytes a second that the threads can read in order.
+// streamed returns the bytes a second that the threads can read in order, from huge pages.
 func (s *settings) streamed(size int) float64 {
-	data, share := bytes.Repeat([]byte{1}, size), size/s.threads
+	account := memory.NewBudget(int64(2 * size))
+	defer account.Close()
+	data, share := memory.Alloc[byte](account, size), size/s.threads
+	for i := range data {
+		data[i] = 1
+	}
 	return float64(size) / s.fastest(func(thread int) {
 		if bytes.IndexByte(data[thread*share:][:share], 0) >= 0 {
 			panic("found a byte that is not there")
@@ -63,7 +68,7 @@ func (s *settings) scattered(size int) float64 {
 // time of a step is that of a query on all rows, less that of one on the first half.
 func runMachine(s *settings) error {
 	dense, sparse := keyKinds[0], keyKinds[1]
-	const wide = "i * 2654435761 * 1009 AS w"
+	const wide = "i * 2654435761 * 101 AS w"
 	steps := []struct {
 		name, unit, sql string
 		tables          []string
@@ -73,7 +78,7 @@ func runMachine(s *settings) error {
 			"CREATE TABLE f AS " + numbered(sparse.columns, "i", machineKeys, machineRows)}, 8, s.streamed(8 * machineRows)},
 		{"Probe: sparse keys, one read a row in 256 MB", "M reads", "SELECT count(*) FROM f JOIN d USING (k) WHERE true", []string{
 			"CREATE TABLE d AS " + numbered(sparse.columns, wide, machineKeys, machineKeys)}, 1, s.scattered(32 * machineKeys)},
-		{"Gather: by a link, one read a row in 64 MB", "M reads", "SELECT max(w) FROM f JOIN d USING (k) WHERE true", []string{
+		{"Gather: by a link, one read a row in 64 MB", "M reads", "SELECT max(w - i) FROM f JOIN d USING (k) WHERE true", []string{
 			"SET join_cache = on", "DROP TABLE f, d", "CREATE TABLE d (k int PRIMARY KEY, w bigint)", "INSERT INTO d " + numbered(dense.columns, wide, machineKeys, machineKeys),
 			"CREATE TABLE f AS " + numbered(dense.columns, "i", machineKeys, machineRows)}, 1, s.scattered(8 * machineKeys)},
 	}
