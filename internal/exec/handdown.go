@@ -6,9 +6,13 @@ import (
 
 	"github.com/tenondb/tenon/internal/exec/scan"
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/hashtable"
 	"github.com/tenondb/tenon/internal/join"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/segment"
+	"github.com/tenondb/tenon/internal/stats"
+	"github.com/tenondb/tenon/internal/types"
+	"github.com/tenondb/tenon/internal/vector"
 )
 
 // handDownFilters tells the scans below the probing side which keys can match.
@@ -39,6 +43,43 @@ func (j *joinRun) handDownFilters(built join.Table) {
 			}
 		}
 	}
+}
+
+// handDownRanges spares the build side the rows whose keys lie beyond any that the other's
+// table holds. A table that can be cached is left whole.
+func (j *joinRun) handDownRanges() {
+	n := j.node
+	if j.build.preserved || j.outer != nil || j.Unfiltered || n.Test != nil || n.NullAware || n.Strategy == plan.Link || j.build.node.Info().EstimatedRows < vector.BatchSize {
+		return
+	}
+	if _, cacheable := j.tableKey(j.build); cacheable {
+		return
+	}
+	built, probing := j.keyExprs(j.build), j.keyExprs(j.probe)
+	for i, key := range n.Keys {
+		if key.NullsMatch || built[i].Op != expr.OpColumn || probing[i].Op != expr.OpColumn || built[i].Type.Kind() != types.IntKind {
+			continue
+		}
+		for _, source := range plan.Sources(j.probe.node, probing[i].Column) {
+			met := j.boundsOf(source)
+			for _, t := range plan.Origins(j.build.node, built[i].Column) {
+				own := j.boundsOf(t)
+				if covered := float64(min(own.Max, met.Max)) - float64(max(own.Min, met.Min)); met.Bounded && own.Bounded && 2*covered < float64(own.Max)-float64(own.Min) {
+					filters := j.filtersOf(t.Scan)
+					filters.Keys = append(slices.Clip(filters.Keys), scan.KeyFilter{Column: t.Column, Filter: &join.Filter{Set: &hashtable.KeySet{Min: met.Min, Max: met.Max}}})
+				}
+			}
+		}
+	}
+}
+
+// boundsOf goes by the version that is read, which a kept plan has not seen.
+func (j *joinRun) boundsOf(column plan.Origin) stats.Column {
+	n := column.Scan
+	if n.Table == nil || n.Fields[column.Column] < 0 || column.Abroad {
+		return stats.Column{}
+	}
+	return j.Tables(n.Table.ID).Column(n.Fields[column.Column])
 }
 
 // lookupFor returns the search of a scan's bitmap index for a key's values, or nil.

@@ -47,11 +47,11 @@ func (e *executor) openJoin(n *plan.Join, at site) (stream, error) {
 	if n.Strategy == plan.BuildLeft || n.Strategy == plan.Symmetric && n.Left.Info().EstimatedRows < n.Right.Info().EstimatedRows {
 		j.swap()
 	}
-	switch n.Strategy {
-	case plan.Symmetric:
-		return j.race()
-	case plan.Index:
+	if n.Strategy == plan.Index {
 		return j.probeIndex(n.Right.(*plan.Scan))
+	}
+	if j.handDownRanges(); n.Strategy == plan.Symmetric {
+		return j.race()
 	}
 	built, err := j.buildSide()
 	if err != nil {

@@ -40,6 +40,7 @@ type groupColumn struct {
 type GroupScratch struct {
 	words, own [][]int64
 	packed     []int64
+	pending    []int32
 	touched    int32
 }
 

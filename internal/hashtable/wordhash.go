@@ -96,12 +96,32 @@ func (x *wordIndex) equal(group int, words [][]int64, row int) bool {
 
 func (x *wordIndex) insertHashed(groups []int32, s *GroupScratch) {
 	x.reserve(x.n + len(groups))
-	for row, tag := range x.tags(s) {
-		slot := x.locate(tag, s.words, row)
+	tags, pending := s.words[0], vector.Identity(len(groups))
+	if len(s.words) > 1 {
+		tags = x.tags(s)
+	} else {
+		s.pending = vector.Sized(s.pending, len(groups))
+		pending = x.findAtHome(groups, s.pending, tags)
+	}
+	for _, row := range pending {
+		slot := x.locate(tags[row], s.words, int(row))
 		if slot.group == 0 {
-			x.added = append(x.added, int32(row))
-			*slot = groupSlot{tag: tag, group: int32(x.n + len(x.added))}
+			x.added = append(x.added, row)
+			*slot = groupSlot{tag: tags[row], group: int32(x.n + len(x.added))}
 		}
 		groups[row] = slot.group - 1
 	}
+}
+
+// findAtHome sets the groups of the lone words that lie in their first slots, and returns the
+// other rows. It has no branch, so that cache misses overlap.
+func (x *wordIndex) findAtHome(groups, pending []int32, words []int64) []int32 {
+	slots, shift, n := x.slots, x.shift&63, 0
+	groups = groups[:len(words)]
+	for row, word := range words {
+		slot := &slots[kernel.Hash(uint64(word))>>shift]
+		groups[row], pending[n] = slot.group-1, int32(row)
+		n += kernel.Bit(slot.tag != word) | kernel.Bit(slot.group == 0)
+	}
+	return pending[:n]
 }

@@ -13,6 +13,8 @@ type Origin struct {
 	Column int // in Scan.Cols
 	// Remote says that a join, aggregate or the like lies on the way to it.
 	Remote bool
+	// Abroad says that the scan runs on other nodes.
+	Abroad bool
 }
 
 // A tracer follows a column down a plan.
@@ -122,7 +124,15 @@ func (t *tracer) sources(node Node, id expr.ColumnID) {
 		if from := n.Exprs[at]; from.Op == expr.OpColumn {
 			t.sources(n.Input, from.Column)
 		}
-	case *Filter, *Aggregate, *Expand, *Window, *AsOfJoin, *Exchange:
+	case *Exchange:
+		before := len(t.found)
+		for _, input := range n.Inputs() {
+			t.sources(*input, id)
+		}
+		for i := range t.found[before:] {
+			t.found[before+i].Abroad = true
+		}
+	case *Filter, *Aggregate, *Expand, *Window, *AsOfJoin:
 		for _, input := range n.Inputs() {
 			t.sources(*input, id)
 		}

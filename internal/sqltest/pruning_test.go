@@ -61,3 +61,24 @@ func TestScansSkipWhatTheyCan(t *testing.T) {
 	}
 	expectRows(t, session, "SELECT index_name, hits FROM sys.indexes ORDER BY 1", "by_k\t2", "by_url\t4")
 }
+
+func TestABuildSideIsCutToTheKeysThatItCanMeet(t *testing.T) {
+	session := engine.New(engine.Options{}).NewSession()
+	mustRun(t, session, `SET join_cache = off; SET join_strategy = build_right;
+		CREATE TABLE near AS SELECT i % 3 AS a, i % 900 AS b FROM generate_series(1, 90000) i;
+		CREATE TABLE far AS SELECT i % 3 AS a, nullif(i * 7 % 9000, 8999) AS b FROM generate_series(1, 9000) i`)
+	const on = " far ON near.a = far.a AND near.b = far.b"
+	if plan := strings.Join(mustRun(t, session, "EXPLAIN ANALYZE SELECT * FROM near LEFT JOIN"+on), "\n"); !strings.Contains(plan, "built right, 900 rows") {
+		t.Error(plan)
+	}
+	for _, change := range []string{"SELECT 1", "INSERT INTO near VALUES (1, 2002), (0, NULL), (2, NULL)", "DELETE FROM near"} {
+		mustRun(t, session, change)
+		for _, from := range []string{
+			"near JOIN" + on, "near LEFT JOIN" + on, "near RIGHT JOIN" + on, "near JOIN far ON near.b IS NOT DISTINCT FROM far.b",
+			"near WHERE b + 0 > 5 AND b NOT IN (SELECT b FROM far WHERE b IS NULL OR b > 100)", "near WHERE NOT EXISTS (SELECT FROM far WHERE far.b = near.b AND far.a < near.a)",
+		} {
+			want := mustRun(t, session, "SET optimizer = off; SELECT count(*), sum(near.b) FROM "+from)
+			expectRows(t, session, "SET optimizer = on; SELECT count(*), sum(near.b) FROM "+from, want...)
+		}
+	}
+}
