@@ -127,7 +127,8 @@ func (o *optimizer) linkTo(n *plan.Join, scan *plan.Scan, fields []int) bool {
 		used, rest = append(used, rest[at]), slices.Delete(rest, at, at+1)
 	}
 	dense := isDense(one)
-	if o.Strategy == plan.Auto && !o.linkPays(n, many, one, dense) {
+	// The other keys become conditions, which each row with the same slot would be tested by.
+	if o.Strategy == plan.Auto && (!o.linkPays(n, many, one, dense) || len(rest) > 0 && !meetsOnce(n.Right, used)) {
 		return false
 	}
 	for _, key := range rest {
@@ -138,6 +139,27 @@ func (o *optimizer) linkTo(n *plan.Join, scan *plan.Scan, fields []int) bool {
 		n.Keys, n.Linked = []plan.JoinKey{{Left: o.addSlots(many, one), Right: o.addSlots(one, one)}}, used
 	}
 	return true
+}
+
+// meetsOnce reports whether at most one row of a join's side has any value of the keys.
+func meetsOnce(side plan.Node, keys []plan.JoinKey) bool {
+	columns := columnSet{}
+	for _, key := range keys {
+		for _, e := range []*expr.Expr{key.Left, key.Right} {
+			if e.Op == expr.OpColumn && !key.NullsMatch {
+				columns.addReads(e)
+			}
+		}
+	}
+	n, joins := plan.BelowProjects(side).(*plan.Join)
+	if !joins {
+		return uniqueOn(side, columns)
+	}
+	keyed, other := n.Left, n.Right
+	if len(columns.keepOf(n.Left)) == 0 {
+		keyed, other = other, keyed
+	}
+	return meetsOnce(keyed, keys) && (!n.Kind.KeepsRight() || meetsOnce(other, slices.Concat(n.Keys, n.Linked)))
 }
 
 // isDense reports whether a key is as good as a slot already.

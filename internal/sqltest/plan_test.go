@@ -125,3 +125,11 @@ func TestCancelStopsAllWorkers(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestALinkLeavesOtherKeysOnlyOneRowToTest(t *testing.T) {
+	session := starSchema(t, engine.Options{})
+	mustRun(t, session, `SET join_collapse_limit = 1; CREATE TABLE owner (id int PRIMARY KEY, pet int);
+		INSERT INTO owner SELECT k, k % 7 FROM dim; CREATE TABLE pet AS SELECT k, k % 50 AS owner FROM dim`)
+	expectPlan(t, session, "SELECT * FROM fact JOIN (owner JOIN pet ON owner.id = pet.owner) ON fact.k = owner.id AND fact.v = pet.k", `keys: fact.k = owner.id, fact.v = pet.k`)
+	expectPlan(t, session, "SELECT * FROM fact JOIN (owner JOIN keyed ON owner.pet = keyed.id) ON fact.k = owner.id AND fact.v = length(keyed.name)", `\A[^:]*Join inner, link`)
+}
