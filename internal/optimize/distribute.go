@@ -45,6 +45,8 @@ type distributor struct {
 	nodes     float64
 	siteOf    func(*catalog.Table) Site
 	exchanges []*plan.Exchange
+	// inParts are the early aggregates whose groups need not be brought together.
+	inParts []plan.Node
 }
 
 // placed is a plan and where its rows are.

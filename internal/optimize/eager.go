@@ -159,7 +159,7 @@ func (e *eager) consider(side int) {
 	if rows := input.Info().EstimatedRows; e.Mode == Always || e.multiplies && e.shrinks(input, keys, rows) || e.saves(side, keys, rows) {
 		s := &e.sides[side]
 		s.below = plan.Pick(input, keys)
-		s.early = &plan.Aggregate{Input: s.below, Keys: keys}
+		s.early = &plan.Aggregate{Input: s.below, Keys: keys, Early: true}
 	}
 }
 
@@ -179,7 +179,7 @@ func isExact(c expr.Column) bool { return !c.Type.NeedsKey() && c.Type.Kind() !=
 
 func (e *eager) rewrite() plan.Node {
 	above := &plan.Project{Cols: slices.Clone(e.late.Keys), Exprs: e.computed.applyAll(plan.Refs(e.late.Keys))}
-	late := &plan.Aggregate{Input: above, Keys: e.late.Keys}
+	late := &plan.Aggregate{Input: above, Keys: e.late.Keys, Early: e.late.Early}
 	for _, call := range e.late.Calls {
 		late.Calls = append(late.Calls, e.split(call, above))
 	}

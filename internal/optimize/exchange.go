@@ -35,14 +35,23 @@ func (d *distributor) join(node plan.Node, n *plan.Join) placed {
 	if n.Strategy == plan.Merge && d.sortsBothSides(n) {
 		inputs = []*plan.Node{n.Left.Inputs()[0], n.Right.Inputs()[0]}
 	}
-	left := d.place(*inputs[0])
-	if n.Strategy == plan.Index {
-		if p, ok := d.lookUp(n, left); ok {
+	var sides [2]placed
+	switch {
+	case n.Strategy == plan.Index:
+		sides[0] = d.placeBeside(n, 0, *inputs[0], d.stored(n.Right.(*plan.Scan)))
+		if p, ok := d.lookUp(n, sides[0]); ok {
 			return p
 		}
 		d.scanInstead(n)
+		sides[1] = d.place(*inputs[1])
+	case isEarly(*inputs[0]):
+		sides[1] = d.place(*inputs[1])
+		sides[0] = d.placeBeside(n, 0, *inputs[0], sides[1])
+	default:
+		sides[0] = d.place(*inputs[0])
+		sides[1] = d.placeBeside(n, 1, *inputs[1], sides[0])
 	}
-	sides, out := [2]placed{left, d.place(*inputs[1])}, placed{node: node}
+	out := placed{node: node}
 	switch {
 	case sides[0].site == Anywhere && sides[1].site == Anywhere && allows(node, Anywhere) && !n.Nearest:
 		out.site = Anywhere
@@ -57,6 +66,19 @@ func (d *distributor) join(node plan.Node, n *plan.Join) placed {
 	}
 	*inputs[0], *inputs[1] = sides[0].node, sides[1].node
 	return out
+}
+
+func isEarly(n plan.Node) bool {
+	aggregate, ok := plan.BelowProjects(n).(*plan.Aggregate)
+	return ok && aggregate.Early
+}
+
+// placeBeside leaves a side's early groups where they are made, if each node has the other side.
+func (d *distributor) placeBeside(n *plan.Join, side int, input plan.Node, other placed) placed {
+	if other.site == Anywhere && mayCopy(n, 1-side) && isEarly(input) {
+		d.inParts = append(d.inParts, plan.BelowProjects(input))
+	}
+	return d.place(input)
 }
 
 // hashedAfter returns the hashings that outlast a join: a padded row's NULL key is not where it belongs.

@@ -14,6 +14,12 @@ import (
 //	  rows                  =>      Gather, or Shuffle by k
 //	                                  Aggregate k: n = count(*)
 func (d *distributor) aggregate(n *plan.Aggregate, input placed) placed {
+	if input.site == Spread && slices.Contains(d.inParts, plan.Node(n)) {
+		if !input.together(plan.Refs(n.Keys)) {
+			n.EstimatedRows = min(n.EstimatedRows*d.nodes, input.node.Info().EstimatedRows)
+		}
+		return d.above(n, input)
+	}
 	// On few rows it costs little, and is a guard against a low estimate.
 	rows := n.Input.Info().EstimatedRows
 	shrinks := len(n.Keys) == 0 || d.Cluster.Mode != ByCost || 2*n.EstimatedRows <= rows || rows < d.Cluster.MinRows

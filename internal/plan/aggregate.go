@@ -16,6 +16,9 @@ type Aggregate struct {
 	Calls []AggCall
 	// Paced, set by the optimiser, says that no group is in two chunks: see Seek.
 	Paced bool
+	// Early, set by the optimiser, says that it only spares a join some rows. Its groups are
+	// merged above that, so one may come out in several parts.
+	Early bool
 }
 
 // An AggCall is one aggregate. All its inputs are columns of the node's input,

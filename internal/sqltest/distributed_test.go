@@ -265,6 +265,8 @@ func TestTheBrokerChoosesTheExchange(t *testing.T) {
 		{"shuffle", "SELECT count(*) FROM visits a JOIN visits b USING (id) WHERE a.buyer BETWEEN 100 AND 199", "50", `Shuffle`, `actual rows=\d{3}`},
 		// Nor does it wait for the nodes whose build side is empty.
 		{"shuffle", "SELECT count(*) FROM visits a JOIN visits b USING (id) WHERE a.buyer = 101", "1", `Shuffle`, `actual rows=\d{3}`},
+		// Groups that only spare the join some rows are not sent.
+		{"auto; SET optimizer = always", "SELECT max(n) FROM (SELECT count(*) n FROM sales s JOIN items i ON i.id = s.item GROUP BY kind) g", "6800", `(?s)Gather [^\n]*actual rows=9,.*Join.*group by: s.item`, `Shuffle`},
 	} {
 		wantAnswer(t, f.Session, "SET join_exchange = "+c.mode+"; "+c.sql, c.answer)
 		if plan := f.explain("ANALYZE", c.sql); !regexp.MustCompile(c.has).MatchString(plan) || regexp.MustCompile(c.lacks+"|run on the broker").MatchString(plan) {
