@@ -13,6 +13,7 @@ import (
 	"database/sql"
 	"sync"
 
+	"github.com/tenondb/tenon/internal/druid/ingest"
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/stream"
@@ -56,7 +57,7 @@ type DB struct {
 // an empty dir, everything is kept in memory. Only one DB at a time, of any
 // process, can have a directory open.
 func Open(dir string, options ...Option) (*DB, error) {
-	var c config
+	c := config{Options: engine.Options{NewFeeder: ingest.NewFeeder}}
 	for _, option := range options {
 		option(&c)
 	}

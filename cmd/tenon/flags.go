@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/tenondb/tenon/internal/druid/ingest"
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/sqlerr"
@@ -34,6 +35,7 @@ func (f *engineFlags) addTo(flags *pflag.FlagSet) {
 		f.options.Threads = n
 		return nil
 	})
+	f.options.NewFeeder = ingest.NewFeeder
 	flags.Func("memory", "keep the process within `SIZE`, such as 512MB or 4GB (default: 80% of what there is)", sizeInto(&f.options.Memory))
 	flags.StringVar(&f.options.TempDir, "temp-dir", "", "spill to `DIR` (default: the data directory, or else the system's temporary one)")
 	flags.Func("temp-limit", "limit what all queries spill to `SIZE` (default: no limit)", sizeInto(&f.options.TempLimit))

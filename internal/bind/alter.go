@@ -82,6 +82,10 @@ func (b *binder) alter(d *draft, n *ast.AlterTableCmd) error {
 		return d.resetOptions(n.Def.GetList().GetItems())
 	case ast.AlterTableType_AT_ColumnDefault, ast.AlterTableType_AT_SetNotNull, ast.AlterTableType_AT_DropNotNull:
 		return b.alterColumn(d, n)
+	case ast.AlterTableType_AT_AlterColumnType:
+		if n.Def == nil {
+			return b.loosenColumn(d, n.Name)
+		}
 	}
 	return sqlerr.Unsupported("ALTER TABLE … %s", upperWords(strings.TrimPrefix(n.Subtype.String(), "AT_")))
 }

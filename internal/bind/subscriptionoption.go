@@ -41,8 +41,10 @@ func (b *binder) setSubscriptionOptions(s *catalog.Subscription, given []format.
 		"query":       format.SetText(&s.Query),
 		"format": text(func(v string) bool {
 			s.Format = cmp.Or(catalog.MessageFormat(strings.ToLower(v)), catalog.JSONMessages)
-			return slices.Contains([]catalog.MessageFormat{catalog.JSONMessages, catalog.CSVMessages, catalog.AvroMessages, catalog.DebeziumMessages}, s.Format)
-		}, "json, csv, avro or debezium"),
+			return slices.Contains([]catalog.MessageFormat{catalog.JSONMessages, catalog.CSVMessages, catalog.AvroMessages, catalog.DebeziumMessages, catalog.ProtobufMessages}, s.Format)
+		}, "json, csv, avro, protobuf or debezium"),
+		"descriptor_set": setDescriptors(s),
+		"message_type":   format.SetText(&s.MessageType),
 		"schema_registry": text(func(v string) bool {
 			s.Registry = v
 			u, err := url.Parse(v)
@@ -108,14 +110,16 @@ func checkSubscriptionOptions(s *catalog.Subscription) error {
 		return sqlerr.Unsupported("query together with table_field").WithHint("Create a subscription for each table, and filter in its query.")
 	case s.Format == catalog.AvroMessages && s.Registry == "":
 		cause = "format avro needs schema_registry"
-	case s.Registry != "" && s.Format != catalog.AvroMessages && s.Format != catalog.DebeziumMessages:
-		cause = "schema_registry is only for the formats avro and debezium"
+	case s.Registry != "" && s.Format != catalog.AvroMessages && s.Format != catalog.DebeziumMessages && s.Format != catalog.ProtobufMessages:
+		cause = "schema_registry is only for the formats avro, protobuf and debezium"
+	case s.Supervisor != "" && (s.TableField+s.Query+s.DeleteWhen != "" || s.Format == catalog.DebeziumMessages):
+		cause = "a supervisor's spec makes the rows of this subscription"
 	case !isCSV && (s.Delimiter != "" || s.Columns != nil):
 		cause = "delimiter and columns are only for format csv"
 	case isCSV && s.Columns == nil && s.TableField+s.Query != "":
 		cause = "format csv needs columns, to be used with table_field or query"
 	default:
-		return nil
+		return checkProtobufOptions(s)
 	}
 	return sqlerr.New(sqlerr.InvalidParameterValue, "%s", cause)
 }

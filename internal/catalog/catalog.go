@@ -28,6 +28,8 @@ type Table struct {
 	// Hashing, unless nil, and Rules place it in a cluster. Neither is ever written to.
 	Hashing *Hashing
 	Rules   []Rule
+	// Bookmarks holds one for each terminated supervisor, by its id.
+	Bookmarks map[string]Bookmark
 	// Tiers holds a lookup's version in each of Druid's tiers that has it.
 	Tiers map[string]string
 	// Source is nil unless a subscription has copied the table from PostgreSQL.

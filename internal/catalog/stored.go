@@ -50,7 +50,9 @@ type (
 		Query       string             `json:"query,omitempty"`
 		Aliases     []string           `json:"aliases,omitempty"`
 		Reads       []storedRead       `json:"reads,omitempty"`
-		Live        *storedLive        `json:"live,omitempty"`
+
+		Bookmarks map[string]Bookmark `json:"bookmarks,omitempty"`
+		Live      *storedLive         `json:"live,omitempty"`
 	}
 	storedColumn struct {
 		Name       string           `json:"name"`
@@ -169,6 +171,7 @@ func (s *storedRelation) setTable(t *Table) {
 	for _, index := range t.Indexes {
 		s.Indexes = append(s.Indexes, storedIndex(index))
 	}
+	s.Bookmarks = t.Bookmarks
 	for _, index := range t.Bitmaps {
 		s.Bitmaps = append(s.Bitmaps, storedBitmap(index))
 	}
@@ -251,6 +254,7 @@ func (s storedRelation) relation() (r *Relation, err error) {
 	if h := s.Hashing; h != nil && (h.Partitions < 1 || len(h.Fields) == 0 || slices.Min(h.Fields) < 0 || slices.Max(h.Fields) >= len(r.Columns)) {
 		return nil, fmt.Errorf("the hashing of %q does not fit it", r.Name.Name)
 	}
+	r.Table.Bookmarks = s.Bookmarks
 	for _, index := range s.Indexes {
 		r.Table.Indexes = append(r.Table.Indexes, Index(index))
 	}

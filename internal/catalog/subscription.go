@@ -30,6 +30,9 @@ type Subscription struct {
 	// Delimiter and Columns are for CSV.
 	Delimiter string   `json:"delimiter,omitempty"`
 	Columns   []string `json:"columns,omitempty"`
+	// Descriptors is a FileDescriptorSet with the MessageType, for Protobuf without a Registry.
+	Descriptors []byte `json:"descriptors,omitempty"`
+	MessageType string `json:"message_type,omitempty"`
 
 	// Schema has the Table, or else each table that a message names in its TableField.
 	Schema     string `json:"schema"`
@@ -40,6 +43,14 @@ type Subscription struct {
 	Query      string `json:"query,omitempty"`
 	// Reads has the schema and name of each relation that Query names.
 	Reads [][2]string `json:"reads,omitempty"`
+	// Supervisor is the spec of the Druid supervisor that makes the rows, if one does. It may hold passwords.
+	Supervisor string `json:"supervisor,omitempty"`
+}
+
+// A Bookmark is where in a topic a terminated supervisor would have read on.
+type Bookmark struct {
+	Topic   string `json:"topic"`
+	Offsets string `json:"offsets"` // for ParseOffsets
 }
 
 // A MessageFormat says how messages are written.
@@ -51,6 +62,7 @@ const (
 	CSVMessages      MessageFormat = "csv"
 	AvroMessages     MessageFormat = "avro"
 	DebeziumMessages MessageFormat = "debezium"
+	ProtobufMessages MessageFormat = "protobuf"
 )
 
 // A Start says where reading begins. With nothing set, that is the earliest offset.

@@ -38,6 +38,8 @@ type Options struct {
 	TempDir   string
 	TempLimit int64
 	Files     Files
+	// NewFeeder reads the spec of a supervisor. Without it, none can run.
+	NewFeeder func(*catalog.Subscription) (Feeder, error)
 	// Sizes lets tests cut tables into tiny segments and runs.
 	Sizes table.Sizes
 }

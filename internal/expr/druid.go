@@ -11,6 +11,7 @@ import (
 // addDruid adds Druid's functions whose names PostgreSQL leaves free.
 func (r *registry) addDruid() {
 	r.addDruidTime()
+	r.addDruidLists()
 	r.define("try cast(any) any", tryCast).safe()
 	r.define("whole number(text) int8", func(_ *call, a []value) (value, error) {
 		n, whole, _ := readInteger(a[0].Str)

@@ -39,7 +39,7 @@ func must(t testing.TB, err error) {
 
 // start serves a data directory, or with none a database in memory.
 func start(t testing.TB, dir string, readable ...string) site {
-	db, err := engine.OpenPath(dir, engine.Options{Memory: 1 << 30})
+	db, err := engine.OpenPath(dir, engine.Options{Memory: 1 << 30, NewFeeder: ingest.NewFeeder})
 	must(t, err)
 	stream.Start(db, nil)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

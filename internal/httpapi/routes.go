@@ -2,9 +2,6 @@ package httpapi
 
 import (
 	"net/http"
-
-	"github.com/tenondb/tenon/internal/druid"
-	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
 func (s *server) addRoutes() {
@@ -19,6 +16,7 @@ func (s *server) addRoutes() {
 	s.addLookups()
 	s.addRules()
 
+	s.addSupervisors()
 	s.route("POST /druid/indexer/v1/task", s.submitTask)
 	s.route("GET /druid/indexer/v1/task/{id}/status", s.taskStatus)
 	s.route("POST /druid/indexer/v1/task/{id}/shutdown", s.shutDownTask)
@@ -27,13 +25,6 @@ func (s *server) addRoutes() {
 	s.route("GET /v1/tables/{table}/changes", followChanges)
 	s.route("GET /api", s.rest)
 	s.route("GET /api/", s.rest)
-
-	const supervisors = "/druid/indexer/v1/supervisor"
-	refuse := func(*exchange) error {
-		return druid.WithStatus(http.StatusNotImplemented, sqlerr.Unsupported("a Kafka supervisor"))
-	}
-	s.route(supervisors, refuse)
-	s.route(supervisors+"/", refuse)
 }
 
 func (s *server) status(x *exchange) error {

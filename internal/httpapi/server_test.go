@@ -28,7 +28,7 @@ func TestStatusAndMetrics(t *testing.T) {
 	s.want(postSQL, "SELECT 1+1", 200, `[{"EXPR$0":2}]`, "Content-Type", "application/x-www-form-urlencoded")
 	s.want(postSQL, "SELECT x", 400, "sourceType", "Content-Type", "text/plain")
 	s.want("GET /metrics", "", 200, "tenon_queries_total{outcome=\"failed\"} 1\ntenon_queries_total{outcome=\"finished\"} 2")
-	s.want("GET /druid/indexer/v1/supervisor/s", "", 501, "supervisor")
+	s.want("GET /druid/indexer/v1/supervisor/s/history", "", 501, "supervisor")
 	s.want("GET /nowhere", "", 404, "")
 }
 

@@ -70,7 +70,7 @@ func TestTasksRollUpAndReplaceOnlyWhatTheyWrite(t *testing.T) {
 	s.wantRows(all, `[["9 0","a",1,2]]`)
 
 	s.want(postTask, task(schema, `"inputFormat":{"type":"json"},"inputSource":{"type":"hdfs"}`, ""), 400, `inputSource of type \"hdfs\"`)
-	s.want(postTask, task(schema, inline("{}")+`,"inputFormat":{"type":"json","flattenSpec":{"fields":[]}}`, ""), 400, "flattenSpec")
+	s.want(postTask, task(schema, inline("{}")+`,"inputFormat":{"type":"csv","flattenSpec":{"fields":[]}}`, ""), 400, "flattenSpec")
 	s.want("GET /druid/indexer/v1/task/none/status", "", 404, "")
 }
 

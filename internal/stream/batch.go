@@ -68,6 +68,9 @@ func (b *batch) write(start, end int) error {
 	if len(numbers) == 0 {
 		return nil
 	}
+	if b.feeder != nil {
+		return b.feed(numbers)
+	}
 	if b.rules.DeleteWhen != nil {
 		err := b.evaluate(numbers, func(messages format.Table) error {
 			return b.in.Matching(b.rules.DeleteWhen, messages, func(number int64) { b.deletes[number] = true })

@@ -15,13 +15,18 @@ type writer struct {
 	db           *engine.Database
 	subscription *catalog.Subscription
 	rules        bind.Rules
+	feeder       engine.Feeder       // nil without a supervisor
 	progress     engine.Progress     // as committed
 	readers      map[string]*readers // by table
 }
 
 func newWriter(db *engine.Database, s *catalog.Subscription, p engine.Progress) (*writer, error) {
 	rules, err := bind.ParseRules(s)
-	return &writer{db: db, subscription: s, rules: rules, progress: p, readers: map[string]*readers{}}, err
+	if err != nil {
+		return nil, err
+	}
+	feeder, err := db.NewFeeder(s)
+	return &writer{db: db, subscription: s, rules: rules, feeder: feeder, progress: p, readers: map[string]*readers{}}, err
 }
 
 // commit writes the messages, or the first of them if it fails. A failure at the commit

@@ -14,10 +14,8 @@ import (
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/format/csv"
 	"github.com/tenondb/tenon/internal/format/files"
-	"github.com/tenondb/tenon/internal/format/json"
 	"github.com/tenondb/tenon/internal/format/textio"
 	"github.com/tenondb/tenon/internal/sqlerr"
-	"github.com/tenondb/tenon/internal/types"
 )
 
 // Directories are those whose files a task may read, with no symbolic link in their paths.
@@ -67,18 +65,24 @@ func (d Directories) allow(path string) (string, error) {
 	return real, nil
 }
 
+// regularFile is allow for a file that is to be opened.
+func (d Directories) regularFile(path string) (string, error) {
+	real, err := d.allow(path)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(real); err != nil || !info.Mode().IsRegular() {
+		return "", sqlerr.New(sqlerr.InvalidParameterValue, "%q is not a regular file", path)
+	}
+	return real, nil
+}
+
 // files returns the regular files that a local input source names.
 func (d Directories) files(source spec.Value) (paths []string, err error) {
 	add := func(path string) error {
-		real, err := d.allow(path)
-		if err != nil {
-			return err
-		}
-		if info, err := os.Stat(real); err != nil || !info.Mode().IsRegular() {
-			return sqlerr.New(sqlerr.InvalidParameterValue, "%q is not a regular file", path)
-		}
+		real, err := d.regularFile(path)
 		paths = append(paths, real)
-		return nil
+		return err
 	}
 	for _, path := range source.Get("files").Texts() {
 		err = cmp.Or(err, add(path))
@@ -109,15 +113,18 @@ type input struct {
 	inline    string   // if there are neither
 	// options is nil for JSON.
 	options []format.Option
+	flat    *flattener
+	named   map[string]bool // see shape
 }
 
 func (in *input) readFormat(v spec.Value) {
-	v.Refuse("flattenSpec", "listDelimiter", "featureSpec", "tryParseNumbers")
+	v.Refuse("listDelimiter", "featureSpec", "tryParseNumbers")
 	option := func(name string, values ...string) {
 		in.options = append(in.options, format.Option{Name: name, Values: values})
 	}
 	switch v.Need().Type() {
 	case "json":
+		in.flat = readFlattenSpec(v.Get("flattenSpec"))
 		return
 	case "csv":
 		option("delim", ",")
@@ -127,6 +134,7 @@ func (in *input) readFormat(v spec.Value) {
 	default:
 		v.Unsupported()
 	}
+	v.Refuse("flattenSpec")
 	hasHeader, columns := v.Get("findColumnsFromHeader", "hasHeaderRow").Bool(), v.Get("columns").Texts()
 	if !hasHeader && len(columns) == 0 {
 		v.Fail("needs columns or findColumnsFromHeader")
@@ -138,21 +146,23 @@ func (in *input) readFormat(v spec.Value) {
 	option("all_varchar", "true")
 }
 
-// read calls use with the rows, all of whose columns are text, and with the types
+// read calls use with the rows, whose columns have their inputType, and with the types
 // that those seem to have.
 func (in *input) read(ctx context.Context, threads int, use func(rows format.Table, seeming []format.Field) error) (err error) {
 	request := format.Request{Paths: in.paths, Options: in.options, Thorough: true, Zone: time.UTC, Threads: threads}
+	var dir string
+	if in.flat != nil || in.locations == nil && in.paths == nil {
+		if dir, err = os.MkdirTemp("", "tenon-task-"); err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(dir) }()
+	}
 	if in.locations != nil {
 		if request.Found, err = files.Find(ctx, in.locations); err != nil {
 			return err
 		}
 		request.Paths = in.locations
 	} else if in.paths == nil {
-		dir, err := os.MkdirTemp("", "tenon-task-")
-		if err != nil {
-			return err
-		}
-		defer func() { _ = os.RemoveAll(dir) }()
 		request.Paths = []string{filepath.Join(dir, "inline")}
 		if err := os.WriteFile(request.Paths[0], []byte(in.inline), 0o600); err != nil {
 			return err
@@ -165,16 +175,19 @@ func (in *input) read(ctx context.Context, threads int, use func(rows format.Tab
 		}
 		return use(rows, rows.Fields())
 	}
-	surveyed, err := json.Open(ctx, request, textio.UsualSizes)
+	objects, err := surveyJSON(ctx, request)
+	if err == nil && in.flat != nil {
+		objects, err = objects.flattened(ctx, in.flat, in.named, filepath.Join(dir, "flat"))
+	}
+	if err == nil {
+		err = objects.findLists(ctx)
+	}
 	if err != nil {
 		return err
 	}
-	for _, field := range surveyed.Fields() {
-		request.Target = append(request.Target, format.Field{Name: field.Name, Type: types.Of(types.Text)})
-	}
-	rows, err := json.Open(ctx, request, textio.UsualSizes)
+	rows, err := objects.open(ctx, inputType)
 	if err != nil {
 		return err
 	}
-	return use(rows, surveyed.Fields())
+	return use(rows, objects.seeming)
 }

@@ -7,9 +7,6 @@ import (
 	"runtime"
 	"slices"
 
-	pgquery "github.com/sqlc-dev/oliphant"
-	"github.com/sqlc-dev/oliphant/ast"
-
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/druid/encode"
 	"github.com/tenondb/tenon/internal/druid/native"
@@ -17,7 +14,6 @@ import (
 	"github.com/tenondb/tenon/internal/druid/tree"
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/format"
-	"github.com/tenondb/tenon/internal/parse"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types/joda"
 )
@@ -46,18 +42,16 @@ func readJob(request spec.Value, s *engine.Session, allowed Directories) (*job, 
 	whole := request.Get("spec").Need()
 	schema, io, tuning := whole.Get("dataSchema").Need(), whole.Get("ioConfig").Need(), whole.Get("tuningConfig")
 	j := &job{
-		id: request.Get("id").Text(), table: catalog.Name{Schema: catalog.Public, Name: schema.Get("dataSource").Need().Text()},
+		id: request.Get("id").Text(), table: dataSourceOf(schema),
 		schema: schema, indexed: keyColumns(tuning), appends: io.Get("appendToExisting").Bool(), drops: io.Get("dropExisting").Bool(), maxUnreadable: math.MaxInt64,
-	}
-	if n := len(j.table.Name); n == 0 || n > parse.MaxNameBytes {
-		schema.Get("dataSource").Fail("must have 1 to %d bytes", parse.MaxNameBytes)
 	}
 	if most := tuning.Get("maxParseExceptions"); tuning.Get("reportParseExceptions").Bool() {
 		j.maxUnreadable = 0
 	} else if most.Exists() {
 		j.maxUnreadable = most.Count()
 	}
-	if intervals := shapeOf(schema, nil).intervals; j.drops && (j.appends || intervals == nil) {
+	blank := shapeOf(schema, layout{})
+	if j.input.named = blank.named; j.drops && (j.appends || blank.intervals == nil) {
 		io.Get("dropExisting").Fail("needs intervals, and cannot go with appendToExisting")
 	}
 	io.Refuse("firehose")
@@ -94,7 +88,8 @@ func readJob(request spec.Value, s *engine.Session, allowed Directories) (*job, 
 // run reads the input and changes the table, in one transaction.
 func (j *job) run(ctx context.Context, s *engine.Session) error {
 	return j.input.read(ctx, runtime.GOMAXPROCS(0), func(rows format.Table, seeming []format.Field) error {
-		if j.session, j.rows, j.shape = s, rows, shapeOf(j.schema, seeming); j.schema.Err() != nil {
+		in := layout{fields: seeming, flat: j.input.flat, table: s.Relation(j.table)}
+		if j.session, j.rows, j.shape = s, rows, shapeOf(j.schema, in); j.schema.Err() != nil {
 			return j.schema.Err()
 		}
 		written, err := j.survey(ctx)
@@ -151,7 +146,7 @@ func (j *job) survey(ctx context.Context) (written []joda.Interval, err error) {
 
 func (j *job) write(ctx context.Context, written []joda.Interval) error {
 	name := tree.Name(j.table.Schema, j.table.Name)
-	statements, timeColumn, err := j.definitions(name)
+	statements, timeColumn, err := j.definitions(j.session.Relation(j.table), name, j.indexed)
 	if err != nil {
 		return err
 	}
@@ -161,73 +156,10 @@ func (j *job) write(ctx context.Context, written []joda.Interval) error {
 	if slices.SortFunc(written, func(a, b joda.Interval) int { return cmp.Compare(a.Start, b.Start) }); !j.appends {
 		statements = append(statements, tree.Delete(name, native.Within(tree.Ref(timeColumn), written)))
 	}
-	query := tree.Select(j.values, inputRows(), j.kept)
-	query.GroupClause = tree.Positions(j.keys)
-	insert := &ast.InsertStmt{Relation: name, SelectStmt: tree.Statement(query), Override: ast.OverridingKind_OVERRIDING_NOT_SET}
-	for _, column := range append([]string{timeColumn}, j.names[1:]...) {
-		insert.Cols = append(insert.Cols, pgquery.MakeResTargetNodeWithName(column, -1))
-	}
-	for _, statement := range append(statements, &ast.Node{Node: &ast.Node_InsertStmt{InsertStmt: insert}}) {
+	for _, statement := range append(statements, j.insert(name, timeColumn, j.query())) {
 		if err := j.execute(ctx, statement, engine.Discard{}); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// partitionPeriods holds the partitions of a new table for the usual time chunks.
-var partitionPeriods = map[string]catalog.Period{
-	"PT1H": catalog.Hour, "P1W": catalog.Week, "P1M": catalog.Month, "P3M": catalog.Month, "P1Y": catalog.Year, "": catalog.Year,
-}
-
-// definitions returns the statements that give the table all its columns and indexes.
-func (j *job) definitions(name *ast.RangeVar) (statements []tree.Node, timeColumn string, err error) {
-	r := j.session.Relation(j.table)
-	if r != nil && (r.Table == nil || r.TimeField() < 0) {
-		return nil, "", sqlerr.New(sqlerr.WrongObjectType, "%q exists, and is not a table with a time column", j.table.Name)
-	}
-	field := func(column string) int {
-		if r == nil {
-			return -1
-		}
-		if column == catalog.TimeColumn {
-			return r.TimeField()
-		}
-		return slices.IndexFunc(r.Columns, func(c catalog.Column) bool { return c.Name == column })
-	}
-	var columns []tree.Node
-	for i, column := range j.names {
-		if at, kind := field(column), j.kinds[i]; at < 0 {
-			columns = append(columns, tree.ColumnDef(column, kind))
-		} else if held := r.Columns[at].Type; held.IsInteger() && (kind == tree.Double || kind == tree.Float) {
-			return nil, "", sqlerr.New(sqlerr.DatatypeMismatch, "column %q is of type %s, which would round the task's %s values", column, held.Name(), kind)
-		}
-	}
-	if timeColumn = catalog.TimeColumn; r == nil {
-		period := cmp.Or(partitionPeriods[j.chunks.Period], catalog.Day)
-		statements = append(statements, tree.CreateTable(name, columns, "time_column", timeColumn, "partition_by", string(period)))
-	} else if timeColumn = r.Columns[r.TimeField()].Name; columns != nil {
-		statements = append(statements, addColumns(name, columns))
-	}
-	for _, key := range slices.Compact(slices.Sorted(slices.Values(j.indexed))) {
-		if r == nil || !slices.ContainsFunc(r.Table.Indexes, func(index catalog.Index) bool { return slices.Equal(index.Fields, []int{field(key)}) }) {
-			statements = append(statements, joinIndex(name, key))
-		}
-	}
-	return statements, timeColumn, nil
-}
-
-func addColumns(name *ast.RangeVar, columns []tree.Node) tree.Node {
-	n := &ast.AlterTableStmt{Relation: name, Objtype: ast.ObjectType_OBJECT_TABLE}
-	for _, column := range columns {
-		add := &ast.AlterTableCmd{Subtype: ast.AlterTableType_AT_AddColumn, Def: column}
-		n.Cmds = append(n.Cmds, &ast.Node{Node: &ast.Node_AlterTableCmd{AlterTableCmd: add}})
-	}
-	return &ast.Node{Node: &ast.Node_AlterTableStmt{AlterTableStmt: n}}
-}
-
-func joinIndex(name *ast.RangeVar, column string) tree.Node {
-	key := &ast.IndexElem{Name: column, Ordering: ast.SortByDir_SORTBY_DEFAULT, NullsOrdering: ast.SortByNulls_SORTBY_NULLS_DEFAULT}
-	n := &ast.IndexStmt{Relation: name, AccessMethod: "hash", IndexParams: []tree.Node{{Node: &ast.Node_IndexElem{IndexElem: key}}}}
-	return &ast.Node{Node: &ast.Node_IndexStmt{IndexStmt: n}}
 }

@@ -1,13 +1,9 @@
 package ingest
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
-
-	pgquery "github.com/sqlc-dev/oliphant"
-	"github.com/sqlc-dev/oliphant/ast"
 
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/druid/native"
@@ -22,39 +18,71 @@ import (
 // A shape is how the rows of an input become those of a table.
 type shape struct {
 	// The time comes first, and the metrics last.
-	names  []string
-	kinds  []tree.Kind
-	values []tree.Node
-	keys   int // how many of the values rows are rolled up by; 0 for no rollup
+	names   []string
+	kinds   []tree.Kind
+	values  []tree.Node
+	keys    int // how many of the values rows are rolled up by; 0 for no rollup
+	metrics []native.Aggregator
+	loose   []string // the dimensions whose kinds go by their values
 
-	// parsed is NULL for a row whose time cannot be read, and kept tests a row.
-	parsed, kept tree.Node
-	chunks       native.Granularity
-	intervals    []joda.Interval
+	// named is native.Scope.Named. Other fields are read only if the shape discovers them.
+	named        map[string]bool
+	discovers    bool
+	undiscovered []string
+
+	// parsed is NULL for a row whose time cannot be read, and time is that after the transforms. kept tests a row.
+	parsed, time, kept tree.Node
+	chunks             native.Granularity
+	intervals          []joda.Interval
 }
 
-// inputRows stands for the task's input, whatever its format: see engine.Tree.
-func inputRows() tree.Node {
-	call := pgquery.MakeListNode([]tree.Node{tree.Call("read_json", tree.Text("input")), {}})
-	from := pgquery.MakeSimpleRangeFunctionNode([]tree.Node{call})
-	from.GetRangeFunction().Alias = &ast.Alias{Aliasname: "input"}
-	return from
+// A layout is what is known of an input, and of the table that it is for.
+type layout struct {
+	fields []format.Field // with the types that they seem to have
+	flat   *flattener
+	table  *catalog.Relation // nil if there is none yet
+	// partial says that more input follows, which may have other fields.
+	partial bool
+	missing tree.Node // see native.Scope
 }
 
-// shapeOf reads a dataSchema, for an input of the given fields.
-func shapeOf(schema spec.Value, fields []format.Field) *shape {
+// held returns the kind of a column of the table, if it has one.
+func (in layout) held(column string) tree.Kind {
+	if at := fieldOf(in.table, column); at >= 0 {
+		return storedKinds[in.table.Columns[at].Type]
+	}
+	return ""
+}
+
+// inputType returns the type in which an input holds a field.
+func inputType(seeming types.Type) types.Type {
+	if seeming.ID == types.Array {
+		return types.Of(types.JSON)
+	}
+	return textType
+}
+
+// inputRows stands for the input, whatever its format: see engine.Tree.
+func inputRows() tree.Node { return tree.Function(tree.Call("read_json", tree.Text("input")), "input") }
+
+// shapeOf reads a dataSchema, for an input.
+func shapeOf(schema spec.Value, in layout) *shape {
 	schema.Refuse("parser", "projections")
 	scope := native.NewScope()
-	for _, field := range fields {
-		meant := discovered[field.Type.ID]
-		if field.Type.ID == types.Bool { // "true" casts to no number, but is truthy as it is
-			meant = ""
+	scope.Named, scope.Missing = map[string]bool{}, in.missing
+	for _, field := range in.fields {
+		switch value := tree.Ref("input", field.Name); field.Type.ID {
+		case types.Array:
+			scope.DefineList(field.Name, value)
+		case types.Bool: // "true" casts to no number, but is truthy as it is
+			scope.DefineField(field.Name, value, "")
+		default:
+			scope.DefineField(field.Name, value, discovered[field.Type.ID])
 		}
-		scope.DefineField(field.Name, tree.Ref("input", field.Name), meant)
 	}
 	stamp, grains := schema.Get("timestampSpec").Need(), schema.Get("granularitySpec")
 	timeField := stamp.Get("column").Or("timestamp").Text()
-	s := &shape{parsed: parseTime(scope.Column(timeField), scope.Has(timeField), stamp)}
+	s := &shape{named: scope.Named, parsed: parseTime(scope.Column(timeField), scope.Has(timeField), stamp)}
 	scope.Define(catalog.TimeColumn, func() tree.Node { return tree.Millis(s.parsed) })
 	filter := transform(scope, schema.Get("transformSpec"))
 
@@ -69,6 +97,7 @@ func shapeOf(schema spec.Value, fields []format.Field) *shape {
 	if s.kept = tree.And(tree.Not(tree.IsNull(t)), filter); s.intervals != nil {
 		s.kept = tree.And(s.kept, native.Within(t, s.wholeChunks()))
 	}
+	s.time = t
 	stored := grain.Floor(t)
 	if s.chunks.Period != "" { // a week's start must not take a row into the month before, and replace that
 		stored = tree.Call("greatest", stored, s.chunks.Floor(t))
@@ -81,7 +110,7 @@ func shapeOf(schema spec.Value, fields []format.Field) *shape {
 			taken = append(taken, metric.Get("name").Text(), metric.Get("fieldName").Text())
 		}
 	}
-	s.addDimensions(scope, schema.Get("dimensionsSpec"), fields, taken)
+	s.addDimensions(scope, schema.Get("dimensionsSpec"), in, taken)
 	if grains.Get("rollup").Or("true").Bool() {
 		s.keys = len(s.values)
 	}
@@ -93,6 +122,7 @@ func shapeOf(schema spec.Value, fields []format.Field) *shape {
 			a.Value = tree.Cast(a.Alone, a.Kind)
 		}
 		s.add(metric, a.Name, a.Kind, a.Value)
+		s.metrics = append(s.metrics, a)
 	}
 	schema.Check(scope.Err())
 	return s
@@ -163,52 +193,6 @@ func transform(scope *native.Scope, v spec.Value) tree.Node {
 		scope.Define(t.Get("name").Need().Text(), func() tree.Node { return values[i] })
 	}
 	return scope.Filter(v.Get("filter"))
-}
-
-func (s *shape) addDimensions(scope *native.Scope, v spec.Value, fields []format.Field, taken []string) {
-	v.Refuse("spatialDimensions")
-	add := func(name string, kind tree.Kind) {
-		value, seeming := scope.Column(name), types.Of(types.Text)
-		if at := slices.IndexFunc(fields, func(f format.Field) bool { return f.Name == name }); at >= 0 {
-			seeming = fields[at].Type
-		}
-		kind = cmp.Or(kind, discovered[seeming.ID], tree.String)
-		if seeming.ID == types.Array {
-			v.Check(sqlerr.Unsupported("the multi-value dimension %q", name))
-		} else if seeming.ID == types.Bool && kind != tree.String {
-			value = tree.Call("is truthy", value)
-		}
-		s.add(v, name, kind, tree.Cast(value, kind))
-	}
-	listed := v.Get("dimensions").List()
-	for _, d := range listed {
-		switch {
-		case !d.IsObject():
-			add(d.Text(), tree.String)
-		case d.Get("name").Text() == catalog.TimeColumn:
-		case d.Type() == "auto":
-			add(d.Get("name").Text(), native.KindOf(d.Get("castToType")))
-		default:
-			add(d.Get("name").Text(), native.KindOf(d.Get("type").Or("string")))
-		}
-	}
-	kind := tree.String
-	if v.Get("useSchemaDiscovery").Bool() {
-		kind = ""
-	} else if len(listed) > 0 && !v.Get("includeAllDimensions").Bool() {
-		return
-	}
-	taken = slices.Concat(taken, s.names, v.Get("dimensionExclusions").Texts())
-	for _, field := range fields {
-		if !slices.Contains(taken, field.Name) {
-			add(field.Name, kind)
-		}
-	}
-}
-
-// discovered holds the kinds that are told from values.
-var discovered = map[types.ID]tree.Kind{
-	types.Bool: tree.Long, types.Int4: tree.Long, types.Int8: tree.Long, types.Numeric: tree.Double, types.Float8: tree.Double,
 }
 
 // keyColumns reads the columns that are each to have a join index.

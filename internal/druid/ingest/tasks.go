@@ -1,5 +1,5 @@
-// Package ingest owns Druid's batch tasks: their specs as statements, the files that
-// they may read, and their status.
+// Package ingest owns Druid's batch tasks and Kafka supervisors: their specs as statements,
+// the files that they may read, and their status. A supervisor is a subscription that holds its spec.
 package ingest
 
 import (

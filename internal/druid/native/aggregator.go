@@ -17,7 +17,16 @@ type Aggregator struct {
 	// Value is the aggregate. Alone is what it gives for a group of one row, and is
 	// nil if its results cannot be aggregated again.
 	Value, Alone tree.Node
-	counts       bool // it gives 0, not NULL, for no rows
+	counts       bool   // it gives 0, not NULL, for no rows
+	again        string // the function that aggregates its results
+}
+
+// Again aggregates results, which it may if the aggregator has Alone.
+func (a Aggregator) Again(results tree.Node) tree.Node {
+	if a.Kind == tree.Float {
+		results = tree.Cast(results, tree.Double)
+	}
+	return tree.Cast(tree.Call(a.again, results), a.Kind)
 }
 
 var typedAggregator = regexp.MustCompile(`^(long|float|double|string)(Sum|Min|Max|First|Last|Any)$`)
@@ -32,7 +41,7 @@ func (s *Scope) aggregator(v spec.Value, filter tree.Node, name string) Aggregat
 	case kind == "filtered":
 		return s.aggregator(v.Get("aggregator"), tree.And(filter, s.Filter(v.Get("filter").Need())), a.Name)
 	case kind == "count":
-		a.Alone = tree.Case(nil, tree.And(filter), tree.Int(1), tree.Int(0))
+		a.Alone, a.again = tree.Case(nil, tree.And(filter), tree.Int(1), tree.Int(0)), "sum"
 	case kind == "cardinality", kind == "hyperUnique", kind == "HLLSketchBuild", kind == "thetaSketch":
 		fields := v.Get("fields", "fieldNames", "fieldName").Need().List()
 		if len(fields) != 1 {
@@ -46,7 +55,7 @@ func (s *Scope) aggregator(v spec.Value, filter tree.Node, name string) Aggregat
 		a.Kind, a.counts = tree.Kind(strings.ToUpper(typed[1])), false
 		var x tree.Node
 		if x, call = s.typedCall(v, a.Kind, typed[2]); len(call.GetFuncCall().Args) == 1 {
-			a.Alone = tree.Case(nil, tree.And(filter), x)
+			a.Alone, a.again = tree.Case(nil, tree.And(filter), x), call.GetFuncCall().Funcname[0].GetString_().Sval
 		}
 	default:
 		v.Unsupported()

@@ -45,6 +45,9 @@ func (s *Scope) Filter(f spec.Value) tree.Node {
 func (s *Scope) columnFilter(f spec.Value) tree.Node {
 	name := f.Get("dimension", "column")
 	defer name.Need() // after the type, which is the likelier fault
+	if list := s.List(name.Text(), "ARRAY"); list != nil {
+		return s.anyValue(f, name.Text(), list)
+	}
 	x := extracted(s.Column(name.Text()), f.Get("extractionFn"))
 	text := tree.Cast(x, tree.String)
 	amongTexts := func(values ...spec.Value) tree.Node {

@@ -18,6 +18,7 @@ type column struct {
 	size  int // how many references to columns the value holds
 	// meant, if it is set, is the kind as which expressions read a value that is text.
 	meant tree.Kind
+	list  tree.Node // see DefineList
 }
 
 // A Scope holds the columns that filters, expressions and aggregators may name.
@@ -28,6 +29,12 @@ type Scope struct {
 	size *int
 	// awaited defines each virtual column that nothing has needed yet.
 	awaited map[string]func()
+	refusal error
+
+	// Named, unless it is nil, gets each name that is asked for, and whether an expression did.
+	Named map[string]bool
+	// Missing, unless it is nil, is what an expression reads for a column that is absent.
+	Missing tree.Node
 }
 
 const maxSize = 1_000_000
@@ -35,10 +42,10 @@ const maxSize = 1_000_000
 // NewScope returns a scope with no columns.
 func NewScope() *Scope { return &Scope{size: new(int)} }
 
-// Err reports whether what has been built is too large to run.
+// Err reports whether what has been built cannot be run.
 func (s *Scope) Err() error {
 	if *s.size <= maxSize {
-		return nil
+		return s.refusal
 	}
 	return sqlerr.New(sqlerr.StatementTooComplex, "the request's expressions refer to columns more than %d times, once written out", maxSize)
 }
@@ -59,6 +66,9 @@ func (s *Scope) holdsNumbers(name string) bool {
 func (s *Scope) Column(name string) tree.Node {
 	if define := s.awaited[name]; define != nil {
 		define()
+	}
+	if _, noted := s.Named[name]; !noted && s.Named != nil {
+		s.Named[name] = false
 	}
 	i := s.index(name)
 	switch {
@@ -91,8 +101,16 @@ func (s *Scope) DefineField(name string, text tree.Node, meant tree.Kind) {
 // operand is Column for an expression, whose operators go by their operands' kinds.
 func (s *Scope) operand(name string) tree.Node {
 	value := s.Column(name)
-	if i := s.index(name); i >= 0 {
+	if s.Named != nil {
+		s.Named[name] = true
+	}
+	switch i := s.index(name); {
+	case i >= 0 && s.columns[i].list != nil:
+		s.refusal = sqlerr.Unsupported("the multi-value field %q in an expression", name)
+	case i >= 0:
 		return tree.Cast(value, s.columns[i].meant)
+	case s.Missing != nil:
+		return s.Missing
 	}
 	return value
 }

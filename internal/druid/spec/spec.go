@@ -80,6 +80,12 @@ func (v Value) MarshalJSON() ([]byte, error) { return json.Marshal(v.data) }
 // Err returns the first error of the whole request.
 func (v Value) Err() error { return *v.err }
 
+// Afresh returns the value as if nothing had failed yet, for one that is read again.
+func (v Value) Afresh() Value {
+	v.err = new(error)
+	return v
+}
+
 // Check records an error, unless it is nil.
 func (v Value) Check(err error) {
 	if *v.err == nil {

@@ -22,6 +22,8 @@ const (
 	Float  Kind = "FLOAT"
 	Double Kind = "DOUBLE"
 	String Kind = "STRING"
+	// Strings is an array, or a multi-value dimension.
+	Strings Kind = "ARRAY<STRING>"
 	// Instant is a Long to Druid, and a timestamptz in a table.
 	Instant Kind = "TIMESTAMP"
 )
@@ -29,7 +31,12 @@ const (
 var typeNames = map[Kind]string{Long: "int8", Float: "float4", Double: "float8", String: "text", Instant: "timestamptz"}
 
 // Type returns the SQL type that holds a kind.
-func (k Kind) Type() *ast.TypeName { return &ast.TypeName{Names: names(typeNames[k])} }
+func (k Kind) Type() *ast.TypeName {
+	if k == Strings {
+		return &ast.TypeName{Names: names(typeNames[String]), ArrayBounds: []Node{pgquery.MakeIntNode(-1)}}
+	}
+	return &ast.TypeName{Names: names(typeNames[k])}
+}
 
 func names(parts ...string) (list []Node) {
 	for _, part := range parts {
@@ -212,6 +219,13 @@ func Name(schema, table string) *ast.RangeVar {
 // Table returns a table as an item of FROM.
 func Table(schema, table, alias string) Node {
 	return pgquery.MakeFullRangeVarNode(schema, table, alias, -1)
+}
+
+// Function returns a call as an item of FROM.
+func Function(call Node, alias string) Node {
+	from := pgquery.MakeSimpleRangeFunctionNode([]Node{pgquery.MakeListNode([]Node{call, {}})})
+	from.GetRangeFunction().Alias = &ast.Alias{Aliasname: alias}
+	return from
 }
 
 // Subquery returns a query as an item of FROM.

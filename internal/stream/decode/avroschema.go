@@ -47,6 +47,15 @@ func compileAvro(schema *avro.Schema) (*avroType, error) {
 	return avroNames{}.compile(schema.Root(), "")
 }
 
+func (t *avroType) forgetMoments(seen map[*avroType]bool) {
+	t.moment, seen[t] = moment{}, true
+	for _, part := range t.parts {
+		if !seen[part] {
+			part.forgetMoments(seen)
+		}
+	}
+}
+
 // avroNames holds the types defined so far, by full name.
 type avroNames map[string]*avroType
 

@@ -12,6 +12,7 @@ import (
 type csvFormat struct {
 	keys      []string // each quoted, with its colon
 	delimiter byte
+	quoteless bool // a quote is a character like any other
 	cell      []byte
 }
 
@@ -57,7 +58,7 @@ func (f *csvFormat) readCell(text string) (length int, _ error) {
 		case c == '"' && quoted && has(text, at+1, '"'):
 			f.cell = append(f.cell, c)
 			at++
-		case c == '"':
+		case c == '"' && !f.quoteless:
 			quoted = !quoted
 		case c == f.delimiter && !quoted:
 			return at, nil

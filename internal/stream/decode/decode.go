@@ -7,7 +7,10 @@ import (
 	"errors"
 	"strings"
 
+	"google.golang.org/protobuf/reflect/protoreflect"
+
 	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/format/protobuf"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
@@ -55,9 +58,10 @@ var ErrRegistry = errors.New("the schema registry failed")
 // A Decoder decodes the messages of one subscription, one at a time.
 type Decoder struct {
 	subscription *catalog.Subscription
-	csv          *csvFormat      // nil for another format
-	registry     *registry       // nil unless messages are in Avro
-	notOfKeys    map[uint32]bool // ids that keys seemed to have, and the registry lacks
+	csv          *csvFormat                     // nil for another format
+	registry     *registry                      // nil unless messages name their schemas
+	protobuf     protoreflect.MessageDescriptor // nil without a descriptor set
+	notOfKeys    map[uint32]bool                // ids that keys seemed to have, and the registry lacks
 	debezium     debezium
 	quotedField  string
 
@@ -77,9 +81,12 @@ func New(s *catalog.Subscription) (d *Decoder, err error) {
 	d = &Decoder{subscription: s, notOfKeys: map[uint32]bool{}, quotedField: string(jsonb.AppendQuoted(nil, s.TableField))}
 	if s.Format == catalog.CSVMessages {
 		d.csv = newCSVFormat(s.Columns, s.Delimiter)
+		d.csv.quoteless = s.Supervisor != "" && s.Delimiter != "" // as Druid's tsv is
 	}
 	if s.Registry != "" {
-		d.registry, err = newRegistry(s.Registry)
+		d.registry, err = newRegistry(s)
+	} else if s.Descriptors != nil {
+		d.protobuf, err = protobuf.Find(s.Descriptors, s.MessageType)
 	}
 	return d, err
 }
@@ -88,7 +95,7 @@ func New(s *catalog.Subscription) (d *Decoder, err error) {
 func (d *Decoder) Decode(ctx context.Context, m *Message, key, value []byte) (err error) {
 	*m = Message{Action: Write, Key: memory.String(key)}
 	if d.registry != nil && isFramed(key) {
-		if err := d.avroKey(ctx, m, key); err != nil {
+		if err := d.registeredKey(ctx, m, key); err != nil {
 			return err
 		}
 	}
@@ -110,7 +117,10 @@ func (d *Decoder) Decode(ctx context.Context, m *Message, key, value []byte) (er
 func (d *Decoder) asJSON(ctx context.Context, value []byte) (_ string, err error) {
 	switch {
 	case d.registry != nil:
-		return d.avro(ctx, value)
+		return d.registered(ctx, value)
+	case d.protobuf != nil:
+		d.scratch, err = protobuf.AppendJSON(d.scratch[:0], d.protobuf, value, d.subscription.Supervisor != "")
+		return d.keep(d.scratch), err
 	case d.csv == nil:
 		return memory.String(value), nil
 	}
@@ -121,18 +131,18 @@ func (d *Decoder) asJSON(ctx context.Context, value []byte) (_ string, err error
 	return d.keep(d.scratch), err
 }
 
-func (d *Decoder) avro(ctx context.Context, data []byte) (_ string, err error) {
+func (d *Decoder) registered(ctx context.Context, data []byte) (_ string, err error) {
 	d.scratch, err = d.registry.appendJSON(ctx, d.scratch[:0], data)
 	return d.keep(d.scratch), err
 }
 
-// avroKey leaves as it is a key that only starts like Avro, as a binary integer does.
-func (d *Decoder) avroKey(ctx context.Context, m *Message, key []byte) error {
+// registeredKey leaves as it is a key that only starts like one with a schema, as a binary integer does.
+func (d *Decoder) registeredKey(ctx context.Context, m *Message, key []byte) error {
 	id := schemaID(key)
 	if d.notOfKeys[id] {
 		return nil
 	}
-	switch text, err := d.avro(ctx, key); {
+	switch text, err := d.registered(ctx, key); {
 	case err == nil:
 		m.Key = jsonb.Unquote(text)
 	case errors.Is(err, ErrRegistry):

@@ -10,6 +10,8 @@ import (
 
 	"github.com/twmb/avro"
 	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/tenondb/tenon/internal/catalog"
 )
 
 // A message for a schema registry starts with a zero byte and its schema's id, which is
@@ -20,14 +22,22 @@ func isFramed(data []byte) bool { return len(data) >= frameBytes && data[0] == 0
 
 func schemaID(framed []byte) uint32 { return binary.BigEndian.Uint32(framed[1:]) }
 
-// A registry reads Avro with the schemas that it has fetched.
-type registry struct {
-	client  *sr.Client
-	schemas map[uint32]*avroType
+// A schema writes what follows a message's id as JSON.
+type schema interface {
+	appendJSON(dst, data []byte) ([]byte, error)
 }
 
-func newRegistry(address string) (*registry, error) {
-	u, err := url.Parse(address)
+// A registry reads Avro or Protobuf with the schemas that it has fetched.
+type registry struct {
+	client     *sr.Client
+	schemas    map[uint32]schema
+	isProtobuf bool
+	// asDruid leaves Avro's times as counts, and gives Protobuf's fields their JSON names.
+	asDruid bool
+}
+
+func newRegistry(s *catalog.Subscription) (*registry, error) {
+	u, err := url.Parse(s.Registry)
 	if err != nil {
 		return nil, fmt.Errorf("%w: its address is not a URL", ErrRegistry) // the cause would quote the password
 	}
@@ -37,7 +47,7 @@ func newRegistry(address string) (*registry, error) {
 	}
 	u.User = nil
 	client, err := sr.NewClient(append(options, sr.URLs(u.String()))...)
-	return &registry{client: client}, err
+	return &registry{client: client, isProtobuf: s.Format == catalog.ProtobufMessages, asDruid: s.Supervisor != ""}, err
 }
 
 func (r *registry) appendJSON(ctx context.Context, dst, data []byte) ([]byte, error) {
@@ -46,19 +56,22 @@ func (r *registry) appendJSON(ctx context.Context, dst, data []byte) ([]byte, er
 	}
 	id := schemaID(data)
 	if r.schemas[id] == nil {
-		schema, err := r.fetch(ctx, id)
+		fetched, err := r.fetch(ctx, id)
 		if err != nil {
 			return dst, err
 		}
 		if len(r.schemas)%maxSchemas == 0 {
-			r.schemas = map[uint32]*avroType{}
+			r.schemas = map[uint32]schema{}
 		}
-		r.schemas[id] = schema
+		r.schemas[id] = fetched
 	}
 	return r.schemas[id].appendJSON(dst, data[frameBytes:])
 }
 
-func (r *registry) fetch(ctx context.Context, id uint32) (*avroType, error) {
+func (r *registry) fetch(ctx context.Context, id uint32) (schema, error) {
+	if r.isProtobuf {
+		ctx = sr.WithParams(ctx, sr.Format("serialized"))
+	}
 	// Only the registry's own code says that the id is unknown. A bare 404 may be a wrong address.
 	const schemaNotFound = 40403
 	schema, err := r.client.SchemaByID(ctx, int(id))
@@ -67,11 +80,18 @@ func (r *registry) fetch(ctx context.Context, id uint32) (*avroType, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrRegistry, err)
 	}
+	if r.isProtobuf {
+		return r.linkProtobuf(ctx, schema)
+	}
 	parsed, err := r.parse(ctx, schema, new(avro.SchemaCache), map[sr.SchemaReference]bool{})
 	if err != nil {
 		return nil, err
 	}
-	return compileAvro(parsed)
+	compiled, err := compileAvro(parsed)
+	if err == nil && r.asDruid {
+		compiled.forgetMoments(map[*avroType]bool{})
+	}
+	return compiled, err
 }
 
 // parse reads a schema after those that it refers to.
