@@ -41,9 +41,10 @@ func TestAnyBrokerControlsASupervisor(t *testing.T) {
 			mustNotFail(t, kafka.Client.ProduceSync(t.Context(), &kgo.Record{Topic: "clicks", Value: []byte(message)}).FirstErr())
 			sent++
 		}
-		if i == 2 {
+		switch i {
+		case 2:
 			second.await("SELECT sum(n) > 40 FROM clicks", "t")
-		} else if i == 4 {
+		case 4:
 			reader.stop()
 			reader.start()
 		}

@@ -151,6 +151,10 @@ func TestSupervisorsMakeRows(t *testing.T) {
 			messages: []string{`{"at": 1, "n": 1, "x": 1, "s": "a", "l": ["b", "a"]}`, `{"at": 2, "x": 1.5, "s": 2}`, `{"at": 3, "n": "many"}`, `{"at": 4, "x": 2, "n": true}`},
 			columns:  "n|int8 x|float8 s|text l|_text", rows: "1|1|a|{b,a} NULL|1.5|2|NULL 1|2|NULL|NULL", rejections: "2|42804",
 		},
+		"no row, no column": {
+			schema:   `"transformSpec": {"filter": {"type": "selector", "dimension": "a", "value": "x"}}`,
+			messages: []string{`{"at": 1, "a": "x"}`, `{"at": 2, "a": ["y"], "b": 1}`, `{"a": ["x"], "c": 1}`}, columns: "a|text", rows: "x", rejections: "2|22007",
+		},
 		"tsv": {
 			schema: `"timestampSpec": {"column": "at", "format": "d/M/yyyy"}`, format: `"type": "tsv", "columns": ["at", "a", "b"]`,
 			messages: []string{"1/2/2031\t\"x\ty\"", "2031-02-01\t\t"}, columns: "a|text b|text", rows: `"x|y"`, rejections: "1|22007",

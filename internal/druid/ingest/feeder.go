@@ -177,20 +177,22 @@ func (f *feeder) write(in *engine.Ingestion, group *records, messages engine.Mes
 	if err != nil {
 		return err
 	}
-	timeless := &collected{account: in.Memory}
-	query := tree.Select([]tree.Node{tree.Ref("input", numberField)}, inputRows(), tree.IsNull(s.time))
-	if err := run(in, tree.Statement(query), input, timeless); err != nil {
+	timeless, err := numbersWhere(in, input, tree.IsNull(s.time))
+	for _, number := range timeless {
+		messages.Reject(number, sqlerr.New(sqlerr.InvalidDatetimeFormat, "the message has no time that the timestampSpec can read"))
+	}
+	if err != nil || fresh.rows.Len == 0 && group.numbers != nil {
 		return err
-	}
-	for row := range timeless.rows.Len {
-		cause := sqlerr.New(sqlerr.InvalidDatetimeFormat, "the message has no time that the timestampSpec can read")
-		messages.Reject(int(timeless.rows.Columns[0].Value(row).Int), cause)
-	}
-	if fresh.rows.Len == 0 && group.numbers != nil {
-		return nil // and what is filtered out adds no column
 	}
 	name := tree.Name(f.table.Schema, f.table.Name)
 	statements, timeColumn, err := s.definitions(table, name, f.indexed)
+	if statements != nil { // messages that give no row must not change the columns
+		if kept, err := numbersWhere(in, input, s.kept); err != nil {
+			return err
+		} else if len(kept) < len(group.numbers) {
+			return f.write(in, group.only(kept), messages)
+		}
+	}
 	for i := 0; i < len(statements) && err == nil; i++ {
 		err = run(in, statements[i], nil, engine.Discard{})
 	}
@@ -206,6 +208,20 @@ func (f *feeder) write(in *engine.Ingestion, group *records, messages engine.Mes
 		return err
 	}
 	return run(in, s.insert(name, timeColumn, rows), fresh.table(), engine.Discard{})
+}
+
+// numbersWhere returns the messages that meet a condition, in order.
+func numbersWhere(in *engine.Ingestion, input format.Table, condition tree.Node) (numbers []int, _ error) {
+	met := &collected{account: in.Memory}
+	query := tree.Select([]tree.Node{tree.Ref("input", numberField)}, inputRows(), condition)
+	if err := run(in, tree.Statement(query), input, met); err != nil {
+		return nil, err
+	}
+	for row := range met.rows.Len {
+		numbers = append(numbers, int(met.rows.Columns[0].Value(row).Int))
+	}
+	slices.Sort(numbers)
+	return numbers, nil
 }
 
 func tooWide() error {

@@ -43,6 +43,22 @@ func (r *records) add(number int, members []member) {
 	r.ends, r.numbers = append(r.ends, len(r.cells)), append(r.numbers, number)
 }
 
+// only returns some of the messages, whose numbers are in order.
+func (r *records) only(numbers []int) *records {
+	some, start := &records{places: map[string]int{}}, 0
+	for i, end := range r.ends {
+		if _, wanted := slices.BinarySearch(numbers, r.numbers[i]); wanted {
+			var members []member
+			for _, c := range r.cells[start:end] {
+				members = append(members, member{r.seeming[c.field].Name, c.value})
+			}
+			some.add(r.numbers[i], members)
+		}
+		start = end
+	}
+	return some
+}
+
 func seemingType(value string) types.Type {
 	switch jsonb.KindOf(value) {
 	case jsonb.Array:
