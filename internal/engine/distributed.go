@@ -85,7 +85,7 @@ func (a *attempt) distributed() *Distributed {
 		Zone: a.env.Zone.String(), User: a.env.User, NowMicros: a.env.Now.UnixMicro(), Arguments: a.env.Arguments,
 		WorkBytes: a.settings.workBytes, FileBytes: a.settings.fileBytes, JoinCache: a.settings.cachesJoins(), Unfiltered: a.settings.mode() == optimize.Off,
 	}}
-	q.Committed = func(id catalog.TableID) bool { return a.unit != nil && a.unit.transaction.Committed(id, a.table(id)) }
+	q.Committed = func(id catalog.TableID) bool { return a.unit != nil && a.transaction.Committed(id, a.table(id)) }
 	if a.settings.threads != a.db.options.Threads {
 		q.Settings.Threads = a.settings.threads
 	}

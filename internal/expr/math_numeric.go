@@ -94,7 +94,8 @@ func roundNumeric(adjust func(remainder, unit types.Int128) int) rowFunc {
 
 func minScale(c *call, a []value) (value, error) {
 	x, scale := c.argType(0).Unscaled(a[0]), int(c.argType(0).Scale)
-	for last := (types.Int128{}); scale > 0; scale-- {
+	for ; scale > 0; scale-- {
+		var last types.Int128
 		if x, last = x.QuoRem(types.Widen(10)); last.Sign() != 0 {
 			break
 		}
