@@ -77,7 +77,7 @@ func progressIn(state *store.State, s *catalog.Subscription) (p Progress, err er
 // another node has read on, or if a commit that seemed to fail did not.
 func (in *Ingestion) Expect(s *catalog.Subscription, p Progress) error {
 	stored, err := progressIn(in.unit.transaction.View(), s)
-	if err == nil && (stored.Messages != p.Messages || stored.Slot != p.Slot || stored.LSN != p.LSN || !maps.Equal(stored.Offsets, p.Offsets)) {
+	if err == nil && (stored.Messages != p.Messages || stored.Slot != p.Slot || stored.LSN != p.LSN || stored.Copied != p.Copied || !maps.Equal(stored.Offsets, p.Offsets)) {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `subscription "%s" has moved on meanwhile`, s.Name)
 	}
 	return err

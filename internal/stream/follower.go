@@ -21,6 +21,8 @@ const (
 	// askTimeout bounds a question to the source that waits for no lock.
 	askTimeout = 30 * time.Second
 
+	lockNotAvailable sqlerr.Code = "55P03"
+
 	copyAgain = "ALTER SUBSCRIPTION … REFRESH PUBLICATION copies all tables again."
 )
 
@@ -53,19 +55,42 @@ func (r *reader) follow(ctx context.Context) error {
 	}
 	err = postgres.Following.With(ctx, r.subscription.Connection, func(control *postgres.Conn) error {
 		f.control = control
-		err := postgres.Replicating.With(ctx, r.subscription.Connection, func(c *postgres.Conn) error { return f.run(ctx, c) })
-		if now, failure := r.db.Progress(r.subscription); failure == nil && !now.Copied && now.Slot != "" {
-			// It would hold the source's log back for nothing. The next attempt tries again.
+		err := control.Run(ctx, "SET lock_timeout = '100ms'") // see survey
+		if err == nil {
+			err = postgres.Replicating.With(ctx, r.subscription.Connection, func(c *postgres.Conn) error { return f.run(ctx, c) })
+		}
+		if !f.progress.Copied && (cannotBeFollowed(err) || errors.Is(err, context.Canceled)) {
+			// No attempt follows soon, and the slot would hold the source's log back for nothing.
 			limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 			defer cancel()
-			_ = control.DropSlot(limited, now.Slot, now.LSN)
+			_ = f.releaseSlot(limited) // or else the next attempt does
 		}
 		return err
 	})
-	if cause := sqlerr.From(err); cannotBeFollowed(err) {
-		return &gap{strings.Join(slices.DeleteFunc([]string{cause.Error(), cause.Detail, cause.Hint}, func(part string) bool { return part == "" }), "; ")}
+	if !cannotBeFollowed(err) {
+		return err
 	}
-	return err
+	if err := f.checkLatest(ctx); err != nil {
+		return err
+	}
+	cause := sqlerr.From(err)
+	return &gap{strings.Join(slices.DeleteFunc([]string{cause.Error(), cause.Detail, cause.Hint}, func(part string) bool { return part == "" }), "; ")}
+}
+
+// checkLatest fails if another node has read on, or a commit that seemed to fail did not. Only a commit can tell.
+func (f *follower) checkLatest(ctx context.Context) error {
+	return f.replace(ctx, f.progress, func(*engine.Progress) {})
+}
+
+// releaseSlot drops the slot of a copy that was not finished, or is to be made again.
+func (f *follower) releaseSlot(ctx context.Context) error {
+	if f.progress.Slot == "" {
+		return nil
+	}
+	if err := f.checkLatest(ctx); err != nil {
+		return err
+	}
+	return f.control.DropSlot(ctx, f.progress.Slot, f.progress.LSN)
 }
 
 // cannotBeFollowed reports whether a failure lies in the data or in a definition, and so will not pass.
@@ -176,7 +201,9 @@ func (f *follower) survey(ctx context.Context) (changed bool, _ error) {
 		return false, nil
 	}
 	tables, err := f.control.Published(ctx, f.subscription.Publications, &f.types)
-	if err == nil {
+	if err != nil && sqlerr.From(err).Code == lockNotAvailable { // one table that is being altered must not hold the others up
+		return false, nil
+	} else if err == nil {
 		err = bind.CheckReplicas(f.subscription, tables, f.db.Store().Current().Catalog)
 	}
 	if err != nil {

@@ -325,3 +325,19 @@ func TestACopyOutlastsOtherDefinitions(t *testing.T) {
 	p.open(p.dir, engine.Options{})
 	p.expect("SELECT slot, (TABLE mine), (TABLE counted), (SELECT count(*) FROM t) FROM sys.subscriptions", slot+"|1|1|2")
 }
+
+func TestALockedTableHoldsNoOtherUp(t *testing.T) {
+	p := withSource(t, "CREATE TABLE locked (id int); "+oneTable)
+	p.follow("")
+	p.run("ALTER SUBSCRIPTION s DISABLE")
+	locker, err := pgconn.Connect(p.ctx, p.source.Connection)
+	p.must(err)
+	defer func() { _ = locker.Close(p.ctx) }()
+	p.must(locker.Exec(p.ctx, "BEGIN; ALTER TABLE locked ADD n int").Close())
+	p.there("INSERT INTO t VALUES (3)")
+	p.run("ALTER SUBSCRIPTION s ENABLE")
+	p.await(allIDs, "1 2 3")
+	p.must(locker.Exec(p.ctx, "COMMIT").Close())
+	p.agree()
+	p.expect("SELECT count(n) FROM locked", "0")
+}

@@ -27,10 +27,8 @@ func isCurrent(r *catalog.Relation, p *postgres.Published) bool {
 
 // copyAll makes the slot, and copies what came before its first change.
 func (f *follower) copyAll(ctx context.Context, c *postgres.Conn) error {
-	if f.progress.Slot != "" {
-		if err := f.control.DropSlot(ctx, f.progress.Slot, f.progress.LSN); err != nil {
-			return err
-		}
+	if err := f.releaseSlot(ctx); err != nil {
+		return err
 	}
 	note := func(slot string, place postgres.LSN) error {
 		old := f.progress
