@@ -37,7 +37,7 @@ var suites = []struct {
 	{"orders", runOrders}, {"triangles", runTriangles}, {"planning", runPlanning},
 	{"server", runServer}, {"paging", runPaging}, {"ingest", runIngest}, {"drive", runDrive}, {"live", runLive}, {"views", runViews},
 	{"limit", runLimit}, {"spill", runSpill}, {"skew", runSkew},
-	{"ranges", runRanges}, {"fresh", runFresh}, {"cluster", runCluster}, {"tpcds", runTPCDS}, {"plot", runPlot},
+	{"ranges", runRanges}, {"fresh", runFresh}, {"follow", runFollow}, {"cluster", runCluster}, {"tpcds", runTPCDS}, {"plot", runPlot},
 }
 
 func main() {

@@ -60,7 +60,7 @@ func (s *settings) startTenon(folder string) (*server, error) {
 const nobody = 65534
 
 func (s *settings) startPostgres(folder string) (*server, error) {
-	return s.startPostgresWith(folder, "")
+	return s.startPostgresWith(folder, s.postgresOptions)
 }
 
 func (s *settings) startPostgresWith(folder, overrides string) (*server, error) {
