@@ -170,7 +170,7 @@ func RelateReplicas(s *catalog.Subscription, tables []postgres.Published, option
 }
 
 func followedTable(r *catalog.Relation, s *catalog.Subscription) error {
-	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `table "%s" is a copy that subscription "%s" keeps`, r.Name.Name, s.Name).
+	return sqlerr.New(sqlerr.WrongObjectType, `table "%s" is a copy that subscription "%s" keeps`, r.Name.Name, s.Name).
 		WithHint("Change its source. Here it takes only indexes that are not unique, foreign keys and options.")
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tenondb/tenon/internal/druid/spec"
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
@@ -72,5 +73,24 @@ func FuzzExpression(f *testing.F) {
 	fuzz(f, "expression", func(s *engine.Session, expression string) (*Query, error) {
 		quoted, _ := json.Marshal(expression)
 		return Native(s, []byte(overTrips+`"queryType":"scan","virtualColumns":[{"type":"expression","name":"v","expression":`+string(quoted)+"}]}"))
+	})
+}
+
+// A spec is only read here: nothing polls it.
+func FuzzLookupSpec(f *testing.F) {
+	f.Add(`"type":"uri","uriPrefix":"file:/data","fileRegex":"a.*","pollPeriod":"PT5M","namespaceParseSpec":{"format":"tsv","columns":["k","v"]}`)
+	f.Add(`"type":"jdbc","table":"t","keyColumn":"k","valueColumn":"v","pollPeriod":5,"connectorConfig":{"connectURI":"jdbc:postgresql://h/d?password=p","password":{}}`)
+	f.Fuzz(func(t *testing.T, source string) {
+		request, err := spec.Parse([]byte(`{"lookupExtractorFactory":{"type":"cachedNamespace","extractionNamespace":{` + source + "}}}"))
+		if err != nil {
+			return
+		}
+		specs := Specs{}
+		if specs.Add(DefaultTier, "l", request); request.Err() != nil {
+			return
+		}
+		if _, err := json.Marshal(specs); err != nil {
+			t.Error(err)
+		}
 	})
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/druid/spec"
-	"github.com/tenondb/tenon/internal/format/postgres"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/types/joda"
 )
@@ -169,7 +168,5 @@ func readConnector(config spec.Value) string {
 		given.Set("password", hidden)
 		config.Set("connectURI", server+"?"+given.Encode())
 	}
-	connection := strings.TrimPrefix(server, "jdbc:") + "?" + strings.ReplaceAll(settings.Encode(), "+", "%20")
-	address.Check(postgres.CheckConnection(connection))
-	return connection
+	return strings.TrimPrefix(server, "jdbc:") + "?" + strings.ReplaceAll(settings.Encode(), "+", "%20")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/sqlc-dev/oliphant/ast"
 
 	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/format/postgres"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 )
@@ -77,6 +78,11 @@ func (s *Session) SetPoll(lookup, connection string, poll *catalog.Poll) error {
 	}
 	if err := s.NeedSuperuser("create, replace and delete polled lookups"); err != nil {
 		return err
+	}
+	if connection != "" { // only now, as it reads the files that it names
+		if err := postgres.CheckConnection(connection); err != nil {
+			return err
+		}
 	}
 	if old == nil && c.Subscription(name) != nil {
 		return sqlerr.New(sqlerr.DuplicateObject, `subscription "%s" already exists`, name)

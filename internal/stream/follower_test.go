@@ -122,7 +122,7 @@ func TestTablesComeWithTheirKeysAndTakeNoWrites(t *testing.T) {
 		"INSERT INTO t VALUES (2)", "DELETE FROM t", "UPDATE t SET y = 'a'", "TRUNCATE t", "ALTER TABLE t ADD n int", "ALTER TABLE t RENAME TO u",
 		"ALTER TABLE t RENAME y TO w", "CREATE OR REPLACE TABLE t (id int PRIMARY KEY, y text)", "CREATE UNIQUE INDEX ON t (y)",
 	} {
-		p.expectError(sql, sqlerr.ObjectNotInPrerequisiteState)
+		p.expectError(sql, sqlerr.WrongObjectType)
 	}
 	p.expectError("DROP TABLE t", sqlerr.DependentObjectsStillExist)
 	p.expectError(`SELECT wait_for_offsets('s', '{"0": 1}')`, sqlerr.WrongObjectType)

@@ -66,3 +66,26 @@ func FuzzCopy(f *testing.F) {
 		}
 	})
 }
+
+// A column is decoded as each of its values would be.
+func FuzzDecoder(f *testing.F) {
+	all := []types.Type{
+		types.Of(types.Int4), types.Of(types.Int8), types.Of(types.Float8), types.Of(types.Text), {ID: types.Char, Length: 3}, {ID: types.Varchar, Length: 3},
+		types.Decimal(4, 0), types.Decimal(10, 2), types.Decimal(18, 5),
+	}
+	for i := range all {
+		for _, text := range []string{"0", "-1.50", "10000", "0.00001", "9999999999999.99999", "12345678.99"} {
+			typ, v, _ := types.ParseDecimal(text)
+			f.Add(uint8(i), Append(nil, typ, v))
+		}
+		f.Add(uint8(i), []byte("ab  "))
+	}
+	f.Fuzz(func(t *testing.T, choice uint8, data []byte) {
+		typ := all[int(choice)%len(all)]
+		want, refusal := Decode(typ, data)
+		b, _, err := NewDecoder([]format.Field{{Type: typ}}).Decode(append(be.AppendUint32([]byte{0, 1}, uint32(len(data))), data...), 1, 1)
+		if (err == nil) != (refusal == nil) || err == nil && types.Compare(typ, b.Columns[0].Value(0), want) != 0 {
+			t.Errorf("%s: got %v, want %v, %v", typ, err, want, refusal)
+		}
+	})
+}

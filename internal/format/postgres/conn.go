@@ -51,7 +51,7 @@ func HoldsPassword(connection string) bool {
 func parse(connection string) (*pgconn.Config, error) {
 	if IsConnection(connection) {
 		// In a URL, a stray "@" is the end of a password that was not encoded.
-		if config, err := pgconn.ParseConfig(connection); err == nil && !(isURL(connection) && strings.Contains(config.Host+config.Database, "@")) {
+		if config, err := pgconn.ParseConfig(connection); err == nil && (!isURL(connection) || !strings.Contains(config.Host+config.Database, "@")) {
 			return config, nil
 		}
 	}
