@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"net/url"
 	"path"
 	"strconv"
 	"strings"
@@ -21,7 +22,11 @@ var fileFormats = map[string]string{"read_csv": "csv", "read_json": "json", "rea
 func looksLikePath(name string) bool { return strings.ContainsAny(name, "./") }
 
 // fileStem returns the name by which a query may call a file: data/orders.csv.gz is orders.
+// Plans and errors show it, so it has nothing of a URL's password or query.
 func fileStem(name string) string {
+	if u, err := url.Parse(name); err == nil && (u.Scheme == "http" || u.Scheme == "https") {
+		name = u.Host + u.Path
+	}
 	stem, _, _ := strings.Cut(path.Base(name), ".")
 	return stem
 }

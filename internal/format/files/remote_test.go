@@ -148,6 +148,19 @@ func TestWebServerThatFails(t *testing.T) {
 	u.want("COPY (SELECT 'a b' AS k, 1 AS v) TO '@/k=a%2520b/v.parquet'; COPY (SELECT 1 AS v) TO '@/k=a%2520b/w.parquet'; SELECT k FROM '@/k=a%2520b/w.parquet'", "a b")
 }
 
+func TestAURLsSecretsAreNoPartOfItsTablesName(t *testing.T) {
+	u := newUser(t, strings.Replace(serve(t, new(site)), "//", "//ann:secret@", 1))
+	for _, location := range []string{"@/orders?sig=secret", "@/orders.csv?sig=a/secret", "@/orders#secret", "@?sig=secret"} {
+		u.want("COPY (SELECT 1 AS a, 2 AS b) TO '"+location+"' (FORMAT csv, HEADER)", "")
+		plan, err := u.ask("EXPLAIN SELECT * FROM '" + location + "' JOIN generate_series(1, 3) g(a) USING (a)")
+		must(t, err)
+		if shown := plan + u.wantError("SELECT a FROM '"+location+"' GROUP BY b", sqlerr.GroupingError, ""); strings.Contains(shown, "secret") {
+			t.Errorf("%s: %s", location, shown)
+		}
+	}
+	u.want("SELECT orders.b FROM '@/orders.csv?sig=a/secret'", "2")
+}
+
 func TestRemoteFailures(t *testing.T) {
 	var asked atomic.Int64
 	u := newUser(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
