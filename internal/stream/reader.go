@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -235,9 +234,7 @@ func (r *reader) pump(ctx context.Context, t topic, options []kgo.Opt, p engine.
 		return err
 	}
 	fetching, cancel := context.WithCancel(ctx)
-	limit := r.db.Stats().MemoryLimit
-	defer runtime.KeepAlive(holdBallast(limit))
-	queue := newInbox(r.subscription.BatchSize, limit)
+	queue := newInbox(r.subscription.BatchSize, r.db.Stats().MemoryLimit)
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer cancel()
