@@ -70,3 +70,12 @@ func (c costs) print(title string, results []result) {
 	row("All queries, later, ms", later, 1)
 	row("Peak resident memory of the queries, MiB", c.peaks, 1<<20)
 }
+
+// reportPeaks prints each program's peak, given in bytes.
+func (s *settings) reportPeaks(benchmark string, peaks []float64) {
+	memory := result{name: "load and all queries"}
+	for _, peak := range peaks {
+		memory.times = append(memory.times, []float64{peak / (1 << 20)})
+	}
+	s.newReport("Peak resident memory on " + benchmark + ", MiB").add(memory)
+}

@@ -96,10 +96,6 @@ func runTPCDS(s *settings) error {
 		return err
 	}
 	table.summarise()
-	memory := result{name: "load and all queries"}
-	for _, peak := range peaks {
-		memory.times = append(memory.times, []float64{peak / (1 << 20)})
-	}
-	s.newReport("Peak resident memory on TPC-DS, MiB").add(memory)
+	s.reportPeaks("TPC-DS", peaks)
 	return nil
 }

@@ -87,11 +87,7 @@ func runTPCH(s *settings) error {
 		return err
 	}
 	table.summarise()
-	memory := result{name: "load and all queries"}
-	for _, peak := range peaks {
-		memory.times = append(memory.times, []float64{peak / (1 << 20)})
-	}
-	s.newReport("Peak resident memory on TPC-H, MiB").add(memory)
+	s.reportPeaks("TPC-H", peaks)
 	return nil
 }
 
