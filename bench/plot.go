@@ -29,7 +29,7 @@ func stripsOf(page string) (strips []strip) {
 		switch ratio := slices.Index(cells, "Ratio"); {
 		case strings.HasPrefix(line, "### "):
 			title, column = strings.TrimSpace(line[len("### "):]), -1
-		case ratio > 0 && strings.HasSuffix(title, ", ms") && slices.ContainsFunc(cells, isPeer):
+		case ratio > 0 && strings.HasSuffix(title, ", ms") && cells[1] == "Tenon" && slices.ContainsFunc(cells, isPeer):
 			column, strips = ratio, append(strips, strip{title: strings.NewReplacer(", 2 threads", "", ", ms", "").Replace(title)})
 		case column >= 0 && column < len(cells):
 			if value, err := strconv.ParseFloat(cells[column], 64); err == nil {
