@@ -80,20 +80,14 @@ func (in *Ingestion) RunTree(t Tree, out Receiver) error {
 
 // Relation returns the table or view of a name, or nil.
 func (in *Ingestion) Relation(name catalog.Name) *catalog.Relation {
-	return in.unit.transaction.View().Catalog.Find(name)
-}
-
-// Subscriptions returns those that the transaction sees, not to be written.
-func (in *Ingestion) Subscriptions() []*catalog.Subscription {
-	return in.unit.transaction.View().Catalog.Subscriptions()
+	return in.Catalog().Find(name)
 }
 
 // SetSupervisor gives its spec to a subscription that the transaction has made or altered.
 func (in *Ingestion) SetSupervisor(subscription, spec string) {
-	t := in.unit.transaction
-	s := *t.View().Catalog.Subscription(subscription)
+	s := *in.Catalog().Subscription(subscription)
 	s.Supervisor = spec
-	t.Define(t.View().Catalog.WithSubscription(&s))
+	in.unit.transaction.Define(in.Catalog().WithSubscription(&s))
 }
 
 // HoldProgress returns a subscription's progress. It writes that again, so that of this
@@ -118,5 +112,5 @@ func (in *Ingestion) SetBookmark(table catalog.Name, supervisor string, at *cata
 	}
 	r.Table = new(*r.Table)
 	r.Table.Bookmarks = bookmarks
-	in.unit.transaction.Define(in.unit.transaction.View().Catalog.With(&r))
+	in.unit.transaction.Define(in.Catalog().With(&r))
 }

@@ -74,7 +74,7 @@ func SubmitSupervisor(ctx context.Context, s *engine.Session, body []byte, allow
 		return "", request.Err()
 	}
 	return id, s.Supervise(ctx, func(in *engine.Ingestion) error {
-		old := subscriptionNamed(in, id)
+		old := in.Catalog().Subscription(id)
 		switch {
 		case old != nil && old.Supervisor == "":
 			return druid.WithStatus(http.StatusConflict, sqlerr.New(sqlerr.DuplicateObject, "subscription %q already exists, and is no supervisor", id))
@@ -123,20 +123,13 @@ func tableOf(s *catalog.Subscription) catalog.Name {
 	return catalog.Name{Schema: s.Schema, Name: s.Table}
 }
 
-func subscriptionNamed(in *engine.Ingestion, name string) *catalog.Subscription {
-	if at := slices.IndexFunc(in.Subscriptions(), func(s *catalog.Subscription) bool { return s.Name == name }); at >= 0 {
-		return in.Subscriptions()[at]
-	}
-	return nil
-}
-
 // A Command is something that is done to a supervisor.
 type Command func(*engine.Ingestion, *catalog.Subscription) error
 
 // Control does a command to one supervisor.
 func Control(ctx context.Context, s *engine.Session, id string, do Command) error {
 	return s.Supervise(ctx, func(in *engine.Ingestion) error {
-		if named := subscriptionNamed(in, id); named != nil && named.Supervisor != "" {
+		if named := in.Catalog().Subscription(id); named != nil && named.Supervisor != "" {
 			return do(in, named)
 		}
 		return druid.NotFound("supervisor", id)
@@ -146,7 +139,7 @@ func Control(ctx context.Context, s *engine.Session, id string, do Command) erro
 // ControlAll does a command to every supervisor, in one transaction.
 func ControlAll(ctx context.Context, s *engine.Session, do Command) error {
 	return s.Supervise(ctx, func(in *engine.Ingestion) (err error) {
-		for _, each := range in.Subscriptions() {
+		for _, each := range in.Catalog().Subscriptions() {
 			if each.Supervisor != "" && err == nil {
 				err = do(in, each)
 			}
