@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tenondb/tenon/internal/format"
@@ -20,7 +21,8 @@ import (
 
 const hiveNull = "__HIVE_DEFAULT_PARTITION__"
 
-var hiveFolder = regexp.MustCompile(`^([\pL\pN_% .-]+)=(.*)$`)
+// hiveFolder is compiled at its first use, as its classes are large.
+var hiveFolder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\pL\pN_% .-]+)=(.*)$`) })
 
 // A partition is a column whose values are in the paths.
 type partition struct {
@@ -69,7 +71,7 @@ func partitionsOf(files []format.File) (found []partition) {
 			if f.Object != nil && !strings.HasPrefix(f.Path, "s3:") { // a URL escapes the folder's own escapes
 				folder = unescape(folder)
 			}
-			parts := hiveFolder.FindStringSubmatch(folder)
+			parts := hiveFolder().FindStringSubmatch(folder)
 			if parts == nil || types.CheckText(folder) != nil {
 				continue
 			}
