@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 )
 
 // Describe returns a node's line in EXPLAIN, and the lines that go under it.
@@ -18,7 +19,7 @@ func Describe(node Node) (title string, details []string) {
 	switch n := node.(type) {
 	case *Scan:
 		title = "Scan " + n.name()
-		add("columns", list(n.Cols, columnName))
+		add("columns", lists.Commas(n.Cols, columnName))
 		if n.Seek != nil {
 			n.Seek.describe(add)
 		}
@@ -28,7 +29,7 @@ func Describe(node Node) (title string, details []string) {
 	case *Filter:
 		title = "Filter " + conditions(n.Conds)
 	case *Project:
-		title = "Project " + list(n.Exprs, (*expr.Expr).String)
+		title = "Project " + lists.Commas(n.Exprs, (*expr.Expr).String)
 	case *Join:
 		title = fmt.Sprintf("Join %s, %s", n.Kind, n.Strategy)
 		if n.Strategy == Index {
@@ -40,9 +41,9 @@ func Describe(node Node) (title string, details []string) {
 			n.Right.(*Scan).Seek.describe(add)
 		}
 		if n.Linked != nil {
-			add("keys", list(n.Linked, JoinKey.String)+", by their slots")
+			add("keys", lists.Commas(n.Linked, JoinKey.String)+", by their slots")
 		} else {
-			add("keys", list(n.Keys, JoinKey.String))
+			add("keys", lists.Commas(n.Keys, JoinKey.String))
 		}
 		add("exchange", n.Exchange)
 		n.Merge.describe(add)
@@ -63,16 +64,16 @@ func Describe(node Node) (title string, details []string) {
 		title = "Transfer filters"
 		n.describe(add)
 	case *Aggregate:
-		title = strings.TrimSpace("Aggregate " + list(n.Calls, AggCall.String))
-		add("group by", list(n.Keys, columnName))
+		title = strings.TrimSpace("Aggregate " + lists.Commas(n.Calls, AggCall.String))
+		add("group by", lists.Commas(n.Keys, columnName))
 	case *Window:
-		title = "Window " + list(n.Calls, WindowCall.String)
-		add("partition by", list(n.Partition, columnName))
-		if add("order by", list(n.Order, SortKey.String)); n.Top > 0 {
+		title = "Window " + lists.Commas(n.Calls, WindowCall.String)
+		add("partition by", lists.Commas(n.Partition, columnName))
+		if add("order by", lists.Commas(n.Order, SortKey.String)); n.Top > 0 {
 			add("top", fmt.Sprint(n.Top))
 		}
 	case *Sort:
-		if title = "Sort " + list(n.Keys, SortKey.String); n.Top > 0 {
+		if title = "Sort " + lists.Commas(n.Keys, SortKey.String); n.Top > 0 {
 			add("top", fmt.Sprint(n.Top))
 		}
 		if n.Paced {
@@ -90,7 +91,7 @@ func Describe(node Node) (title string, details []string) {
 	case *Union:
 		title = "Union all"
 	case *Expand:
-		title = "Expand " + list(n.Calls, func(c SetCall) string { return c.Call.String() })
+		title = "Expand " + lists.Commas(n.Calls, func(c SetCall) string { return c.Call.String() })
 	case *SharedScan:
 		title = "Shared " + n.Shared.Name
 	case *Recursive:
@@ -111,14 +112,6 @@ func (n *Scan) name() (name string) {
 		name += " as " + n.Alias
 	}
 	return name
-}
-
-func list[T any](items []T, text func(T) string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	return strings.Join(texts, ", ")
 }
 
 func columnName(c expr.Column) string { return c.Name }
@@ -155,7 +148,7 @@ func (k SortKey) String() string {
 }
 
 func (c AggCall) String() string {
-	args := list(c.Args, columnName)
+	args := lists.Commas(c.Args, columnName)
 	switch {
 	case c.Distinct:
 		args = "DISTINCT " + args
@@ -163,7 +156,7 @@ func (c AggCall) String() string {
 		args = "*"
 	}
 	if len(c.Order) > 0 {
-		args += " ORDER BY " + list(c.Order, SortKey.String)
+		args += " ORDER BY " + lists.Commas(c.Order, SortKey.String)
 	}
 	if c.Filter.ID != 0 {
 		args += ") FILTER (WHERE " + c.Filter.Name

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/memory"
 )
 
@@ -61,7 +62,7 @@ func (n *Exchange) Remote() (all []Node) {
 }
 
 func (n *Exchange) describe(add func(label, text string)) (title string) {
-	keys := list(n.Keys, (*expr.Expr).String)
+	keys := lists.Commas(n.Keys, (*expr.Expr).String)
 	if n.Partitions > 0 {
 		keys += fmt.Sprintf(", as tables of %d partitions", n.Partitions)
 	}

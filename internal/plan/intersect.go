@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 )
 
 // Intersect is the two inner joins that close a cycle. Each row of Input finds a list of
@@ -44,7 +45,7 @@ func (n *Intersect) AsJoins() *Join {
 
 func (n *Intersect) describe(add func(label, text string)) {
 	for _, side := range n.Sides {
-		add("list by", list(side.Keys, JoinKey.String))
+		add("list by", lists.Commas(side.Keys, JoinKey.String))
 	}
 	add("meeting on", JoinKey{Left: n.Sides[0].Meet, Right: n.Sides[1].Meet}.String())
 }

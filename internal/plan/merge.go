@@ -1,6 +1,10 @@
 package plan
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/tenondb/tenon/internal/lists"
+)
 
 // A MergeOrder is the order in which both sides of a Merge join come.
 type MergeOrder struct {
@@ -13,6 +17,6 @@ type MergeOrder struct {
 func (m MergeOrder) describe(add func(label, text string)) {
 	if len(m.By) > 0 {
 		how := map[bool]string{true: "sorted first", false: "in order already"}
-		add("merged by", fmt.Sprintf("%s; left %s, right %s", list(m.By, SortKey.String), how[m.SortsLeft], how[m.SortsRight]))
+		add("merged by", fmt.Sprintf("%s; left %s, right %s", lists.Commas(m.By, SortKey.String), how[m.SortsLeft], how[m.SortsRight]))
 	}
 }

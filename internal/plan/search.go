@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 )
 
 // A Search says how a join finds, among the rows that its Keys give, the few that may
@@ -63,13 +64,13 @@ func (s *Search) describe(add func(label, text string)) {
 		add("nearest", s.Bounds[0].String())
 		return
 	}
-	add("range search", list(s.Bounds, JoinBound.String))
+	add("range search", lists.Commas(s.Bounds, JoinBound.String))
 	var arms []string
 	for _, keys := range s.AnyOf {
-		arms = append(arms, list(keys, JoinKey.String))
+		arms = append(arms, lists.Commas(keys, JoinKey.String))
 	}
 	add("a hash table for each of", strings.Join(arms, "; "))
-	add("null-aware keys", list(s.Lenient, JoinKey.String))
+	add("null-aware keys", lists.Commas(s.Lenient, JoinKey.String))
 }
 
 // An AsOfJoin is an inner or left join that pairs each left row with at most one right

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 )
 
 // A Seek has a Scan walk one of its table's keys, and skip to the rows that its
@@ -44,7 +45,7 @@ type RangeEnd struct {
 func (s *Seek) describe(add func(label, text string)) {
 	add("index", s.Key.Name+map[bool]string{true: ", backwards"}[s.Backward])
 	if len(s.Start) > 0 {
-		add("start key", fmt.Sprintf("%s (%s)", map[bool]string{true: "after", false: "at"}[s.Exclusive], list(s.Start, (*expr.Expr).String)))
+		add("start key", fmt.Sprintf("%s (%s)", map[bool]string{true: "after", false: "at"}[s.Exclusive], lists.Commas(s.Start, (*expr.Expr).String)))
 	}
 	if ranges := s.Ranges(); len(s.Points) > 0 || s.Lower.Value != nil || s.Upper.Value != nil {
 		add("key ranges", fmt.Sprint(ranges))

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/tenondb/tenon/internal/expr"
+	"github.com/tenondb/tenon/internal/lists"
 )
 
 // Transfer thins the scans below it, by each other's join keys, before it runs its
@@ -38,7 +39,7 @@ func (n *Transfer) describe(add func(label, text string)) {
 	for _, pass := range n.Passes {
 		var keys []string
 		for _, key := range pass.Keys {
-			keys = append(keys, pass.Scan.Cols[key.Column].Name+" to "+list(key.To, func(to Origin) string { return to.Scan.Cols[to.Column].Name }))
+			keys = append(keys, pass.Scan.Cols[key.Column].Name+" to "+lists.Commas(key.To, func(to Origin) string { return to.Scan.Cols[to.Column].Name }))
 		}
 		add("from "+pass.Scan.name(), strings.Join(keys, "; "))
 	}

@@ -219,12 +219,3 @@ func Literal(text string) string {
 	}
 	return text
 }
-
-// List joins the SQL of some items by commas.
-func List[T any](items []T, sql func(T) string) string {
-	parts := make([]string, len(items))
-	for i, item := range items {
-		parts[i] = sql(item)
-	}
-	return strings.Join(parts, ", ")
-}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/types"
 )
 
@@ -95,7 +96,7 @@ func (tr translator) comparison(e *expr.Expr) (sql string, ok bool) {
 	default: // under its own collation, an index can serve it
 		as = "text"
 	}
-	right := List(constants, func(arg *expr.Expr) string {
+	right := lists.Commas(constants, func(arg *expr.Expr) string {
 		switch {
 		case arg.Value.Null:
 			return "NULL"

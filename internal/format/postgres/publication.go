@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
@@ -104,7 +105,7 @@ func (c *Conn) Published(ctx context.Context, publications []string, known *Type
 			return nil, sqlerr.New(sqlerr.UndefinedObject, `%s: publication "%s" does not exist`, c.place, name).Suggest(name, server.Names)
 		}
 	}
-	tables, err := Ask[Published](ctx, c, fmt.Sprintf(publishedQuery, List(publications, Literal)))
+	tables, err := Ask[Published](ctx, c, fmt.Sprintf(publishedQuery, lists.Commas(publications, Literal)))
 	for i := 0; i < len(tables) && err == nil; i++ {
 		err = tables[i].findHoldings(ctx, c, known)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
@@ -53,7 +54,7 @@ type Stream struct {
 // Stream starts on the commits from a place on. It stops receiving while about limit bytes
 // wait to be taken. The session, which is for Replicating, serves nothing else afterwards.
 func (c *Conn) Stream(ctx context.Context, slot string, publications []string, from LSN, limit int) (*Stream, error) {
-	names := strings.ReplaceAll(List(publications, Identifier), "'", "''") // its grammar has no escapes
+	names := strings.ReplaceAll(lists.Commas(publications, Identifier), "'", "''") // its grammar has no escapes
 	options := pglogrepl.StartReplicationOptions{Mode: pglogrepl.LogicalReplication, PluginArgs: []string{"proto_version '1'", fmt.Sprintf("publication_names '%s'", names)}}
 	if err := pglogrepl.StartReplication(ctx, c.PgConn, Identifier(slot), pglogrepl.LSN(from), options); err != nil {
 		return nil, c.Failure(ctx, err)

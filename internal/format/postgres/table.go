@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/stats"
 )
@@ -113,7 +114,7 @@ func (t *table) Scan(ctx context.Context, options format.ScanOptions) (format.Sc
 	for i, field := range options.Fields {
 		fields[i] = all[field]
 	}
-	query := "SELECT " + List(options.Fields, func(field int) string {
+	query := "SELECT " + lists.Commas(options.Fields, func(field int) string {
 		return t.Columns[field].selected(Identifier(t.Columns[field].Name))
 	}) + " FROM " + t.from
 	conditions := t.pushed(options)
