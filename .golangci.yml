@@ -64,105 +64,109 @@ linters:
           files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/engine
+        explain:
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain}/**"]
+          deny:
+            - pkg: github.com/tenondb/tenon/internal/explain
         liveview:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/liveview
         admission:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/admission
         optimize:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/optimize
         bind:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/bind
         parse: # catalog keeps a view's query as text, and parse imports only sqlerr
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,catalog}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,catalog}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/parse
         exec:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/exec
         joincache:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/joincache
         join:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/join$
         store:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/store
         table:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/table
         spill:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/spill
         order:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/order
         plan:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/plan
         catalog:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/catalog
         segment:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/segment
         format:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/format
         stats:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/stats
         hashtable:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/hashtable
         expr:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/expr
         vector:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/vector
             - pkg: github.com/tenondb/tenon/internal/types
         kernel:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/kernel
         remote:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,remote}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,remote}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/remote
         parallel:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,remote,parallel}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,remote,parallel}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/parallel
         vfs:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,remote,parallel,vfs}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,remote,parallel,vfs}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/vfs
         password:
-          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,remote,parallel,vfs,password}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{sqltest,shell,server,httpapi,pgwire,druid,cluster,stream,engine,explain,liveview,admission,optimize,bind,parse,exec,joincache,join,store,table,spill,order,plan,catalog,segment,format,stats,hashtable,expr,vector,types,kernel,remote,parallel,vfs,password}/**"]
           deny:
             - pkg: github.com/tenondb/tenon/internal/password
 

@@ -44,7 +44,7 @@ var movedLine = regexp.MustCompile(`\bmoved: ([\d.]+) ?([kKMG]?)`)
 
 // movedBy returns the kB that a query sends between nodes.
 func movedBy(c *client, sql string) (kB float64, _ error) {
-	lines, err := c.ask("EXPLAIN ANALYZE " + sql)
+	lines, err := c.ask("EXPLAIN (ANALYZE, ADVICE off) " + sql)
 	for _, line := range lines {
 		if found := movedLine.FindStringSubmatch(line[0]); found != nil {
 			size, _ := strconv.ParseFloat(found[1], 64)

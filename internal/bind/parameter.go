@@ -70,8 +70,11 @@ func Describe(tree *ast.Node, declared []types.Type, options Options) (d Descrip
 
 func describeOnce(tree *ast.Node, inferred *inference, options Options) (Description, error) {
 	if n := tree.GetExplainStmt(); n != nil {
-		_, err := describeOnce(n.Query, inferred, options)
-		return Description{HasRows: true, Fields: []format.Field{{Name: PlanColumn, Type: textType}}}, err
+		explain, err := explainOptions(n)
+		if err == nil {
+			_, err = describeOnce(n.Query, inferred, options)
+		}
+		return Description{HasRows: true, Fields: explain.fields()}, err
 	}
 	if query := cmp.Or(tree.GetCreateTableAsStmt().GetQuery(), tree.GetDeclareCursorStmt().GetQuery()); query != nil {
 		_, err := describeOnce(query, inferred, options)
@@ -90,16 +93,13 @@ func describeOnce(tree *ast.Node, inferred *inference, options Options) (Descrip
 	return Description{HasRows: hasRows, Fields: fields}, nil
 }
 
-// PlanColumn names the one column of EXPLAIN.
-const PlanColumn = "QUERY PLAN"
-
 // Result returns the columns of a statement's result set, if it has one.
 func Result(statement Statement) (_ []format.Field, hasRows bool) {
 	switch s := statement.(type) {
 	case *Query:
 		return s.Fields, true
 	case *Explain:
-		return []format.Field{{Name: PlanColumn, Type: textType}}, true
+		return s.fields(), true
 	case *Change:
 		if s.Write != nil {
 			return s.Write.Returning, s.Write.Returning != nil

@@ -22,17 +22,10 @@ type Query struct {
 	Fields []format.Field
 }
 
-// Explain shows the plan of a *Query or a *Change.
-type Explain struct {
-	Statement Statement
-	Analyze   bool
-}
-
 // Skipped is a statement with nothing to do, as under IF NOT EXISTS.
 type Skipped struct{ Tag string }
 
 func (*Query) isStatement()   {}
-func (*Explain) isStatement() {}
 func (*Skipped) isStatement() {}
 func (*CopyTo) isStatement()  {}
 
@@ -169,25 +162,6 @@ func fields(columns []column) []format.Field {
 		list[i] = format.Field{Name: c.name, Type: c.value.Type}
 	}
 	return list
-}
-
-func (b *binder) explain(n *ast.ExplainStmt) (Statement, error) {
-	explain := &Explain{}
-	for _, option := range options(n.Options) {
-		value := strings.ToLower(strings.Join(option.Values, ","))
-		switch {
-		case option.Name == "format" && value == "text":
-		case option.Name != "analyze":
-			return nil, sqlerr.Unsupported("EXPLAIN option %s", strings.ToUpper(option.Name)).At(option.Position - 1)
-		case value == "" || value == "true" || value == "on" || value == "1":
-			explain.Analyze = true
-		case value != "false" && value != "off" && value != "0":
-			return nil, sqlerr.New(sqlerr.SyntaxError, "analyze requires a Boolean value").At(option.Position - 1)
-		}
-	}
-	var err error
-	explain.Statement, err = b.statement(n.Query)
-	return explain, err
 }
 
 // options reads the options of COPY, EXPLAIN or WITH.

@@ -184,18 +184,23 @@ func counted(command string) func(int64, error) (string, error) {
 	return func(rows int64, err error) (string, error) { return command + " " + strconv.FormatInt(rows, 10), err }
 }
 
+func (a *attempt) planOptions() optimize.Options {
+	options := optimize.Options{
+		Env: a.env, MemoryBytes: a.db.budget.Limit(), Strategy: joinStrategies[a.settings.joinStrategy],
+		Mode: a.settings.mode(), CollapseLimit: a.settings.collapseLimit, Cluster: a.cluster(),
+	}
+	if a.settings.cachesJoins() {
+		options.CacheBytes = a.db.joins.Capacity()
+	}
+	return options
+}
+
 func (a *attempt) plan(q *bind.Query) (err error) {
 	if a.kept != nil {
 		a.root, a.demand = q.Root, a.kept.demand
 		return nil
 	}
-	options := optimize.Options{Env: a.env, MemoryBytes: a.db.budget.Limit(), Strategy: joinStrategies[a.settings.joinStrategy]}
-	options.Mode, options.CollapseLimit = a.settings.mode(), a.settings.collapseLimit
-	options.Cluster = a.cluster()
-	if a.settings.cachesJoins() {
-		options.CacheBytes = a.db.joins.Capacity()
-	}
-	if a.root, err = optimize.Plan(q.Root, q.IDs, options); err == nil {
+	if a.root, err = optimize.Plan(q.Root, q.IDs, a.planOptions()); err == nil {
 		a.demand = optimize.DemandOf(a.root)
 	}
 	a.planned = time.Now()

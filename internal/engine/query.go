@@ -1,9 +1,6 @@
 package engine
 
 import (
-	"fmt"
-	"time"
-
 	"github.com/tenondb/tenon/internal/bind"
 	"github.com/tenondb/tenon/internal/exec"
 	"github.com/tenondb/tenon/internal/format"
@@ -55,45 +52,6 @@ func (a *attempt) executeHeldBack(q *bind.Query, send func(*vector.Batch) error)
 		}
 		return send(b)
 	})
-}
-
-func (a *attempt) explain(e *bind.Explain, out Receiver) error {
-	var q *bind.Query
-	switch s := e.Statement.(type) {
-	case *bind.Query:
-		q = s
-	case *bind.Change:
-		if s.Write != nil {
-			q = s.Write.Query
-		}
-	}
-	var err error
-	if e.Analyze {
-		a.profile = new(exec.Profile)
-		if e.Statement == bind.Statement(q) {
-			_, err = a.execute(q, exec.Emit(func(*vector.Batch) error { return nil }))
-		} else {
-			_, err = a.run(e.Statement, Discard{})
-		}
-	} else if q != nil {
-		err = a.plan(q)
-	}
-	if err != nil {
-		return err
-	}
-	var lines []string
-	if q != nil {
-		finished := time.Now()
-		lines = exec.Explain(a.root, a.profile)
-		if e.Analyze {
-			lines = append(lines, timeLine("Planning", a.planned.Sub(a.begun)), timeLine("Execution", finished.Sub(a.planned)))
-		}
-	}
-	return SendTexts(out, []string{bind.PlanColumn}, lines)
-}
-
-func timeLine(phase string, d time.Duration) string {
-	return fmt.Sprintf("%s Time: %.3f ms", phase, d.Seconds()*1000)
 }
 
 // SendTexts sends a result of text columns, all of one length.

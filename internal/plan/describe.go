@@ -18,7 +18,7 @@ func Describe(node Node) (title string, details []string) {
 	}
 	switch n := node.(type) {
 	case *Scan:
-		title = "Scan " + n.name()
+		title = "Scan " + n.Name()
 		add("columns", lists.Commas(n.Cols, columnName))
 		if n.Seek != nil {
 			n.Seek.describe(add)
@@ -34,10 +34,10 @@ func Describe(node Node) (title string, details []string) {
 		title = fmt.Sprintf("Join %s, %s", n.Kind, n.Strategy)
 		if n.Strategy == Index {
 			scan := n.Right.(*Scan)
-			add("index", scan.Table.Indexes[n.Index].Name+" of "+scan.name())
+			add("index", scan.Table.Indexes[n.Index].Name+" of "+scan.Name())
 		}
 		if n.Strategy == SeekJoin {
-			add("table", n.Right.(*Scan).name())
+			add("table", n.Right.(*Scan).Name())
 			n.Right.(*Scan).Seek.describe(add)
 		}
 		if n.Linked != nil {
@@ -102,7 +102,8 @@ func Describe(node Node) (title string, details []string) {
 	return title, details
 }
 
-func (n *Scan) name() (name string) {
+// Name returns what the scan reads, and its alias.
+func (n *Scan) Name() (name string) {
 	if n.Table != nil {
 		name = n.Table.Name
 	} else {

@@ -41,6 +41,6 @@ func (n *Transfer) describe(add func(label, text string)) {
 		for _, key := range pass.Keys {
 			keys = append(keys, pass.Scan.Cols[key.Column].Name+" to "+lists.Commas(key.To, func(to Origin) string { return to.Scan.Cols[to.Column].Name }))
 		}
-		add("from "+pass.Scan.name(), strings.Join(keys, "; "))
+		add("from "+pass.Scan.Name(), strings.Join(keys, "; "))
 	}
 }

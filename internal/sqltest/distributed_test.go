@@ -280,6 +280,19 @@ func TestTheBrokerChoosesTheExchange(t *testing.T) {
 	}
 }
 
+func TestAnAdvisedBroadcastStopsTheShuffle(t *testing.T) {
+	t.Parallel()
+	f := newShop(t, time.Minute)
+	const sql, statement = "SELECT count(*) FROM visits JOIN returns USING (id)", "ALTER TABLE returns SET (distribution = 'broadcast');"
+	if before := f.explain("(ANALYZE, ADVICE)", sql); !strings.Contains(before, statement) {
+		t.Fatal(before)
+	}
+	mustRun(t, f.Session, statement)
+	if after := f.explain("(ANALYZE, ADVICE)", sql); regexp.MustCompile("Shuffle|Broadcast|ALTER").MatchString(after) {
+		t.Error(after)
+	}
+}
+
 func TestADataNodeAnswersOnItsOwnSegments(t *testing.T) {
 	t.Parallel()
 	f, total := newShop(t, time.Minute), 0

@@ -187,10 +187,13 @@ func (p *pair) compareQuery(sql, settings string) {
 	p.count.withRows.Add(int64(min(rows, 1)))
 	mustRun(p.t, p.session, forced(0))
 	p.settings = forced(0)
+	if notes := strings.Join(notesOn(p.t, p.session, sql), "\n"); strings.Contains(notes, "internal error") {
+		p.t.Errorf("%s\n%s", sql, notes)
+	}
 	plans := map[string]string{}
 	for i, way := range ways {
 		if plans[way.strategy] == "" {
-			plans[way.strategy] = strings.Join(mustRun(p.t, p.session, "SET join_strategy = "+way.strategy+"; EXPLAIN ANALYZE "+sql), "\n")
+			plans[way.strategy] = strings.Join(mustRun(p.t, p.session, "SET join_strategy = "+way.strategy+"; EXPLAIN (ANALYZE, ADVICE off) "+sql), "\n")
 		}
 		if ran, _ := regexp.MatchString(way.sign, plans[way.strategy]); ran {
 			p.count.ran[i].Add(1)
