@@ -27,15 +27,17 @@ func (j *joinRun) handDownFilters(built join.Table) {
 			continue
 		}
 		// Right under the join, a filter only pays if it works on encoded values.
-		targets, worthBloom, worthAny := plan.Origins(j.probe.node, key.Column), false, false
+		targets, worth, worthAny := plan.Origins(j.probe.node, key.Column), join.FilterWorth{}, false
 		for _, t := range targets {
 			worthAny = worthAny || t.Scan.EstimatedRows > float64(built.Len())
-			worthBloom = worthBloom || t.Remote && t.Scan.EstimatedRows > 8*float64(built.Len())
+			if t.Scan.EstimatedRows > 8*float64(built.Len()) {
+				worth.Bloom, worth.Bits = worth.Bloom || t.Remote, max(worth.Bits, j.bitsWorthReading(t))
+			}
 		}
 		if !worthAny {
 			continue
 		}
-		filter := built.Filter(i, worthBloom)
+		filter := built.Filter(i, worth)
 		for _, t := range targets {
 			if lookup := lookupFor(t, built, i); filter != nil || lookup != nil {
 				filters := j.filtersOf(t.Scan)
@@ -43,6 +45,24 @@ func (j *joinRun) handDownFilters(built join.Table) {
 			}
 		}
 	}
+}
+
+// bitsWorthReading returns the size of a bitmap that a scan would repay. If the column is
+// clustered, each segment reads only a cached part of even a large one.
+func (j *joinRun) bitsWorthReading(column plan.Origin) uint64 {
+	const bitsPerRow, cachedBits = 4, 1 << 21
+	n := column.Scan
+	if n.Table == nil || n.EstimatedRows < cachedBits || n.Fields[column.Column] < 0 || n.Cols[column.Column].Type.Kind() != types.IntKind {
+		return 0
+	}
+	chain, _ := j.Tables(n.Table.ID).Segments()
+	if len(chain.Segments) == 0 {
+		return 0
+	}
+	if lo, hi := chain.Segments[len(chain.Segments)/2].Ints(n.Fields[column.Column]).Bounds(); uint64(hi-lo) > cachedBits {
+		return 0
+	}
+	return uint64(min(bitsPerRow*n.EstimatedRows, float64(max(j.Memory.Room(), 0))))
 }
 
 // handDownRanges spares the build side the rows whose keys lie beyond any that the other's

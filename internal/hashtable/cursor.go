@@ -24,6 +24,10 @@ type Cursor struct {
 	outLeft, outRight      []int32
 	mask                   [vector.BatchSize / 64]uint64
 	touched                int32 // keeps reads that only warm the cache
+
+	missing            bool // whether most keys of the last batch had no match
+	likely, likelyRows []int32
+	likelyKeys         []int64
 }
 
 // NewCursor returns a cursor with no keys.
@@ -60,9 +64,15 @@ func (c *Cursor) begin(keys []int64, n int) {
 // They last until the next call, and the caller may not write to them.
 func (c *Cursor) Firsts(keys []int64, skip []bool) (left, firsts []int32) {
 	c.begin(keys, len(keys))
-	all := c.findInline(c.starts, keys)
+	all := false
+	if c.missing && c.table.present != nil {
+		c.findRare(c.starts, keys)
+	} else {
+		all = c.findInline(c.starts, keys)
+	}
 	loseSkipped(c.starts, skip)
 	c.keepFound(vector.Identity(len(keys)), all && skip == nil)
+	c.missing = 5*len(c.left) < 2*len(keys)
 	return c.left, c.starts[:len(c.left)]
 }
 

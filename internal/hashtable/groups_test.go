@@ -13,13 +13,14 @@ import (
 // passes through several layouts.
 func TestGroupsNumberKeysAsAMapDoes(t *testing.T) {
 	all := []types.Type{types.Of(types.Int8), types.Of(types.Text), types.Of(types.Float8), types.Decimal(30, 0)}
-	for seed := range uint64(60) {
+	for seed := range uint64(120) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		keyTypes := make([]types.Type, 1+r.IntN(3))
 		for i := range keyTypes {
 			keyTypes[i] = all[r.IntN(6)%len(all)]
 		}
 		groups, want, growth := NewGroups(keyTypes, 0, nil), map[[3]types.Value]int32{}, 1+r.IntN(4)
+		rising, risingBatches := int64(-5), int(seed%4*4)
 		for batch := range 12 {
 			n := 1 + r.IntN(vector.BatchSize)
 			rows, keys := make([][3]types.Value, n), vector.NewBatch(len(keyTypes)).Columns
@@ -27,7 +28,11 @@ func TestGroupsNumberKeysAsAMapDoes(t *testing.T) {
 				key.Reset(keyTypes[i], n)
 				for row := range rows {
 					rows[row][i] = valueOf(keyTypes[i], r.Int64N(2<<(batch*growth))-int64(batch))
-					if batch > 3*i+2 && r.IntN(20) == 0 {
+					if batch < risingBatches {
+						rising += r.Int64N(3) << (seed % 3 * 8)
+						rows[row][i] = valueOf(keyTypes[i], rising)
+					}
+					if batch > 3*i+2 && seed%5 > 1 && r.IntN(20) == 0 {
 						rows[row][i] = types.Null
 					}
 					key.Set(row, rows[row][i])

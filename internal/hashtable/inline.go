@@ -33,7 +33,14 @@ func homeOf(key int64, cells int) uint64 {
 
 func (t *Table) buildInline(in Input) {
 	n := len(in.Keys)
-	t.layout, t.cells = Inline, memory.Alloc[cell](in.Memory, min(max(2*n, min(8*n, cachedCells), 1), 1<<31-1))
+	size := max(2*n, min(8*n, cachedCells), 1)
+	if n >= uncachedRows {
+		size = 2 * in.estimateDistinct()
+	}
+	words := (min(size, 1<<31-cellsPerWord) + cellsPerWord - 1) / cellsPerWord
+	if t.layout, t.cells = Inline, memory.Alloc[cell](in.Memory, words*cellsPerWord); size >= 2*uncachedRows {
+		t.present = memory.Zeroed[uint64](in.Memory, words)
+	}
 	// Each row's home, and later the first row that has its key; -1 if it is skipped.
 	places := memory.Alloc[int32](in.Memory, n)
 	defer memory.Free(in.Memory, places)
@@ -44,9 +51,12 @@ func (t *Table) buildInline(in Input) {
 	})
 	var repeats atomic.Bool
 	displaced := make([][]int32, in.Threads)
-	in.Threads.Split(len(t.cells), func(share, lo, hi int) {
-		clear(t.cells[lo:hi])
-		eachOwned(places, lo, hi, func(rows []int32) {
+	in.Threads.Split(words, func(share, lo, hi int) {
+		clear(t.cells[lo*cellsPerWord : hi*cellsPerWord])
+		eachOwned(places, lo*cellsPerWord, hi*cellsPerWord, func(rows []int32) {
+			if t.present != nil {
+				t.markPresent(rows, in.Keys)
+			}
 			rows, repeated := t.settle(rows, places, in.Keys)
 			before := len(displaced[share])
 			displaced[share] = memory.Extend(in.Memory, displaced[share], before+len(rows))

@@ -33,7 +33,7 @@ func NewKeySet(in Input) *KeySet {
 		return s
 	}
 	span := uint64(s.Max - s.Min)
-	limit := uint64(s.count) * bitsPerKey
+	limit := max(uint64(s.count)*bitsPerKey, in.SpareBits)
 	if !in.Lasting {
 		few := uint64(min(s.count, 8))
 		limit = max(limit, min(cheapBits, few*few<<17))

@@ -44,6 +44,7 @@ type Table struct {
 	shift     uint
 
 	cells, extra []cell
+	present      []uint64 // nil unless the table is large
 }
 
 // An Input is the rows of a Table: row i has Keys[i], unless Skip[i].
@@ -54,6 +55,8 @@ type Input struct {
 	Hashed bool
 	// Lasting says that the table will be kept, so that its size counts for more.
 	Lasting bool
+	// SpareBits is a size of bitmap that pays however few the keys are.
+	SpareBits uint64
 	// Existence says that one match is as good as any, and its row is not needed.
 	Existence bool
 

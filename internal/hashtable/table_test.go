@@ -32,6 +32,7 @@ func TestTableFindsWhatAMapFinds(t *testing.T) {
 		{Unchained, 9000, 4500, 0, 1 << 50},
 		{Inline, 3, 1, math.MinInt64, math.MaxInt64}, {Inline, 70_000, 1, 0, 1 << 32}, {Inline, 70_000, 4, 1, 1_000_003},
 		{Inline, 70_000, 7, -1 << 40, 1 << 40}, {Inline, 9000, 4500, 0, 1 << 50},
+		{Inline, 300_000, 1, 5, 1 << 33}, {Inline, 600_000, 2, 5, 1_000_003}, {Inline, 300_000, 30_000, 0, 1 << 50},
 	}
 	for _, c := range cases {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
@@ -59,8 +60,10 @@ func TestTableFindsWhatAMapFinds(t *testing.T) {
 				}
 			}
 			cursor := table.NewCursor()
-			if cursor.Seek(keys, skip, len(keys)); !slices.Equal(pairsOf(cursor), expected) {
-				t.Error("the pairs differ from a map's")
+			for _, cursor.missing = range []bool{false, true} {
+				if cursor.Seek(keys, skip, len(keys)); !slices.Equal(pairsOf(cursor), expected) {
+					t.Error("the pairs differ from a map's")
+				}
 			}
 			allocations := testing.AllocsPerRun(5, func() {
 				cursor.Seek(keys, skip, len(keys))
@@ -97,5 +100,17 @@ func TestBloomKeepsEveryKeyAndFewOthers(t *testing.T) {
 	bloom, rows := NewBloom(Input{Keys: keys}), make([]int32, len(keys))
 	if kept, passed := len(bloom.Select(rows, keys)), len(bloom.Select(rows, others)); kept != len(keys) || passed > 60 {
 		t.Errorf("it kept %d keys and %d others", kept, passed)
+	}
+}
+
+func TestDistinctKeysAreEstimatedWithinAThird(t *testing.T) {
+	for _, distinct := range []int{300_000, 75_000} {
+		in := Input{Keys: make([]int64, 300_000), Threads: 3}
+		for i := range in.Keys {
+			in.Keys[i] = int64(i%distinct) * 1009
+		}
+		if got := in.estimateDistinct(); got < distinct || got > distinct*4/3 {
+			t.Errorf("%d keys are taken for %d", distinct, got)
+		}
 	}
 }

@@ -6,13 +6,15 @@ import (
 	"github.com/tenondb/tenon/internal/vector"
 )
 
-// A wordIndex numbers keys that are a fixed count of integers. While their ranges
-// multiply to little, they index an array; after that they are hashed.
+// A wordIndex numbers keys that are a fixed count of integers. Unless they ascend, they
+// index an array while their ranges multiply to little, and after that are hashed.
 type wordIndex struct {
 	account  *memory.Account
 	expected int
 	n        int
 	keys     [][]int64 // by word, then group
+
+	unordered bool
 
 	axes  []axis
 	cells []int32 // group + 1
@@ -40,6 +42,9 @@ const (
 
 // addWord adds a word that is zero in every group so far.
 func (x *wordIndex) addWord() int {
+	if len(x.keys) == 1 && !x.unordered {
+		x.endAscending()
+	}
 	x.keys = append(x.keys, memory.Zeroed[int64](x.account, x.n))
 	x.axes = append(x.axes, axis{size: int64(min(x.n, 1))})
 	if x.hashed {
@@ -49,20 +54,28 @@ func (x *wordIndex) addWord() int {
 }
 
 func (x *wordIndex) insert(groups []int32, s *GroupScratch) {
-	if !x.hashed && !x.cover(s.words, len(groups)) {
-		x.hashAll()
+	if !x.unordered && !x.insertAscending(groups, s.words[0]) {
+		x.endAscending()
 	}
-	x.added = x.added[:0]
-	if x.hashed {
-		x.insertHashed(groups, s)
-	} else {
-		x.insertCells(groups, x.pack(s, s.words))
+	if x.unordered {
+		x.insertAnywhere(groups, s)
 	}
 	for w, words := range s.words {
 		x.keys[w] = memory.Extend(x.account, x.keys[w], x.n+len(x.added))
 		vector.Gather(x.keys[w][x.n:], words, x.added)
 	}
 	x.n += len(x.added)
+}
+
+func (x *wordIndex) insertAnywhere(groups []int32, s *GroupScratch) {
+	if !x.hashed && !x.cover(s.words, len(groups)) {
+		x.hashAll()
+	}
+	if x.added = x.added[:0]; x.hashed {
+		x.insertHashed(groups, s)
+	} else {
+		x.insertCells(groups, x.pack(s, s.words))
+	}
 }
 
 func (x *wordIndex) insertCells(groups []int32, packed []int64) {
@@ -151,6 +164,10 @@ func (x *wordIndex) eachStored(f func(s *GroupScratch, first int)) {
 }
 
 func (x *wordIndex) find(groups []int32, s *GroupScratch) {
+	if !x.unordered {
+		x.findAscending(groups, s.words[0])
+		return
+	}
 	if x.hashed {
 		for row, tag := range x.tags(s) {
 			groups[row] = x.locate(tag, s.words, row).group - 1

@@ -110,7 +110,7 @@ func (*Arranged) Matched() []uint64 { panic("join: an arranged table keeps no ma
 func (*Arranged) Describe() string { return "rows in slot order" }
 
 // Filter implements Table.
-func (a *Arranged) Filter(int, bool) *Filter { return &Filter{Set: &a.keys} }
+func (a *Arranged) Filter(int, FilterWorth) *Filter { return &Filter{Set: &a.keys} }
 
 // Share implements Table.
 func (a *Arranged) Share(*memory.Account, parallel.Threads) Table { return a }

@@ -15,24 +15,30 @@ type Filter struct {
 	bloom *hashtable.Bloom
 }
 
+// FilterWorth says what the scans would repay, beyond the keys' range and a dense bitmap.
+type FilterWorth struct {
+	Bloom bool   // which is about as dear to test as the table itself
+	Bits  uint64 // of a bitmap, however sparse
+}
+
 // Filter implements Table.
-func (b *Built) Filter(i int, withBloom bool) *Filter {
+func (b *Built) Filter(i int, worth FilterWorth) *Filter {
 	key := b.coder.keys[i]
 	if key.NullsMatch {
 		return nil
 	}
 	column := b.rows.Columns[key.Column]
-	in := hashtable.Input{Memory: b.options.Memory, Threads: b.options.Threads}
+	in := hashtable.Input{Memory: b.options.Memory, Threads: b.options.Threads, SpareBits: worth.Bits}
 	f := new(Filter)
 	if column.Type().Kind() == types.IntKind {
 		in.Keys, in.Skip = column.Ints(), column.Nulls()
-		if f.Set = b.table.KeySet(); b.coder.form != plainKey {
+		if f.Set = b.table.KeySet(); b.coder.form != plainKey || f.Set.Bits == nil && uint64(f.Set.Max-f.Set.Min) < worth.Bits {
 			f.Set = hashtable.NewKeySet(in)
 		}
-		if f.Set.Bits != nil || !withBloom {
+		if f.Set.Bits != nil || !worth.Bloom {
 			return f
 		}
-	} else if withBloom {
+	} else if worth.Bloom {
 		in.Keys, in.Skip = b.encodeRows(keyCoder{form: hashedKey, keys: []Key{key}})
 	} else {
 		return nil

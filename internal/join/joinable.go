@@ -28,9 +28,8 @@ type Joinable interface {
 // A Table is a Joinable that was made from a query's rows.
 type Table interface {
 	Joinable
-	// Filter returns the filter for key i, or nil if it has none. A Bloom filter,
-	// which is about as dear to test as the table itself, is made only on request.
-	Filter(i int, withBloom bool) *Filter
+	// Filter returns the filter for key i, or nil if it has none.
+	Filter(i int, worth FilterWorth) *Filter
 	// Values returns the distinct values of key i, which last as long as the table.
 	// It reports false if there are too many rows, or if NULL may match.
 	Values(i int) (values []types.Value, ok bool)

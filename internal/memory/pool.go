@@ -52,12 +52,12 @@ func (p *pool) get(size int, room int64) []uint64 {
 
 func (p *pool) put(buffer []uint64) {
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	p.buffers = append(p.buffers, buffer)
-	p.bytes.Add(int64(len(buffer)) * 8)
-	for p.bytes.Load() > maxIdleBytes || len(p.buffers) > maxIdleBuffers {
+	if p.bytes.Add(int64(len(buffer)) * 8); len(p.buffers) > maxIdleBuffers {
 		p.remove(0)
 	}
+	p.mu.Unlock()
+	p.trim(maxIdleBytes)
 }
 
 // trim drops the oldest buffers until they take at most room. Their pages go back at

@@ -110,12 +110,13 @@ func Decode(path string, data []byte, shape Shape) (*Run, error) {
 		return nil, err
 	}
 	d.pages.fetch = shape.Fetch
-	count, indexes, sketches, samples := d.word(), d.word(), d.word(), d.word()
+	first, indexes, sketches, samples := d.word(), d.word(), d.word(), d.word()
+	count, stripe := uint64(uint32(first)), first>>32+1
 	d.require(count > 0 && indexes <= uint64(shape.Indexes) && (sketches == 0 || sketches == uint64(len(shape.Columns))))
 	var segments []*Segment
 	rows := 0
 	for uint64(len(segments)) < count && !d.bad {
-		if s := d.segment(shape.Columns, shape.Bitmaps); s != nil {
+		for _, s := range d.stripe(min(stripe, count-uint64(len(segments))), shape.Columns, shape.Bitmaps) {
 			segments, rows = append(segments, s), rows+s.rows
 		}
 	}
@@ -129,7 +130,9 @@ func Decode(path string, data []byte, shape Shape) (*Run, error) {
 		}
 	}
 	if samples > 0 {
-		run.sample = d.segment(shape.Columns, 0)
+		for _, s := range d.stripe(1, shape.Columns, 0) {
+			run.sample = s
+		}
 	}
 	if !d.require(len(d.footer) == 0) {
 		return nil, Damaged(path, "it does not fit its table")
@@ -159,25 +162,32 @@ func (d *decoder) index(rows int) JoinIndex {
 	return x
 }
 
-func (d *decoder) segment(columnTypes []types.Type, bitmaps int) *Segment {
-	rows, columns, last := int(d.word()), d.word(), d.word()
-	if !d.require(rows > 0 && rows <= MaxRows && columns == uint64(len(columnTypes)) && uint32(last) == uint32(bitmaps)) {
-		return nil
+// stripe returns the given number of segments, or after a fault perhaps none.
+func (d *decoder) stripe(count uint64, columnTypes []types.Type, bitmaps int) (segments []*Segment) {
+	for range count {
+		rows, columns, last := int(d.word()), d.word(), d.word()
+		if !d.require(rows > 0 && rows <= MaxRows && columns == uint64(len(columnTypes)) && uint32(last) == uint32(bitmaps)) {
+			return nil
+		}
+		s := newSegment(rows, columnTypes, make([]column, len(columnTypes)))
+		s.extents, s.bucket, segments = make([]extent, len(columnTypes)), int(last>>32), append(segments, s)
 	}
-	s := newSegment(rows, columnTypes, make([]column, len(columnTypes)))
-	s.extents, s.bucket = make([]extent, len(columnTypes)), int(last>>32)
 	for field, t := range columnTypes {
-		start := d.offset
-		s.columns[field] = d.column(t.Kind(), rows)
-		d.cover(&s.extents[field], start)
+		for _, s := range segments {
+			start := d.offset
+			s.columns[field] = d.column(t.Kind(), s.rows)
+			d.cover(&s.extents[field], start)
+		}
 	}
-	for range bitmaps {
-		start := d.offset
-		b := &Bitmap{starts: memory.Cast[uint32](d.array()), words: memory.Cast[uint32](d.array()), maskWords: maskWords(rows)}
-		d.require(len(b.starts) > 1)
-		b.extent, s.bitmaps = d.cover(new(extent), start), append(s.bitmaps, b)
+	for _, s := range segments {
+		for range bitmaps {
+			start := d.offset
+			b := &Bitmap{starts: memory.Cast[uint32](d.array()), words: memory.Cast[uint32](d.array()), maskWords: maskWords(s.rows)}
+			d.require(len(b.starts) > 1)
+			b.extent, s.bitmaps = d.cover(new(extent), start), append(s.bitmaps, b)
+		}
 	}
-	return s
+	return segments
 }
 
 func (d *decoder) column(kind types.Kind, rows int) column {

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"io"
+	"slices"
 
 	"github.com/tenondb/tenon/internal/hashtable"
 	"github.com/tenondb/tenon/internal/kernel"
@@ -69,9 +70,14 @@ func (e *encoder) array(b []byte) {
 	e.write(b)
 }
 
-// Encode writes the run. One that was decoded is verified first, so that damage
-// is never copied.
-func (r *Run) Encode(w io.Writer) error {
+// Encode writes the run with each column in one piece, so that a query maps few pages of
+// those that it does not read. A run that was decoded is verified and copied as it is.
+func (r *Run) Encode(w io.Writer) error { return r.encode(w, len(r.Segments)) }
+
+// EncodeBySegment is Encode with each segment in one piece, for readers that fetch only some.
+func (r *Run) EncodeBySegment(w io.Writer) error { return r.encode(w, 1) }
+
+func (r *Run) encode(w io.Writer, stripe int) error {
 	if r.Decoded() {
 		err := cmp.Or(r.FetchAll(), r.VerifyAll())
 		if err == nil {
@@ -81,9 +87,9 @@ func (r *Run) Encode(w io.Writer) error {
 	}
 	e := &encoder{out: bufio.NewWriterSize(w, min(r.Bytes()+4096, hugePageBytes)), footer: []uint64{0}}
 	e.write(binary.LittleEndian.AppendUint64([]byte(magic), formatVersion))
-	e.words(uint64(len(r.Segments)), uint64(len(r.indexes)), uint64(len(r.sketches)), uint64(kernel.Bit(r.sample != nil)))
-	for _, s := range r.Segments {
-		s.encode(e)
+	e.words(uint64(len(r.Segments))|uint64(stripe-1)<<32, uint64(len(r.indexes)), uint64(len(r.sketches)), uint64(kernel.Bit(r.sample != nil)))
+	for segments := range slices.Chunk(r.Segments, stripe) {
+		e.stripe(segments)
 	}
 	for _, index := range r.indexes {
 		index.encode(e)
@@ -92,7 +98,7 @@ func (r *Run) Encode(w io.Writer) error {
 		e.array(sketch[:])
 	}
 	if r.sample != nil {
-		r.sample.encode(e)
+		e.stripe([]*Segment{r.sample})
 	}
 	e.footer[0] = uint64(e.offset)
 	sums, footer := memory.Cast[byte](e.sums), memory.Cast[byte](e.footer)
@@ -103,14 +109,21 @@ func (r *Run) Encode(w io.Writer) error {
 	return e.out.Flush()
 }
 
-func (s *Segment) encode(e *encoder) {
-	e.words(uint64(s.rows), uint64(len(s.columns)), uint64(len(s.bitmaps))|uint64(s.bucket)<<32)
-	for _, c := range s.columns {
-		c.encode(e)
+// stripe writes segments column by column.
+func (e *encoder) stripe(segments []*Segment) {
+	for _, s := range segments {
+		e.words(uint64(s.rows), uint64(len(s.columns)), uint64(len(s.bitmaps))|uint64(s.bucket)<<32)
 	}
-	for _, b := range s.bitmaps {
-		e.array(memory.Cast[byte](b.starts))
-		e.array(memory.Cast[byte](b.words))
+	for field := range segments[0].columns {
+		for _, s := range segments {
+			s.columns[field].encode(e)
+		}
+	}
+	for _, s := range segments {
+		for _, b := range s.bitmaps {
+			e.array(memory.Cast[byte](b.starts))
+			e.array(memory.Cast[byte](b.words))
+		}
 	}
 }
 

@@ -48,11 +48,24 @@ func (r *Run) Fetch(number int) error {
 		return nil
 	}
 	s := r.Segments[number]
-	last := s.extents[len(s.extents)-1].bytes
-	if len(s.bitmaps) > 0 {
-		last = s.bitmaps[len(s.bitmaps)-1].extent.bytes
+	var parts [][]byte
+	for i := range s.extents {
+		parts = append(parts, s.extents[i].bytes)
 	}
-	return r.pages.fetchPages(r.pages.offsetOf(s.extents[0].bytes)/pageBytes, (r.pages.offsetOf(last)+len(last)+pageBytes-1)/pageBytes)
+	for _, b := range s.bitmaps {
+		parts = append(parts, b.extent.bytes)
+	}
+	for p := r.pages; len(parts) > 0; {
+		start := p.offsetOf(parts[0])
+		end := start
+		for ; len(parts) > 0 && p.offsetOf(parts[0]) == end; parts = parts[1:] { // neighbours go in one request
+			end += len(parts[0])
+		}
+		if err := p.fetchPages(start/pageBytes, (end+pageBytes-1)/pageBytes); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // FetchAll makes all of a run present, with its join indexes.

@@ -101,6 +101,28 @@ func TestEveryEncodingReadsBackAcrossSegments(t *testing.T) {
 	}
 }
 
+func TestFetchingASegmentGetsAllOfItAndLittleElse(t *testing.T) {
+	whole, shape := encodedSample(t, 3000, 3000, 3000), Shape{Columns: sampleTypes()}
+	present, fetched := make([]byte, len(whole)), 0
+	shape.Fetch = func(start, end int) error {
+		fetched += copy(present[start:end], whole[start:end])
+		return nil
+	}
+	run, err := Decode("sample", present, shape)
+	if err == nil {
+		err = run.Fetch(1)
+	}
+	if err != nil || fetched > len(whole)/2 {
+		t.Fatalf("%d of %d bytes were fetched: %v", fetched, len(whole), err)
+	}
+	run.pages.fetch = nil
+	for field := range sampleColumns {
+		if err := run.Segments[1].Verify(field); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 func TestLongTextIsCompressed(t *testing.T) {
 	run, err := Decode("sample", encodedSample(t, 5000), Shape{Columns: sampleTypes()})
 	if err != nil {

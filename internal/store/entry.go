@@ -222,7 +222,7 @@ func (h *shared) mapRun(v *table.Version, name string) (*segment.Run, error) {
 }
 
 func (h *shared) persist(v *table.Version, run *segment.Run) (*segment.Run, error) {
-	name, err := h.files.Put(run.Encode)
+	name, err := h.files.Put(run.EncodeBySegment)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ func (s *Store) Export(ctx context.Context, log Log, files Files) (err error) {
 	var names []string
 	defer func() { files.Release(names, !mayHaveLanded(err)) }()
 	state, err := source.withFilesCopied(ctx, func(run *segment.Run) (string, error) {
-		name, err := files.Put(run.Encode)
+		name, err := files.Put(run.EncodeBySegment)
 		if err == nil {
 			names = append(names, name)
 		}
