@@ -84,6 +84,18 @@ func unpack64AVX2(dst []int64, xs *byte, base int64)
 func maskRange64AVX2(mask []uint64, xs *byte, lo uint64, span uint64)
 
 //go:noescape
+func unpack24AVX2(dst []int64, xs *byte, base int64)
+
+//go:noescape
+func unpackCodes24AVX2(dst []int32, xs *byte, base int64)
+
+//go:noescape
+func maskRange24AVX2(mask []uint64, xs *byte, lo uint64, span uint64)
+
+//go:noescape
+func maskBitmap24AVX2(mask []uint64, xs *byte, offset uint32, last uint32, bitmap *uint64)
+
+//go:noescape
 func pack32AVX2(dst *byte, xs []int64, base int64)
 
 //go:noescape

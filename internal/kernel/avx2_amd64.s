@@ -2008,6 +2008,322 @@ loop:
 	VZEROUPPER
 	RET
 
+DATA spreadTriples<>+0(SB)/4, $0x80020100
+DATA spreadTriples<>+4(SB)/4, $0x80050403
+DATA spreadTriples<>+8(SB)/4, $0x80080706
+DATA spreadTriples<>+12(SB)/4, $0x800b0a09
+DATA spreadTriples<>+16(SB)/4, $0x80020100
+DATA spreadTriples<>+20(SB)/4, $0x80050403
+DATA spreadTriples<>+24(SB)/4, $0x80080706
+DATA spreadTriples<>+28(SB)/4, $0x800b0a09
+GLOBL spreadTriples<>(SB), RODATA|NOPTR, $32
+
+// func unpack24AVX2(dst []int64, xs *byte, base int64)
+// Requires: AVX, AVX2
+TEXT ·unpack24AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         xs+24(FP), CX
+	MOVQ         base+32(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+
+loop:
+	VMOVDQU      (CX), X1
+	VINSERTI128  $0x01, 12(CX), Y1, Y1
+	VPSHUFB      spreadTriples<>+0(SB), Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPMOVZXDQ    X1, Y1
+	VPADDQ       Y0, Y1, Y1
+	VMOVDQU      Y1, (AX)(BX*8)
+	VPMOVZXDQ    X2, Y2
+	VPADDQ       Y0, Y2, Y2
+	VMOVDQU      Y2, 32(AX)(BX*8)
+	VMOVDQU      24(CX), X3
+	VINSERTI128  $0x01, 36(CX), Y3, Y3
+	VPSHUFB      spreadTriples<>+0(SB), Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X2
+	VPMOVZXDQ    X3, Y3
+	VPADDQ       Y0, Y3, Y3
+	VMOVDQU      Y3, 64(AX)(BX*8)
+	VPMOVZXDQ    X2, Y2
+	VPADDQ       Y0, Y2, Y2
+	VMOVDQU      Y2, 96(AX)(BX*8)
+	ADDQ         $0x30, CX
+	ADDQ         $0x10, BX
+	CMPQ         BX, DX
+	JB           loop
+	VZEROUPPER
+	RET
+
+// func unpackCodes24AVX2(dst []int32, xs *byte, base int64)
+// Requires: AVX, AVX2
+TEXT ·unpackCodes24AVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         xs+24(FP), CX
+	MOVQ         base+32(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+
+loop:
+	VMOVDQU     (CX), X1
+	VINSERTI128 $0x01, 12(CX), Y1, Y1
+	VPSHUFB     spreadTriples<>+0(SB), Y1, Y1
+	VPADDD      Y0, Y1, Y1
+	VMOVDQU     Y1, (AX)(BX*4)
+	VMOVDQU     24(CX), X2
+	VINSERTI128 $0x01, 36(CX), Y2, Y2
+	VPSHUFB     spreadTriples<>+0(SB), Y2, Y2
+	VPADDD      Y0, Y2, Y2
+	VMOVDQU     Y2, 32(AX)(BX*4)
+	ADDQ        $0x30, CX
+	ADDQ        $0x10, BX
+	CMPQ        BX, DX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func maskRange24AVX2(mask []uint64, xs *byte, lo uint64, span uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·maskRange24AVX2(SB), NOSPLIT, $0-48
+	MOVQ         $0x0000000080000000, AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         lo+32(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         span+40(FP), AX
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Y2
+	VPXOR        Y0, Y1, Y1
+	VPXOR        Y0, Y2, Y2
+	MOVQ         mask_base+0(FP), AX
+	MOVQ         xs+24(FP), CX
+	MOVQ         mask_len+8(FP), DX
+	XORQ         BX, BX
+
+loop:
+	PREFETCHT0  2048(CX)
+	PREFETCHT0  2112(CX)
+	PREFETCHT0  2176(CX)
+	XORQ        SI, SI
+	VMOVDQU     (CX), X3
+	VINSERTI128 $0x01, 12(CX), Y3, Y3
+	VPSHUFB     spreadTriples<>+0(SB), Y3, Y3
+	VPSUBD      Y1, Y3, Y3
+	VPCMPGTD    Y2, Y3, Y3
+	VMOVMSKPS   Y3, DI
+	ORQ         DI, SI
+	VMOVDQU     24(CX), X4
+	VINSERTI128 $0x01, 36(CX), Y4, Y4
+	VPSHUFB     spreadTriples<>+0(SB), Y4, Y4
+	VPSUBD      Y1, Y4, Y4
+	VPCMPGTD    Y2, Y4, Y4
+	VMOVMSKPS   Y4, DI
+	SHLQ        $0x08, DI
+	ORQ         DI, SI
+	VMOVDQU     48(CX), X5
+	VINSERTI128 $0x01, 60(CX), Y5, Y5
+	VPSHUFB     spreadTriples<>+0(SB), Y5, Y5
+	VPSUBD      Y1, Y5, Y5
+	VPCMPGTD    Y2, Y5, Y5
+	VMOVMSKPS   Y5, DI
+	SHLQ        $0x10, DI
+	ORQ         DI, SI
+	VMOVDQU     72(CX), X6
+	VINSERTI128 $0x01, 84(CX), Y6, Y6
+	VPSHUFB     spreadTriples<>+0(SB), Y6, Y6
+	VPSUBD      Y1, Y6, Y6
+	VPCMPGTD    Y2, Y6, Y6
+	VMOVMSKPS   Y6, DI
+	SHLQ        $0x18, DI
+	ORQ         DI, SI
+	VMOVDQU     96(CX), X7
+	VINSERTI128 $0x01, 108(CX), Y7, Y7
+	VPSHUFB     spreadTriples<>+0(SB), Y7, Y7
+	VPSUBD      Y1, Y7, Y7
+	VPCMPGTD    Y2, Y7, Y7
+	VMOVMSKPS   Y7, DI
+	SHLQ        $0x20, DI
+	ORQ         DI, SI
+	VMOVDQU     120(CX), X8
+	VINSERTI128 $0x01, 132(CX), Y8, Y8
+	VPSHUFB     spreadTriples<>+0(SB), Y8, Y8
+	VPSUBD      Y1, Y8, Y8
+	VPCMPGTD    Y2, Y8, Y8
+	VMOVMSKPS   Y8, DI
+	SHLQ        $0x28, DI
+	ORQ         DI, SI
+	VMOVDQU     144(CX), X9
+	VINSERTI128 $0x01, 156(CX), Y9, Y9
+	VPSHUFB     spreadTriples<>+0(SB), Y9, Y9
+	VPSUBD      Y1, Y9, Y9
+	VPCMPGTD    Y2, Y9, Y9
+	VMOVMSKPS   Y9, DI
+	SHLQ        $0x30, DI
+	ORQ         DI, SI
+	VMOVDQU     168(CX), X10
+	VINSERTI128 $0x01, 180(CX), Y10, Y10
+	VPSHUFB     spreadTriples<>+0(SB), Y10, Y10
+	VPSUBD      Y1, Y10, Y10
+	VPCMPGTD    Y2, Y10, Y10
+	VMOVMSKPS   Y10, DI
+	SHLQ        $0x38, DI
+	ORQ         DI, SI
+	NOTQ        SI
+	ANDQ        SI, (AX)(BX*8)
+	ADDQ        $0x000000c0, CX
+	ADDQ        $0x01, BX
+	CMPQ        BX, DX
+	JB          loop
+	VZEROUPPER
+	RET
+
+// func maskBitmap24AVX2(mask []uint64, xs *byte, offset uint32, last uint32, bitmap *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·maskBitmap24AVX2(SB), NOSPLIT, $0-48
+	MOVL         offset+32(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         last+36(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         $0x000000000000001f, AX
+	VMOVQ        AX, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         bitmap+40(FP), AX
+	MOVQ         mask_base+0(FP), CX
+	MOVQ         xs+24(FP), DX
+	MOVQ         mask_len+8(FP), BX
+	XORQ         SI, SI
+
+loop:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	XORQ        DI, DI
+	VMOVDQU     (DX), X3
+	VINSERTI128 $0x01, 12(DX), Y3, Y3
+	VPSHUFB     spreadTriples<>+0(SB), Y3, Y3
+	VPXOR       Y6, Y6, Y6
+	VPADDD      Y0, Y3, Y3
+	VPMINUD     Y1, Y3, Y3
+	VPSRLD      $0x05, Y3, Y4
+	VPCMPEQD    Y4, Y4, Y5
+	VPGATHERDD  Y5, (AX)(Y4*4), Y6
+	VPANDN      Y2, Y3, Y3
+	VPSLLVD     Y3, Y6, Y6
+	VMOVMSKPS   Y6, R8
+	ORQ         R8, DI
+	VMOVDQU     24(DX), X7
+	VINSERTI128 $0x01, 36(DX), Y7, Y7
+	VPSHUFB     spreadTriples<>+0(SB), Y7, Y7
+	VPXOR       Y6, Y6, Y6
+	VPADDD      Y0, Y7, Y7
+	VPMINUD     Y1, Y7, Y7
+	VPSRLD      $0x05, Y7, Y4
+	VPCMPEQD    Y4, Y4, Y5
+	VPGATHERDD  Y5, (AX)(Y4*4), Y6
+	VPANDN      Y2, Y7, Y7
+	VPSLLVD     Y7, Y6, Y6
+	VMOVMSKPS   Y6, R8
+	SHLQ        $0x08, R8
+	ORQ         R8, DI
+	VMOVDQU     48(DX), X8
+	VINSERTI128 $0x01, 60(DX), Y8, Y8
+	VPSHUFB     spreadTriples<>+0(SB), Y8, Y8
+	VPXOR       Y6, Y6, Y6
+	VPADDD      Y0, Y8, Y8
+	VPMINUD     Y1, Y8, Y8
+	VPSRLD      $0x05, Y8, Y4
+	VPCMPEQD    Y4, Y4, Y5
+	VPGATHERDD  Y5, (AX)(Y4*4), Y6
+	VPANDN      Y2, Y8, Y8
+	VPSLLVD     Y8, Y6, Y6
+	VMOVMSKPS   Y6, R8
+	SHLQ        $0x10, R8
+	ORQ         R8, DI
+	VMOVDQU     72(DX), X9
+	VINSERTI128 $0x01, 84(DX), Y9, Y9
+	VPSHUFB     spreadTriples<>+0(SB), Y9, Y9
+	VPXOR       Y6, Y6, Y6
+	VPADDD      Y0, Y9, Y9
+	VPMINUD     Y1, Y9, Y9
+	VPSRLD      $0x05, Y9, Y4
+	VPCMPEQD    Y4, Y4, Y5
+	VPGATHERDD  Y5, (AX)(Y4*4), Y6
+	VPANDN      Y2, Y9, Y9
+	VPSLLVD     Y9, Y6, Y6
+	VMOVMSKPS   Y6, R8
+	SHLQ        $0x18, R8
+	ORQ         R8, DI
+	VMOVDQU     96(DX), X10
+	VINSERTI128 $0x01, 108(DX), Y10, Y10
+	VPSHUFB     spreadTriples<>+0(SB), Y10, Y10
+	VPXOR       Y6, Y6, Y6
+	VPADDD      Y0, Y10, Y10
+	VPMINUD     Y1, Y10, Y10
+	VPSRLD      $0x05, Y10, Y4
+	VPCMPEQD    Y4, Y4, Y5
+	VPGATHERDD  Y5, (AX)(Y4*4), Y6
+	VPANDN      Y2, Y10, Y10
+	VPSLLVD     Y10, Y6, Y6
+	VMOVMSKPS   Y6, R8
+	SHLQ        $0x20, R8
+	ORQ         R8, DI
+	VMOVDQU     120(DX), X11
+	VINSERTI128 $0x01, 132(DX), Y11, Y11
+	VPSHUFB     spreadTriples<>+0(SB), Y11, Y11
+	VPXOR       Y6, Y6, Y6
+	VPADDD      Y0, Y11, Y11
+	VPMINUD     Y1, Y11, Y11
+	VPSRLD      $0x05, Y11, Y4
+	VPCMPEQD    Y4, Y4, Y5
+	VPGATHERDD  Y5, (AX)(Y4*4), Y6
+	VPANDN      Y2, Y11, Y11
+	VPSLLVD     Y11, Y6, Y6
+	VMOVMSKPS   Y6, R8
+	SHLQ        $0x28, R8
+	ORQ         R8, DI
+	VMOVDQU     144(DX), X12
+	VINSERTI128 $0x01, 156(DX), Y12, Y12
+	VPSHUFB     spreadTriples<>+0(SB), Y12, Y12
+	VPXOR       Y6, Y6, Y6
+	VPADDD      Y0, Y12, Y12
+	VPMINUD     Y1, Y12, Y12
+	VPSRLD      $0x05, Y12, Y4
+	VPCMPEQD    Y4, Y4, Y5
+	VPGATHERDD  Y5, (AX)(Y4*4), Y6
+	VPANDN      Y2, Y12, Y12
+	VPSLLVD     Y12, Y6, Y6
+	VMOVMSKPS   Y6, R8
+	SHLQ        $0x30, R8
+	ORQ         R8, DI
+	VMOVDQU     168(DX), X13
+	VINSERTI128 $0x01, 180(DX), Y13, Y13
+	VPSHUFB     spreadTriples<>+0(SB), Y13, Y13
+	VPXOR       Y6, Y6, Y6
+	VPADDD      Y0, Y13, Y13
+	VPMINUD     Y1, Y13, Y13
+	VPSRLD      $0x05, Y13, Y4
+	VPCMPEQD    Y4, Y4, Y5
+	VPGATHERDD  Y5, (AX)(Y4*4), Y6
+	VPANDN      Y2, Y13, Y13
+	VPSLLVD     Y13, Y6, Y6
+	VMOVMSKPS   Y6, R8
+	SHLQ        $0x38, R8
+	ORQ         R8, DI
+	ANDQ        DI, (CX)(SI*8)
+	ADDQ        $0x000000c0, DX
+	ADDQ        $0x01, SI
+	CMPQ        SI, BX
+	JB          loop
+	VZEROUPPER
+	RET
+
 // func pack32AVX2(dst *byte, xs []int64, base int64)
 // Requires: AVX, AVX2
 TEXT ·pack32AVX2(SB), NOSPLIT, $0-40

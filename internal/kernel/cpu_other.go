@@ -58,3 +58,9 @@ func unpackNear16AVX2(dst *int64, xs *byte, rows []int32, base int64, lastStart 
 func unpackNear32AVX2(dst *int64, xs *byte, rows []int32, base int64, lastStart int) int {
 	panic(noAVX2)
 }
+func unpack24AVX2(dst []int64, xs *byte, base int64)                  { panic(noAVX2) }
+func unpackCodes24AVX2(dst []int32, xs *byte, base int64)             { panic(noAVX2) }
+func maskRange24AVX2(mask []uint64, xs *byte, lo uint64, span uint64) { panic(noAVX2) }
+func maskBitmap24AVX2(mask []uint64, xs *byte, offset uint32, last uint32, bitmap *uint64) {
+	panic(noAVX2)
+}

@@ -146,3 +146,35 @@ func TestOrderFloat(t *testing.T) {
 		t.Error("equal floats differ")
 	}
 }
+
+func TestTriplesActAsWiderIntegersDo(t *testing.T) {
+	twins(t, func(r *rand.Rand, n int) []int64 {
+		xs, wide, start := random[int64](r, n+9), make([]uint32, n+9), r.IntN(9)
+		for i := range xs {
+			xs[i] &= MaxTriple
+		}
+		Pack(wide, xs, 0)
+		packed, wide := PackTriples(xs, 0).Slice(start, n), wide[start:][:n]
+		lo, span, bitmap := uint32(xs[r.IntN(9)]), uint32(xs[r.IntN(9)]), append(random[uint64](r, 100), 0)
+		got, want := FillMask(make([]uint64, n), n), FillMask(make([]uint64, n), n)
+		packed.MaskRange(got, lo, span)
+		MaskRange(want, wide, lo, span)
+		same := slices.Equal(got, want)
+		packed.MaskBitmap(FillMask(got, n), 7-lo, bitmap)
+		MaskBitmap(FillMask(want, n), wide, 7-lo, bitmap, nil)
+		values, codes, rows := make([]int64, n), make([]int32, n), MaskRows(make([]int32, n), want, 0)
+		packed.Unpack(values, -3)
+		packed.UnpackCodes(codes, 5)
+		for i, x := range wide {
+			same = same && values[i] == int64(x)-3 && codes[i] == int32(x)+5
+		}
+		UnpackTriplesAt(values, packed, rows, 1)
+		for i, row := range rows {
+			same = same && values[i] == int64(wide[row])+1
+		}
+		if !same || !slices.Equal(got, want) {
+			t.Fatalf("%d triples differ", n)
+		}
+		return values
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenondb/tenon/internal/hashtable"
+	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/segment/fsst"
 	"github.com/tenondb/tenon/internal/sqlerr"
@@ -235,7 +236,8 @@ func (d *decoder) ints(rows int) *Ints {
 	c := &Ints{n: rows, all: bounds{lo: int64(d.word()), hi: int64(d.word())}}
 	stored := d.array()
 	c.blocks, c.nullFlags = memory.Cast[bounds](d.array()), d.nulls(rows)
-	d.require(uint64(len(stored)) == width*uint64(rows) && len(c.blocks) == (rows+BlockRows-1)/BlockRows)
+	padding := kernel.TriplesPadding * kernel.Bit(width == 3)
+	d.require(uint64(len(stored)) == width*uint64(rows)+uint64(padding) && len(c.blocks) == (rows+BlockRows-1)/BlockRows)
 	switch width {
 	case 0:
 		c.packed = counting{}
@@ -243,6 +245,8 @@ func (d *decoder) ints(rows int) *Ints {
 		c.packed = packedAs[uint8](stored)
 	case 2:
 		c.packed = packedAs[uint16](memory.Cast[uint16](stored))
+	case 3:
+		c.packed = triples{stored}
 	case 4:
 		c.packed = packedAs[uint32](memory.Cast[uint32](stored))
 	default:

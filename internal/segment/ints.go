@@ -90,6 +90,8 @@ func encodeInts(values []int64, nulls []bool) *Ints {
 		c.packed = pack[uint8](values, c.all.lo)
 	case span <= math.MaxUint16:
 		c.packed = pack[uint16](values, c.all.lo)
+	case span <= kernel.MaxTriple:
+		c.packed = triples{kernel.PackTriples(values, c.all.lo)}
 	case span <= math.MaxUint32:
 		c.packed = pack[uint32](values, c.all.lo)
 	default:

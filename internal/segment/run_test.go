@@ -20,6 +20,7 @@ var sampleColumns = []struct {
 	{types.Of(types.Int8), func(n int) types.Value { return types.Value{Int: int64(n % 200)} }},
 	{types.Of(types.Int8), func(n int) types.Value { return types.Value{Int: int64(n * 9 % 60000), Null: n%5 == 0} }},
 	{types.Of(types.Int8), func(n int) types.Value { return types.Value{Int: math.MinInt64 + int64(n)<<50} }},
+	{types.Of(types.Int8), func(n int) types.Value { return types.Value{Int: int64(n*1999 - 7), Null: n%13 == 0} }},
 	{types.Of(types.Int4), func(int) types.Value { return types.Null }},
 	{types.Of(types.Float8), func(n int) types.Value { return types.Value{Float: float64(n) / -3} }},
 	{types.Decimal(38, 0), func(n int) types.Value { return types.Value{Wide: types.Int128{Lo: 5, Hi: int64(n / 6000)}} }},

@@ -138,6 +138,8 @@ func loadCodes(width int, at operand.Mem) reg.VecVirtual {
 		build.VPMOVZXBD(at, x)
 	case 16:
 		build.VPMOVZXWD(at, x)
+	case 24:
+		loadTriples(at, x)
 	default:
 		build.VMOVDQU(at, x)
 	}

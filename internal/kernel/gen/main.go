@@ -26,6 +26,7 @@ func main() {
 			unpackNear(width)
 		}
 	}
+	triples()
 	pack32()
 	countMask()
 	maskRows()

@@ -44,8 +44,12 @@ func eachMaskWord(width, step int, invert bool, test func(at operand.Mem, bits r
 }
 
 // maskRange compares as signed, having moved both sides by the sign bit.
-func maskRange(width int) {
-	function(fmt.Sprint("maskRange", width), "func(mask []uint64, xs *byte, lo, span uint64)")
+func maskRange(stored int) {
+	function(fmt.Sprint("maskRange", stored), "func(mask []uint64, xs *byte, lo, span uint64)")
+	width, load := stored, load
+	if stored == 24 {
+		width, load = 32, func(at operand.Mem) reg.VecVirtual { return loadCodes(stored, at) }
+	}
 	sign, lo, span := constant(width, 1<<(width-1)), broadcast(width, scalar("lo")), broadcast(width, scalar("span"))
 	build.VPXOR(sign, lo, lo)
 	build.VPXOR(sign, span, span)
@@ -67,7 +71,7 @@ func maskRange(width int) {
 		}
 		return x
 	}
-	eachMaskWord(width, map[int]int{8: 32, 16: 32, 32: 8, 64: 4}[width], true, func(at operand.Mem, bits reg.GPVirtual) {
+	eachMaskWord(stored, map[int]int{8: 32, 16: 32, 32: 8, 64: 4}[width], true, func(at operand.Mem, bits reg.GPVirtual) {
 		switch x := outside(at); width {
 		case 8:
 			build.VPMOVMSKB(x, bits.As32())
