@@ -8,7 +8,7 @@ import (
 // The most that one transaction takes, unless the subscription or the memory budget say less.
 const (
 	defaultBatchSize = 50_000
-	maxBatchBytes    = 16 << 20
+	maxBatchBytes    = 32 << 20
 )
 
 // An inbox holds the messages that wait for the next transaction. So a batch is whatever
