@@ -2,6 +2,9 @@ module github.com/tenondb/tenon
 
 go 1.26.0
 
+// Its node_modules has Go files of other projects.
+ignore ./console
+
 require (
 	github.com/andybalholm/brotli v1.3.0
 	github.com/apache/arrow-go/v18 v18.9.0

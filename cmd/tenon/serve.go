@@ -33,14 +33,14 @@ func newServeCommand() *cobra.Command {
 	c := new(serveCommand)
 	cmd := &cobra.Command{
 		Use:   "serve --data DIR",
-		Short: "Serve a data directory to PostgreSQL and Druid clients",
-		Long: `Serve a data directory to PostgreSQL and Druid clients.
+		Short: "Serve a data directory to a web console, and to PostgreSQL and Druid clients",
+		Long: `Serve a data directory to a web console, and to PostgreSQL and Druid clients.
 
 The user and the database are both "tenon". TENON_PASSWORD sets the password;
 without one, only a loopback address is served. SIGTERM or Ctrl-C stops the server.
 With --etcd and --store it is a node of a cluster, and its directory is a cache.
 Every flag can also be set as TENON_<FLAG>.`,
-		Example: `  tenon serve --data shop
+		Example: `  tenon serve --data shop    # then open http://127.0.0.1:8888/
   psql -h 127.0.0.1 -p 5433 -U tenon
   curl 127.0.0.1:8888/druid/v2/sql -d 'SELECT 1'`,
 		Args: cobra.NoArgs,
@@ -50,7 +50,7 @@ Every flag can also be set as TENON_<FLAG>.`,
 	flags.SortFlags = false
 	flags.StringVar(&c.engine.data, "data", "", "keep tables in `DIR`")
 	flags.StringVar(&c.config.PG, "pg", server.DefaultPG, "serve PostgreSQL's protocol at `ADDR`")
-	flags.StringVar(&c.config.HTTP, "http", server.DefaultHTTP, "serve HTTP at `ADDR`; empty for none")
+	flags.StringVar(&c.config.HTTP, "http", server.DefaultHTTP, "serve HTTP and the console at `ADDR`; empty for none")
 	c.engine.addTo(flags)
 	c.engine.addSubscriptionsTo(flags)
 	flags.StringSliceVar(&c.config.IngestDirs, "ingest-dir", nil, "let ingestion tasks read the files under `DIR`; may be repeated")

@@ -22,6 +22,8 @@ type anyone struct{}
 func (anyone) HasPasswords() bool       { return false }
 func (anyone) Accepts(_, _ string) bool { return true }
 
+func (anyone) Credential(string) (string, bool) { return "", true }
+
 type site struct {
 	testing.TB
 	db   *engine.Database

@@ -25,6 +25,7 @@ func (s *server) addRoutes() {
 	s.route("GET /v1/tables/{table}/changes", followChanges)
 	s.route("GET /api", s.rest)
 	s.route("GET /api/", s.rest)
+	s.addConsole()
 }
 
 func (s *server) status(x *exchange) error {

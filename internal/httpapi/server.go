@@ -16,6 +16,7 @@ import (
 	"github.com/tenondb/tenon/internal/druid"
 	"github.com/tenondb/tenon/internal/druid/ingest"
 	"github.com/tenondb/tenon/internal/engine"
+	"github.com/tenondb/tenon/internal/httpapi/console"
 	"github.com/tenondb/tenon/internal/httpapi/resttree"
 )
 
@@ -24,6 +25,8 @@ type Authenticator interface {
 	// HasPasswords reports whether everyone needs a password.
 	HasPasswords() bool
 	Accepts(user, password string) bool
+	// Credential returns a text that changes with a user's password, and whether the user may connect.
+	Credential(user string) (string, bool)
 }
 
 // Options configures Serve. All but TLS and Readable must be set.
@@ -57,6 +60,8 @@ type server struct {
 	lookups                   druid.Lookups
 	tasks                     *ingest.Tasks
 	tree                      *resttree.Tree
+	logins                    console.Logins
+	tabs                      *console.Tabs
 }
 
 // Serve answers requests until ctx ends. It then closes the listener, cancels the
@@ -64,6 +69,8 @@ type server struct {
 func Serve(ctx context.Context, listener net.Listener, db *engine.Database, options Options) {
 	s := &server{Options: options, db: db, routes: http.NewServeMux(), metrics: newMetrics(db), tasks: ingest.NewTasks(ctx, db, options.Readable, options.Log)}
 	s.tree = resttree.New(ctx, db, options.Version, options.Log)
+	s.logins.Credential, s.tabs = options.Users.Credential, console.NewTabs(db, options.Log)
+	defer s.tabs.Close()
 	s.addRoutes()
 	defer s.tasks.Wait()
 

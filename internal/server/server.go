@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"fmt"
 	"log/slog"
 	"net"
 	"sync"
@@ -119,6 +120,18 @@ func (s *Server) HTTPAddress() net.Addr {
 	return s.http.Addr()
 }
 
+// ConsoleURL returns where a browser on this machine finds the console, if HTTP is served.
+func (s *Server) ConsoleURL() string {
+	address, scheme := s.http.Addr().(*net.TCPAddr), "http"
+	if s.web.TLS != nil {
+		scheme = "https"
+	}
+	if address.IP.IsUnspecified() {
+		return fmt.Sprintf("%s://localhost:%d/", scheme, address.Port)
+	}
+	return fmt.Sprintf("%s://%s/", scheme, address)
+}
+
 // Serve answers clients until ctx ends, and returns when all their sessions have closed.
 func (s *Server) Serve(ctx context.Context, db *engine.Database) {
 	everyone := newUsers(db, s.superuser)
@@ -127,6 +140,7 @@ func (s *Server) Serve(ctx context.Context, db *engine.Database) {
 	s.options.Log.Info("ready", "pg", s.PGAddress().String(), "http", s.HTTPAddress(), "tls", s.options.TLS != nil)
 	var serving sync.WaitGroup
 	if s.http != nil {
+		s.options.Log.Info("open the console at " + s.ConsoleURL())
 		serving.Go(func() { httpapi.Serve(ctx, s.http, db, s.web) })
 	}
 	pgwire.Serve(ctx, s.pg, db, s.options)

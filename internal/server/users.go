@@ -27,9 +27,9 @@ func newUsers(db *engine.Database, superuser string) *users {
 	return &users{db: db, superuser: superuser, key: rand.Text()}
 }
 
-// stored returns a user's verifier as text. Once the server has a password, a user
+// Credential returns a user's verifier as text. Once the server has a password, a user
 // without one cannot connect.
-func (u *users) stored(name string) (verifier string, exists bool) {
+func (u *users) Credential(name string) (verifier string, exists bool) {
 	if name == catalog.Superuser {
 		return u.superuser, true
 	}
@@ -39,7 +39,7 @@ func (u *users) stored(name string) (verifier string, exists bool) {
 
 // Verifier implements pgwire.Authenticator.
 func (u *users) Verifier(name string) (_ *password.Verifier, exists bool) {
-	verifier, exists := u.stored(name)
+	verifier, exists := u.Credential(name)
 	return password.Parse(verifier), exists
 }
 
@@ -48,7 +48,7 @@ func (u *users) HasPasswords() bool { return u.superuser != "" }
 
 // Accepts reports whether a user may connect with a password given in the clear.
 func (u *users) Accepts(name, given string) bool {
-	verifier, exists := u.stored(name)
+	verifier, exists := u.Credential(name)
 	if exists && verifier == "" {
 		return true
 	}

@@ -6,6 +6,7 @@ type Code string
 // The SQLSTATEs in use, under PostgreSQL's names.
 const (
 	FeatureNotSupported             Code = "0A000"
+	ConnectionDoesNotExist          Code = "08003"
 	ConnectionFailure               Code = "08006"
 	TransactionResolutionUnknown    Code = "08007"
 	ProtocolViolation               Code = "08P01"
