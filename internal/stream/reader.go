@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -234,7 +235,9 @@ func (r *reader) pump(ctx context.Context, t topic, options []kgo.Opt, p engine.
 		return err
 	}
 	fetching, cancel := context.WithCancel(ctx)
-	queue := newInbox(r.subscription.BatchSize, r.db.Stats().MemoryLimit)
+	limit := r.db.Stats().MemoryLimit
+	defer runtime.KeepAlive(holdBallast(limit))
+	queue := newInbox(r.subscription.BatchSize, limit)
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer cancel()
