@@ -151,6 +151,7 @@ func (b *binder) dropColumn(d *draft, n *ast.AlterTableCmd) error {
 }
 
 func (d *draft) removeField(field int) {
+	d.comments = withComment(d.comments, d.Columns[field].Name, "")
 	d.Columns, d.fromFile, d.values = slices.Delete(d.Columns, field, field+1), slices.Delete(d.fromFile, field, field+1), slices.Delete(d.values, field, field+1)
 	d.Indexes = slices.DeleteFunc(d.Indexes, func(index catalog.Index) bool {
 		return slices.Contains(index.Fields, field) || slices.Contains(index.Include, field)

@@ -18,6 +18,8 @@ type Change struct {
 	// Write, unless nil, comes last, and its number of rows follows the Tag.
 	Write *Write
 	Tag   string
+	// Renames says that one relation has a new name, and that the views which read it follow.
+	Renames bool
 	// Subscription, unless nil, is one to PostgreSQL whose source is to be tried first.
 	Subscription *catalog.Subscription
 }
@@ -36,6 +38,12 @@ type Write struct {
 	// rows that the table holds. A row that repeats an earlier one's key in one of
 	// them, or its position, is skipped; or if Removes, is error 21000.
 	Arbiters []int
+	// Merges puts a boolean after the position, which is true if the row is only removed,
+	// and makes a repeated position error 21000.
+	Merges bool
+	// Widened says that the positions are those of the table that this one replaces, whose
+	// copy has left those rows out.
+	Widened bool
 	// CopyOf, unless 0, is the table whose rows these are, one for one.
 	CopyOf catalog.TableID
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
-// A view holds its query as written, so a change to a table must leave each of
+// A view holds its query as written, so a change to a table's columns must leave each of
 // its names meaning what it did.
 
 // A watch finds out whether a query refers to one column of a table.

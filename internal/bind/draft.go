@@ -14,8 +14,9 @@ import (
 // A draft is a table that is being defined or altered.
 type draft struct {
 	catalog.Table
-	fromFile []bool        // see catalog.Relation
-	view     *catalog.View // nil unless the table is a materialized view's
+	fromFile []bool            // see catalog.Relation
+	view     *catalog.View     // nil unless the table is a materialized view's
+	comments map[string]string // see catalog.Relation
 	// values computes each column from a row of the table as it was. Only a table
 	// whose rows may be copied has them.
 	values []*expr.Expr
@@ -30,7 +31,7 @@ func (b *binder) newDraft(name catalog.Name) *draft {
 func (b *binder) newTableID() catalog.TableID { return catalog.TableID(b.NewID()) }
 
 func draftOf(r *catalog.Relation) *draft {
-	d := &draft{Table: *cloneTable(r.Table), fromFile: make([]bool, len(r.Columns)), view: r.View}
+	d := &draft{Table: *cloneTable(r.Table), fromFile: make([]bool, len(r.Columns)), view: r.View, comments: r.Comments}
 	copy(d.fromFile, r.FromFile)
 	return d
 }
@@ -51,7 +52,7 @@ func (d *draft) name() catalog.Name { return catalog.Name{Schema: d.Schema, Name
 // relation returns the table as it stands.
 func (d *draft) relation() *catalog.Relation {
 	t := cloneTable(&d.Table)
-	return &catalog.Relation{Name: d.name(), Columns: t.Columns, FromFile: slices.Clone(d.fromFile), Table: t, View: d.view}
+	return &catalog.Relation{Name: d.name(), Columns: t.Columns, FromFile: slices.Clone(d.fromFile), Table: t, View: d.view, Comments: d.comments}
 }
 
 // put enters a draft in the binder's catalog, which is the one the statement leaves.

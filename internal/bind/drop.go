@@ -15,10 +15,16 @@ func objectKeyword(kind ast.ObjectType) string {
 }
 
 // objectName reads one of the names after DROP.
-func objectName(object *ast.Node) *ast.RangeVar {
-	names := append([]string{"", ""}, texts(object.GetList().GetItems())...)
-	names = names[len(names)-3:]
-	return &ast.RangeVar{Catalogname: names[0], Schemaname: names[1], Relname: names[2], Location: -1}
+func objectName(object *ast.Node) *ast.RangeVar { return dottedName(object.GetList().GetItems()) }
+
+// dottedName takes all before a name's schema for its database.
+func dottedName(parts []*ast.Node) *ast.RangeVar {
+	names := texts(parts)
+	for len(names) < 3 {
+		names = slices.Insert(names, 0, "")
+	}
+	schema := len(names) - 2
+	return &ast.RangeVar{Catalogname: strings.Join(names[:schema], "."), Schemaname: names[schema], Relname: names[schema+1], Location: -1}
 }
 
 func (b *binder) drop(n *ast.DropStmt) (Statement, error) {
@@ -35,13 +41,15 @@ func (b *binder) drop(n *ast.DropStmt) (Statement, error) {
 	var dropped []*catalog.Relation
 	for _, object := range n.Objects {
 		name := objectName(object)
+		if inOtherDatabase(name) {
+			return nil, b.unknownTable(nil, name)
+		}
 		switch r := b.findRelation(name); {
 		case r == nil && n.MissingOk:
 		case r == nil:
 			return nil, b.unknownTable(nil, name)
 		case !strings.EqualFold(r.Kind(), keyword):
-			return nil, sqlerr.New(sqlerr.WrongObjectType, `"%s" is not a %s`, name.Relname, strings.ToLower(keyword)).
-				WithHint("Use DROP %s to remove a %s.", strings.ToUpper(r.Kind()), r.Kind())
+			return nil, wrongKind(r, keyword).WithHint("Use DROP %s to remove a %s.", strings.ToUpper(r.Kind()), r.Kind())
 		default:
 			dropped = append(dropped, r)
 		}

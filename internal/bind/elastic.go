@@ -61,6 +61,7 @@ func (b *binder) widen(change *Change, t *target, replaced func() (*result, erro
 		kept = &plan.Join{Kind: plan.AntiJoin, Left: kept, Right: r.node, Conds: []*expr.Expr{expr.Predicate(expr.OpEq, position, r.columns[0].value)}}
 	}
 	change.Catalog, change.Write.Table = &b.Catalog, b.put(d)
+	change.Write.Widened = true
 	rows, err := b.copyRows(change.Write.Table, kept, values(old.columns))
 	change.Copies = []*Write{rows}
 	return err

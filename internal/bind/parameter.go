@@ -36,7 +36,8 @@ type inference struct{ types []*types.Type }
 // TakesParameters reports whether a statement may hold $1, $2 and so on.
 func TakesParameters(tree *ast.Node) bool {
 	switch n := tree.GetNode().(type) {
-	case *ast.Node_SelectStmt, *ast.Node_InsertStmt, *ast.Node_UpdateStmt, *ast.Node_DeleteStmt, *ast.Node_CreateTableAsStmt, *ast.Node_DeclareCursorStmt:
+	case *ast.Node_SelectStmt, *ast.Node_InsertStmt, *ast.Node_UpdateStmt, *ast.Node_DeleteStmt, *ast.Node_MergeStmt,
+		*ast.Node_CreateTableAsStmt, *ast.Node_DeclareCursorStmt:
 		return true
 	case *ast.Node_ExplainStmt:
 		return TakesParameters(n.ExplainStmt.Query)

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
 
@@ -10,53 +11,60 @@ import (
 )
 
 func (b *binder) renameStatement(n *ast.RenameStmt) (Statement, error) {
-	if n.RenameType == ast.ObjectType_OBJECT_MATVIEW {
-		return b.renameLiveView(n)
-	}
-	ofColumn := n.RenameType == ast.ObjectType_OBJECT_COLUMN && n.RelationType == ast.ObjectType_OBJECT_TABLE
-	if !ofColumn && n.RenameType != ast.ObjectType_OBJECT_TABLE {
-		return nil, sqlerr.Unsupported("renaming anything but a table, its column or a materialized view")
+	switch keyword := objectKeyword(n.RenameType); {
+	case keyword == "TABLE", keyword == "VIEW", keyword == "MATERIALIZED VIEW":
+		return b.renameRelation(n, keyword)
+	case keyword != "COLUMN" || n.RelationType != ast.ObjectType_OBJECT_TABLE:
+		return nil, sqlerr.Unsupported("renaming anything but a table, its column or a view")
 	}
 	r, err := b.alteredTable(n.Relation, n.MissingOk)
-	switch {
-	case r == nil:
+	if r == nil {
 		return &Skipped{Tag: alterTag}, err
-	case ofColumn:
-		err = b.renameColumn(r, n.Subname, n.Newname)
-	default:
-		err = b.renameTable(r, catalog.Name{Schema: r.Name.Schema, Name: n.Newname})
 	}
-	return b.changed(alterTag), placed(err, int(n.Relation.Location))
+	return b.changed(alterTag), placed(b.renameColumn(r, n.Subname, n.Newname), int(n.Relation.Location))
 }
 
-func (b *binder) renameLiveView(n *ast.RenameStmt) (Statement, error) {
-	const tag = "ALTER MATERIALIZED VIEW"
-	if n.MissingOk && b.findRelation(n.Relation) == nil {
+// renameRelation lets ALTER TABLE rename a view too, as PostgreSQL does.
+func (b *binder) renameRelation(n *ast.RenameStmt, keyword string) (Statement, error) {
+	tag, at := "ALTER "+keyword, int(n.Relation.Location)
+	r := b.findRelation(n.Relation)
+	switch {
+	case r == nil && n.MissingOk:
 		return &Skipped{Tag: tag}, nil
+	case r == nil:
+		return nil, b.unknownTable(nil, n.Relation)
+	case keyword != "TABLE" && !strings.EqualFold(r.Kind(), keyword):
+		return nil, wrongKind(r, keyword).At(at)
 	}
-	view, err := b.findLiveView(n.Relation)
-	if err == nil {
-		err = b.renameTable(view, catalog.Name{Schema: view.Name.Schema, Name: n.Newname})
-	}
-	return b.changed(tag), placed(err, int(n.Relation.Location))
-}
-
-func (b *binder) renameTable(r *catalog.Relation, to catalog.Name) error {
+	to := catalog.Name{Schema: r.Name.Schema, Name: n.Newname}
 	if b.nameTaken(to) {
-		return duplicateTable(to.Name)
-	}
-	if views := b.Catalog.Readers(r.Name); views != nil {
-		return brokenView("rename table "+r.Name.Name, views[0])
+		return nil, duplicateTable(to.Name).At(at)
 	}
 	if err := b.keepSubscribedName(r.Name); err != nil {
-		return err
+		return nil, placed(err, at)
 	}
-	d := draftOf(r)
-	d.Name = to.Name
-	b.Catalog = b.Catalog.Without([]*catalog.Relation{r})
-	b.put(d)
+	renamed := *r
+	if renamed.Name = to; r.Table != nil {
+		renamed.Table = cloneTable(r.Table)
+		renamed.Table.Name = to.Name
+	}
+	b.Catalog = b.Catalog.Without([]*catalog.Relation{r}).With(&renamed)
+	for _, view := range b.Catalog.Readers(r.Name) {
+		b.Catalog = b.Catalog.With(view.Following(func(_, present catalog.Name) catalog.Name {
+			if present == r.Name {
+				return to
+			}
+			return present
+		}))
+	}
 	b.redirectChildren(r.Name, func(key *catalog.ForeignKey) { key.Parent = to })
-	return nil
+	change := b.changed(tag)
+	change.Renames = true
+	return change, nil
+}
+
+func wrongKind(r *catalog.Relation, keyword string) *sqlerr.Error {
+	return sqlerr.New(sqlerr.WrongObjectType, `"%s" is not a %s`, r.Name.Name, strings.ToLower(keyword))
 }
 
 func (b *binder) renameColumn(r *catalog.Relation, from, to string) error {
@@ -70,6 +78,7 @@ func (b *binder) renameColumn(r *catalog.Relation, from, to string) error {
 	}
 	views := b.viewsUsing(r.Name, field)
 	from, d.Columns[field].Name, d.fromFile[field] = d.Columns[field].Name, to, false
+	d.comments = withComment(withComment(d.comments, to, d.comments[from]), from, "")
 	b.put(d)
 	// Under its new name, it may capture a view's reference to another column.
 	if views = append(views, b.viewsUsing(r.Name, field)...); len(views) > 0 {

@@ -8,6 +8,7 @@ import (
 	"github.com/sqlc-dev/oliphant/ast"
 
 	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
@@ -35,10 +36,14 @@ func isReservedSchema(name string) bool {
 	return name == "sys" || name == "information_schema" || canonicalSchema(name) != name || strings.HasPrefix(name, "pg_")
 }
 
+func inOtherDatabase(n *ast.RangeVar) bool {
+	return n.Catalogname != "" && n.Catalogname != expr.DatabaseName
+}
+
 // searchPath returns the schemas in which a name is sought.
 func (b *binder) searchPath(n *ast.RangeVar) []string {
 	switch {
-	case n.Catalogname != "" || n.Schemaname == catalog.HiddenSchema || strings.HasPrefix(n.Schemaname, catalog.TempPrefix):
+	case inOtherDatabase(n) || n.Schemaname == catalog.HiddenSchema || strings.HasPrefix(n.Schemaname, catalog.TempPrefix):
 		return nil
 	case n.Schemaname == "":
 		return []string{b.TempSchema, catalog.Public}
@@ -54,7 +59,7 @@ func (b *binder) newName(n *ast.RangeVar) (catalog.Name, error) {
 	temporary := n.Relpersistence == "t"
 	schema := cmp.Or(canonicalSchema(n.Schemaname), catalog.Public)
 	switch {
-	case n.Catalogname != "":
+	case inOtherDatabase(n):
 		return catalog.Name{}, sqlerr.Unsupported("a reference to another database").At(at)
 	case n.Schemaname == tempAlias || n.Schemaname == "" && temporary:
 		schema = b.TempSchema

@@ -186,6 +186,9 @@ func (s *scope) findRelation(schema, name string) (*relation, error) {
 
 // qualifier resolves the names before the last dot of a column reference.
 func (s *scope) qualifier(fields []*ast.Node) (*relation, error) {
+	if len(fields) == 3 && lastText(fields[:1]) == expr.DatabaseName {
+		fields = fields[1:]
+	}
 	var schema string
 	switch len(fields) {
 	case 1:

@@ -85,6 +85,10 @@ func (b *binder) statement(tree *ast.Node) (Statement, error) {
 		return b.update(n.UpdateStmt)
 	case *ast.Node_DeleteStmt:
 		return b.delete(n.DeleteStmt)
+	case *ast.Node_MergeStmt:
+		return b.merge(n.MergeStmt)
+	case *ast.Node_CommentStmt:
+		return b.comment(n.CommentStmt)
 	case *ast.Node_TruncateStmt:
 		return b.truncate(n.TruncateStmt)
 	case *ast.Node_AlterTableStmt:

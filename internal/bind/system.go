@@ -26,7 +26,7 @@ func systemName(n *ast.RangeVar) catalog.Name {
 }
 
 func (b *binder) findSystem(n *ast.RangeVar) format.Table {
-	if b.System == nil || n.Catalogname != "" {
+	if b.System == nil || inOtherDatabase(n) {
 		return nil
 	}
 	return b.System.SystemTable(systemName(n))

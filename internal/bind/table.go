@@ -58,7 +58,8 @@ func (b *binder) findRelation(n *ast.RangeVar) *catalog.Relation {
 	for _, schema := range b.searchPath(n) {
 		name := catalog.Name{Schema: schema, Name: n.Relname}
 		if len(b.views) > 0 {
-			if _, reads := b.views[len(b.views)-1].View.Reads[name]; !reads {
+			var reads bool
+			if name, reads = b.views[len(b.views)-1].View.Resolve(name); !reads {
 				continue
 			}
 		}
@@ -70,7 +71,7 @@ func (b *binder) findRelation(n *ast.RangeVar) *catalog.Relation {
 }
 
 func (b *binder) unknownTable(s *scope, n *ast.RangeVar) *sqlerr.Error {
-	if n.Catalogname != "" {
+	if inOtherDatabase(n) {
 		return sqlerr.Unsupported("a reference to another database").At(int(n.Location))
 	}
 	if b.findSystem(n) != nil {

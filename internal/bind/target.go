@@ -28,6 +28,11 @@ func (b *binder) target(n *ast.RangeVar, list []*ast.Node) (*target, error) {
 	if r == nil {
 		return nil, b.unknownTable(nil, n)
 	}
+	return targetOf(r, list, n.Location)
+}
+
+// targetOf places at the given offset the errors of columns that have none.
+func targetOf(r *catalog.Relation, list []*ast.Node, at int32) (*target, error) {
 	t := &target{relation: r, columns: slices.Clone(r.Columns), stretched: map[int]bool{}, listed: list}
 	if len(list) == 0 {
 		for i := range t.columns {
@@ -38,7 +43,7 @@ func (b *binder) target(n *ast.RangeVar, list []*ast.Node) (*target, error) {
 	for _, node := range list {
 		c := node.GetResTarget()
 		if c == nil {
-			c = &ast.ResTarget{Name: node.GetString_().GetSval(), Location: n.Location}
+			c = &ast.ResTarget{Name: node.GetString_().GetSval(), Location: at}
 		}
 		field, err := t.field(all, c)
 		if err != nil {

@@ -22,7 +22,7 @@ func (b *binder) createView(n *ast.ViewStmt) (Statement, error) {
 	case !n.Replace || old == nil:
 		return nil, duplicateTable(view.Name.Name).At(at)
 	default:
-		err = placed(checkReplacement(old, view), at)
+		view.Comments, err = old.Comments, placed(checkReplacement(old, view), at)
 	}
 	b.Catalog = b.Catalog.With(view)
 	return b.changed("CREATE VIEW"), err

@@ -17,6 +17,7 @@ type edit struct {
 	row      []*expr.Expr // the row to add, if adds
 	adds     bool
 	arbiters []int
+	deleted  *expr.Expr // nil except in MERGE, where it is true of the rows that add nothing
 	// scope is what RETURNING sees, and self the target there.
 	scope *scope
 	self  *relation
@@ -78,7 +79,9 @@ func (b *binder) writtenRows(w *Write, t *target, e *edit, returning *ast.Return
 		w.Returning = fields(returned)
 	}
 	node, position := e.node, e.position
-	if w.Removes && t.widened() { // the new table never gets the old rows
+	if w.Merges = e.deleted != nil; w.Merges {
+		outputs = slices.Insert(slices.Clone(outputs), 0, column{name: "deleted", value: e.deleted})
+	} else if w.Removes && t.widened() { // the new table never gets the old rows
 		if e.repeats {
 			numbered := &plan.Window{Input: node, Partition: []expr.Column{position.AsColumn()}}
 			node = filter(numbered, expr.Predicate(expr.OpEq, b.addRanking(numbered, "row_number"), expr.Bigint(1)))

@@ -1,9 +1,6 @@
 package catalog
 
-import (
-	"maps"
-	"slices"
-)
+import "slices"
 
 // Live is what makes a View a materialized one, whose rows are its relation's Table.
 type Live struct {
@@ -49,7 +46,7 @@ func (r *Relation) Tables() []*Table {
 func (c Catalog) Beneath(view *Relation) (names []Name) {
 	pending := []*Relation{view}
 	for i := 0; i < len(pending); i++ { // the list grows
-		for _, name := range slices.SortedFunc(maps.Keys(pending[i].View.Reads), Name.compare) {
+		for _, name := range pending[i].View.Names() {
 			if slices.Contains(names, name) {
 				continue
 			}

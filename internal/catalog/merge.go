@@ -1,41 +1,121 @@
 package catalog
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
+
+	"github.com/tenondb/tenon/internal/lists"
 )
 
-// Merged returns another successor of base with the relations and schemas that c has added or
-// replaced. It fails if the other's changes touch those, or the relations that are named.
+// A difference is what one transaction has made of a catalog.
+type difference struct {
+	base, now Catalog
+	// changed names the relations that were made, altered or dropped.
+	changed []Name
+	// followed names the views that have only followed a rename.
+	followed []Name
+	granted  []Name // the objects whose grants differ
+}
+
+func differenceOf(base, now Catalog) difference {
+	d := difference{base: base, now: now}
+	for _, r := range base.matching(func(r *Relation) bool { return now.Find(r.Name) == nil }) {
+		d.changed = append(d.changed, r.Name)
+	}
+	asWritten := func(written, _ Name) Name { return written }
+	for _, r := range now.All() {
+		switch old := base.Find(r.Name); {
+		case old == r || old != nil && old.equal(r): // a cluster decodes each catalog anew
+		case old != nil && old.View != nil && r.View != nil && old.Following(asWritten).equal(r.Following(asWritten)):
+			d.followed = append(d.followed, r.Name)
+		default:
+			d.changed = append(d.changed, r.Name)
+		}
+	}
+	for _, g := range slices.Concat(base.grants, now.grants) {
+		if slices.Contains(base.grants, g) != slices.Contains(now.grants, g) {
+			d.granted = append(d.granted, g.On)
+		}
+	}
+	return d
+}
+
+func (r *Relation) equal(other *Relation) bool { return reflect.DeepEqual(r.stored(), other.stored()) }
+
+// dropsView reports whether a name was a view's, and is now nothing's.
+func (d difference) dropsView(name Name) bool {
+	old := d.base.Find(name)
+	return old != nil && old.View != nil && d.now.Find(name) == nil
+}
+
+// disturbs reports whether d changes anything that the other's changes rest on.
+func (d difference) disturbs(other difference) bool {
+	for _, name := range d.changed {
+		if d.dropsView(name) && other.dropsView(name) {
+			continue
+		}
+		if slices.Contains(other.changed, name) || slices.Contains(other.granted, name) ||
+			slices.Contains(other.followed, name) && !d.dropsView(name) {
+			return true
+		}
+		for _, theirs := range other.changed {
+			r, ours := other.now.Find(theirs), d.now.Find(name)
+			if r != nil && (r.concerns(name) || ours != nil && ours.sharesIndexName(r) || r.Live() != nil && slices.Contains(other.now.Beneath(r), name)) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(d.granted, func(on Name) bool {
+		return slices.Contains(other.granted, on) && !(d.dropsView(on) && other.dropsView(on))
+	}) ||
+		slices.ContainsFunc(d.base.schemas, func(schema string) bool { return !d.now.HasSchema(schema) })
+}
+
+// SameSettings reports whether two catalogs differ at most in their relations, schemas and grants.
+func (c Catalog) SameSettings(other Catalog) bool {
+	same := func(a, b *Subscription) bool { return reflect.DeepEqual(a, b) }
+	return c.secret == other.secret && slices.Equal(c.users, other.users) && reflect.DeepEqual(c.namedRules, other.namedRules) &&
+		slices.EqualFunc(c.subscriptions, other.subscriptions, same) && slices.EqualFunc(c.dropping, other.dropping, same)
+}
+
+// Merged returns another successor of base with c's changes to relations, schemas and grants.
+// It fails if c has changed more, or if the other's changes touch c's or the relations that are named.
 func (c Catalog) Merged(base, other Catalog, named []Name) (_ Catalog, ok bool) {
-	ours := c.matching(func(r *Relation) bool { return r != base.Find(r.Name) })
-	for _, r := range ours {
-		named = append(named, r.Name)
+	ours, theirs := differenceOf(base, c), differenceOf(base, other)
+	if !c.SameSettings(base) || ours.disturbs(theirs) || theirs.disturbs(ours) || slices.ContainsFunc(theirs.changed, func(name Name) bool {
+		r := cmp.Or(other.Find(name), base.Find(name))
+		return slices.ContainsFunc(named, r.concerns)
+	}) {
+		return c, false
 	}
-	differsFrom := func(in Catalog) func(*Relation) bool {
-		return func(r *Relation) bool { // a cluster decodes each catalog anew
-			twin := in.Find(r.Name)
-			return twin == nil || twin != r && !reflect.DeepEqual(twin.stored(), r.stored())
-		}
-	}
-	for _, theirs := range slices.Concat(other.matching(differsFrom(base)), base.matching(differsFrom(other))) {
-		if slices.ContainsFunc(named, theirs.concerns) || slices.ContainsFunc(ours, func(r *Relation) bool {
-			return r.concerns(theirs.Name) || theirs.concerns(r.Name) || r.sharesIndexName(theirs)
-		}) {
-			return c, false
-		}
-	}
+	merged := other
 	for _, schema := range c.schemas {
-		if base.HasSchema(schema) && !other.HasSchema(schema) {
-			return c, false
-		} else if !other.HasSchema(schema) {
-			other = other.WithSchemas(append(other.Schemas(), schema))
+		if !merged.HasSchema(schema) {
+			merged = merged.WithSchemas(append(merged.Schemas(), schema))
 		}
 	}
-	for _, r := range ours {
-		other = other.With(r)
+	for _, name := range ours.changed {
+		if r := c.Find(name); r != nil {
+			merged = merged.With(r)
+		} else {
+			merged = merged.Without([]*Relation{base.Find(name)})
+		}
 	}
-	return other, true
+	for _, name := range ours.followed {
+		if view := other.Find(name); view != nil {
+			merged = merged.With(view.Following(func(written, present Name) Name {
+				was, _ := base.Find(name).View.Resolve(written)
+				if is, _ := c.Find(name).View.Resolve(written); is != was {
+					return is
+				}
+				return present
+			}))
+		}
+	}
+	isOurs := func(g Grant) bool { return slices.Contains(ours.granted, g.On) }
+	kept, _ := lists.Partition(c.grants, isOurs)
+	return merged.WithGrants(append(slices.DeleteFunc(other.Grants(), isOurs), kept...)), true
 }
 
 // concerns reports whether r has a name, or an index of it, or refers to it.
@@ -50,5 +130,6 @@ func (r *Relation) concerns(name Name) bool {
 }
 
 func (r *Relation) sharesIndexName(other *Relation) bool {
-	return r.Table != nil && slices.ContainsFunc(r.Table.Indexes, func(x Index) bool { return other.concerns(Name{r.Name.Schema, x.Name}) })
+	return r.Table != nil && (slices.ContainsFunc(r.Table.Indexes, func(x Index) bool { return other.concerns(Name{r.Name.Schema, x.Name}) }) ||
+		slices.ContainsFunc(r.Table.Bitmaps, func(x Bitmap) bool { return other.concerns(Name{r.Name.Schema, x.Name}) }))
 }

@@ -33,6 +33,8 @@ type Relation struct {
 	// A materialized view has both of these, and all else has one.
 	Table *Table
 	View  *View
+	// Comments holds what COMMENT said of each column, by name, and of the relation under "".
+	Comments map[string]string
 }
 
 // A View is a stored query.
@@ -45,6 +47,8 @@ type View struct {
 	// Reads holds each relation that the query names, and how many columns that
 	// had when the view was made. The view never sees those added later.
 	Reads map[Name]int
+	// Renamed holds the present name of each of those that the query knows by another.
+	Renamed map[Name]Name
 	// Live is nil unless the view is materialized.
 	Live *Live
 }

@@ -3,7 +3,6 @@ package catalog
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/tenondb/tenon/internal/types"
@@ -53,6 +52,7 @@ type (
 
 		Bookmarks map[string]Bookmark `json:"bookmarks,omitempty"`
 		Live      *storedLive         `json:"live,omitempty"`
+		Comments  map[string]string   `json:"comments,omitempty"`
 	}
 	storedColumn struct {
 		Name       string           `json:"name"`
@@ -116,8 +116,9 @@ type (
 		Columns []string  `json:"columns"`
 	}
 	storedRead struct {
-		Name    [2]string `json:"name"`
-		Columns int       `json:"columns"`
+		Name      [2]string `json:"name"`
+		Columns   int       `json:"columns"`
+		WrittenAs string    `json:"written_as,omitempty"`
 	}
 )
 
@@ -141,7 +142,7 @@ func (c Catalog) Encode() ([]byte, error) {
 }
 
 func (r *Relation) stored() storedRelation {
-	s := storedRelation{Name: r.Name.stored()}
+	s := storedRelation{Name: r.Name.stored(), Comments: r.Comments}
 	for i, column := range r.Columns {
 		s.Columns = append(s.Columns, column.stored(r.FromFile != nil && r.FromFile[i]))
 	}
@@ -187,8 +188,12 @@ func (s *storedRelation) setTable(t *Table) {
 }
 
 func (s *storedRelation) setView(v *View) {
-	for _, name := range slices.SortedFunc(maps.Keys(v.Reads), Name.compare) {
-		s.Reads = append(s.Reads, storedRead{name.stored(), v.Reads[name]})
+	for _, name := range v.Names() {
+		read := storedRead{Name: name.stored(), Columns: v.Reads[name]}
+		if written := v.written(name); written != name {
+			read.WrittenAs = written.Name
+		}
+		s.Reads = append(s.Reads, read)
 	}
 	s.Aliases, s.Query, s.Live = v.Aliases, v.Text, v.Live.stored()
 }
@@ -220,7 +225,7 @@ func Decode(data []byte) (Catalog, error) {
 }
 
 func (s storedRelation) relation() (r *Relation, err error) {
-	r = &Relation{Name: nameOf(s.Name)}
+	r = &Relation{Name: nameOf(s.Name), Comments: s.Comments}
 	for _, c := range s.Columns {
 		t := types.Type{Precision: c.Precision, Scale: c.Scale, Loose: c.Loose, Length: c.Length}
 		for t.ID < types.Array && t.ID.String() != c.Type {
@@ -239,9 +244,12 @@ func (s storedRelation) relation() (r *Relation, err error) {
 		r.FromFile = append(r.FromFile, c.FromFile)
 	}
 	if s.Query != "" {
-		r.View = &View{Text: s.Query, Aliases: s.Aliases, Reads: map[Name]int{}}
+		r.View = &View{Text: s.Query, Aliases: s.Aliases, Reads: map[Name]int{}, Renamed: map[Name]Name{}}
 		for _, read := range s.Reads {
-			r.View.Reads[nameOf(read.Name)] = read.Columns
+			name := nameOf(read.Name)
+			if r.View.Reads[name] = read.Columns; read.WrittenAs != "" {
+				r.View.Renamed[Name{name.Schema, read.WrittenAs}] = name
+			}
 		}
 		if r.View.Query, err = ParseQuery(s.Query); err != nil || s.Live == nil {
 			return r, err

@@ -87,17 +87,22 @@ func isOperation(n *ast.Node) bool {
 
 // eachMessage visits a tree, each part after those in it.
 func eachMessage(m protoreflect.Message, visit func(protoreflect.Message)) {
+	eachPart(m, func(part protoreflect.Message) { eachMessage(part, visit) })
+	visit(m)
+}
+
+// eachPart visits the messages that lie directly in m.
+func eachPart(m protoreflect.Message, visit func(protoreflect.Message)) {
 	m.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
 		switch {
 		case field.Message() == nil:
 		case field.IsList():
 			for i := range value.List().Len() {
-				eachMessage(value.List().Get(i).Message(), visit)
+				visit(value.List().Get(i).Message())
 			}
 		default:
-			eachMessage(value.Message(), visit)
+			visit(value.Message())
 		}
 		return true
 	})
-	visit(m)
 }

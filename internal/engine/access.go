@@ -129,7 +129,7 @@ func (a *attempt) authorize(statement bind.Statement, tree *ast.Node) error {
 		return a.authorizeVacuum(s)
 	case *bind.Change:
 		if s.Catalog != nil {
-			if err := a.authorizeDefinitions(s.Catalog, tree.GetViewStmt().GetReplace()); err != nil {
+			if err := a.authorizeDefinitions(s, tree.GetViewStmt().GetReplace()); err != nil {
 				return err
 			}
 		}
@@ -159,8 +159,8 @@ func (a *attempt) authorizeVacuum(v *bind.Vacuum) error {
 
 // authorizeDefinitions goes by what differs between the catalogs, and so covers
 // every statement that defines anything.
-func (a *attempt) authorizeDefinitions(after *catalog.Catalog, replacesView bool) error {
-	before := a.snapshot.Catalog
+func (a *attempt) authorizeDefinitions(change *bind.Change, replacesView bool) error {
+	before, after := a.snapshot.Catalog, change.Catalog
 	if !slices.Equal(before.Schemas(), after.Schemas()) {
 		if err := a.NeedSuperuser("create and drop schemas"); err != nil {
 			return err
@@ -177,7 +177,7 @@ func (a *attempt) authorizeDefinitions(after *catalog.Catalog, replacesView bool
 		if now == nil {
 			gone = append(gone, r.Name)
 		}
-		if now != r {
+		if follows := change.Renames && now != nil && r.View != nil; now != r && !follows {
 			if err := a.need(a.user, catalog.AllRights, r.Name); err != nil {
 				return err
 			}
@@ -186,6 +186,9 @@ func (a *attempt) authorizeDefinitions(after *catalog.Catalog, replacesView bool
 	grants := after.Grants()
 	for _, r := range after.All() {
 		old := before.Find(r.Name)
+		if change.Renames && old != nil && r.View != nil {
+			continue
+		}
 		if err := cmp.Or(a.authorizeReferences(old, r), a.authorizeLiveView(*after, old, r)); err != nil {
 			return err
 		}
@@ -253,6 +256,12 @@ func (a *attempt) UserName(oid int64) string {
 		}
 	}
 	return ""
+}
+
+// Superuser implements expr.Objects.
+func (a *attempt) Superuser(name string) (is, exists bool) {
+	u, exists := a.snapshot.Catalog.User(name)
+	return u.Superuser, exists
 }
 
 // authorizeReferences guards the parents of new foreign keys, which these keep from

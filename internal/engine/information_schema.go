@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/types"
 )
 
@@ -15,7 +16,7 @@ func init() {
 	defineSystemTable("information_schema.tables", ofTable+"table_type text, is_insertable_into text", listStandardTables)
 	defineSystemTable("information_schema.views", ofTable+"view_definition text", func(a *attempt, add addRow) {
 		for c := range a.classes("v") {
-			add(c.standardRow(textValue(c.relation.View.Text))...)
+			add(c.standardRow(textValue(c.relation.View.Definition()))...)
 		}
 	})
 	defineSystemTable("information_schema.columns", ofTable+`column_name text, ordinal_position int4, column_default text, is_nullable text,
@@ -26,6 +27,9 @@ func init() {
 			add(c.standardRow(textValue(kinds[c.kind]), yesOrNo(c.parent == nil))...)
 		}
 	})
+	for _, name := range []string{"table_privileges", "role_table_grants"} {
+		defineSystemTable("information_schema."+name, "grantor text, grantee text, "+ofTable+"privilege_type text, is_grantable text", listPrivileges)
+	}
 	defineSystemTable("information_schema.key_column_usage", ofConstraint+"column_name text, ordinal_position int4", func(a *attempt, add addRow) {
 		for _, c := range a.objects().constraints {
 			for i, field := range c.fields {
@@ -86,6 +90,32 @@ func listStandardColumns(a *attempt, add addRow) {
 			}
 			add(c.standardRow(textValue(column.Name), intValue(field+1), textOrNull(column.Default), yesOrNo(!column.NotNull),
 				textValue(name), length, precision, scale, textValue(t.CatalogName()), yesOrNo(column.Identity != nil))...)
+		}
+	}
+}
+
+// listPrivileges leaves out what is granted on a whole schema, which no REVOKE on a table takes away.
+func listPrivileges(a *attempt, add addRow) {
+	all := []string{"SELECT", "INSERT", "UPDATE", "DELETE", "TRUNCATE"}
+	for c := range a.classes("rv") {
+		owner := a.snapshot.Catalog.Owner(c.name)
+		list := func(grantee string, privileges []string) {
+			for _, privilege := range privileges {
+				add(append([]types.Value{textValue(owner), textValue(grantee)}, c.standardRow(textValue(privilege), yesOrNo(false))...)...)
+			}
+		}
+		list(owner, all)
+		for _, g := range a.snapshot.Catalog.Grants() {
+			if g.User == catalog.Everyone {
+				g.User = "PUBLIC"
+			}
+			switch {
+			case g.On != c.name || g.User == owner:
+			case g.Right == catalog.SelectRight:
+				list(g.User, all[:1])
+			default:
+				list(g.User, all)
+			}
 		}
 	}
 }

@@ -13,6 +13,9 @@ const DatabaseName = expr.DatabaseName
 
 const tableMethod = "columnar"
 
+// defaultTablespace is PostgreSQL's number for pg_default.
+const defaultTablespace = 1663
+
 // accessMethods are numbered from 1.
 var accessMethods = []string{tableMethod, "hash", "bitmap", "btree"}
 
@@ -20,7 +23,6 @@ var accessMethods = []string{tableMethod, "hash", "bitmap", "btree"}
 // object that Tenon has none of.
 var absentObjects = map[string]string{
 	"pg_collation":         "oid bigint, collname text, collnamespace bigint",
-	"pg_description":       "objoid bigint, classoid bigint, objsubid int4, description text",
 	"pg_enum":              "oid bigint, enumtypid bigint, enumsortorder float4, enumlabel text",
 	"pg_extension":         "oid bigint, extname text, extversion text, extnamespace bigint",
 	"pg_partitioned_table": "partrelid bigint, partstrat text",
@@ -34,11 +36,9 @@ var absentObjects = map[string]string{
 	"pg_publication":           "oid bigint, pubname text, puballtables bool",
 	"pg_publication_namespace": "oid bigint, pnpubid bigint, pnnspid bigint",
 	"pg_publication_rel":       "oid bigint, prpubid bigint, prrelid bigint, prqual text, prattrs int2[]",
-	"pg_rewrite":               "oid bigint, rulename text, ev_class bigint",
 	"pg_sequence": `seqrelid bigint, seqtypid bigint, seqstart bigint, seqincrement bigint, seqmax bigint, seqmin bigint,
 		seqcache bigint, seqcycle bool`,
 	"pg_statistic_ext": "oid bigint, stxrelid bigint, stxname text, stxnamespace bigint, stxstattarget int2, stxkind text[]",
-	"pg_tablespace":    "oid bigint, spcname text",
 	"pg_trigger": `oid bigint, tgrelid bigint, tgparentid bigint, tgname text, tgfoid bigint, tgenabled text, tgisinternal bool,
 		tgconstraint bigint`,
 }
@@ -71,8 +71,13 @@ func init() {
 		}
 	})
 	defineSystemTable("pg_catalog.pg_database", `oid bigint, datname text, datdba bigint, encoding int4, datlocprovider text, datistemplate bool,
-		datallowconn bool, datcollate text, datctype text, datlocale text, daticulocale text, daticurules text, datacl text[]`, func(_ *attempt, add addRow) {
-		add(intValue(1), textValue(DatabaseName), owner, intValue(expr.UTF8Number), textValue("c"), no, yes, textValue("C"), textValue("C"), null, null, null, null)
+		datallowconn bool, datcollate text, datctype text, datlocale text, daticulocale text, daticurules text, datacl text[],
+		dattablespace bigint`, func(_ *attempt, add addRow) {
+		add(intValue(expr.DatabaseOID), textValue(DatabaseName), owner, intValue(expr.UTF8Number), textValue("c"), no, yes, textValue("C"), textValue("C"), null, null, null, null,
+			intValue(defaultTablespace))
+	})
+	defineSystemTable("pg_catalog.pg_tablespace", "oid bigint, spcname text", func(_ *attempt, add addRow) {
+		add(intValue(defaultTablespace), textValue("pg_default"))
 	})
 	defineSystemTable("pg_catalog.pg_settings", "name text, setting text", func(a *attempt, add addRow) {
 		for _, name := range SettingNames() {

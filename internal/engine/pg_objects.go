@@ -35,6 +35,7 @@ type class struct {
 	name     catalog.Name
 	kind     string            // PostgreSQL's relkind
 	relation *catalog.Relation // of an index, its table
+	rule     int64             // of a view
 	// These are of an index.
 	table  *class
 	index  catalog.Index
@@ -69,7 +70,7 @@ func newObjects(schemas []string, relations []*catalog.Relation, tempSchema stri
 	for _, r := range relations {
 		c := o.addClass(&class{name: r.Name, kind: map[string]string{"table": "r", "view": "v", "materialized view": "m"}[r.Kind()], relation: r})
 		if r.View != nil {
-			o.definitions[c.oid] = r.View.Text
+			o.definitions[c.oid], c.rule = r.View.Definition(), o.number(r.Name.Schema, r.Name.Name, viewRule)
 		}
 		if r.Table != nil {
 			o.addIndexes(c)
@@ -273,6 +274,18 @@ func (a *attempt) Definition(oid int64, column int) string {
 		return columnList(c.relation, c.indexFields()[column-1:column])
 	}
 	return ""
+}
+
+// Comment implements expr.Objects.
+func (a *attempt) Comment(oid int64, column int) string {
+	switch c := a.objects().byOID[oid]; {
+	case c == nil || c.kind == "i" || column < 0 || column > len(c.relation.Columns):
+		return ""
+	case column == 0:
+		return c.relation.Comments[""]
+	default:
+		return c.relation.Comments[c.relation.Columns[column-1].Name]
+	}
 }
 
 // Keywords implements expr.Objects.

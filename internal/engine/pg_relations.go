@@ -36,12 +36,21 @@ func init() {
 	})
 	defineSystemTable("pg_catalog.pg_views", "schemaname text, viewname text, viewowner text, definition text", func(a *attempt, add addRow) {
 		for c := range a.classes("v") {
-			add(textValue(c.name.Schema), textValue(c.name.Name), textValue(a.snapshot.Catalog.Owner(c.name)), textValue(c.relation.View.Text))
+			add(textValue(c.name.Schema), textValue(c.name.Name), textValue(a.snapshot.Catalog.Owner(c.name)), textValue(c.relation.View.Definition()))
 		}
 	})
 	defineSystemTable("pg_catalog.pg_matviews", "schemaname text, matviewname text, matviewowner text, hasindexes bool, ispopulated bool, definition text", func(a *attempt, add addRow) {
 		for c := range a.classes("m") {
-			add(textValue(c.name.Schema), textValue(c.name.Name), textValue(a.snapshot.Catalog.Owner(c.name)), types.BoolValue(hasIndex(c)), types.BoolValue(true), textValue(c.relation.View.Text))
+			add(textValue(c.name.Schema), textValue(c.name.Name), textValue(a.snapshot.Catalog.Owner(c.name)), types.BoolValue(hasIndex(c)), types.BoolValue(true), textValue(c.relation.View.Definition()))
+		}
+	})
+	defineSystemTable("pg_catalog.pg_description", "objoid bigint, classoid bigint, objsubid int4, description text", func(a *attempt, add addRow) {
+		for c := range a.classes("rvm") {
+			for column := range len(c.relation.Columns) + 1 {
+				if text := a.Comment(c.oid, column); text != "" {
+					add(intValue(c.oid), catalogOID("pg_class"), intValue(column), textValue(text))
+				}
+			}
 		}
 	})
 	defineSystemTable("pg_catalog.pg_indexes", "schemaname text, tablename text, indexname text, indexdef text", func(a *attempt, add addRow) {

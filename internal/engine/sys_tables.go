@@ -16,7 +16,7 @@ func listTables(a *attempt, add addRow) {
 	for _, r := range a.relations() {
 		rows, definition := types.Null, types.Null
 		if r.View != nil {
-			definition = textValue(r.View.Text)
+			definition = textValue(r.View.Definition())
 		}
 		if r.Table != nil {
 			rows = intValue(int64(a.table(r.Table.ID).Rows()))

@@ -28,7 +28,7 @@ func (a *attempt) table(id catalog.TableID) *table.Version {
 // define makes a statement's catalog the transaction's, with what its materialized views
 // need, and makes the copies that it calls for.
 func (a *attempt) define(c *bind.Change, account *memory.Account) error {
-	change := liveview.Redefinition{Before: a.snapshot.Catalog, After: *c.Catalog, NewID: a.db.store.NewID, KeepIndexes: c.Tag == "DROP INDEX"}
+	change := liveview.Redefinition{Before: a.snapshot.Catalog, After: *c.Catalog, NewID: a.db.store.NewID, KeepIndexes: c.Tag == "DROP INDEX", Renames: c.Renames}
 	for _, w := range c.Copies {
 		if w.CopyOf != 0 && a.transaction.Unwritten(w.CopyOf) {
 			change.SameRows = append(change.SameRows, w.Table.ID)
@@ -57,7 +57,7 @@ func (a *attempt) define(c *bind.Change, account *memory.Account) error {
 func (a *attempt) authorizeLiveView(in catalog.Catalog, old, now *catalog.Relation) error {
 	if now.Live() == nil || old != nil && !slices.ContainsFunc(in.Beneath(now), func(name catalog.Name) bool {
 		was, is := a.snapshot.Catalog.Find(name), in.Find(name)
-		return was != nil && is != nil && is.Table == nil && was.View.Text != is.View.Text
+		return was != nil && is != nil && is.Table == nil && was.View.Definition() != is.View.Definition()
 	}) {
 		return nil
 	}

@@ -95,6 +95,9 @@ func (a *attempt) write(spec *bind.Write, account *memory.Account) (w *writer, e
 	if err != nil {
 		return nil, err
 	}
+	if spec.Widened {
+		w.removed = nil
+	}
 	runs, err := loader.Finish()
 	if err == nil {
 		err = a.transaction.Write(spec.Table.ID, w.removed, runs, a.settings.threads)
@@ -121,6 +124,9 @@ func (w *writer) take(b *vector.Batch) error {
 	if w.Removes {
 		added = added[1:]
 	}
+	if w.Merges {
+		added = added[1:]
+	}
 	w.kept = w.kept[:0]
 	for row := range b.Len {
 		position := types.Null
@@ -129,6 +135,9 @@ func (w *writer) take(b *vector.Batch) error {
 		}
 		if position.Null && w.claimKeys(added, row) || !position.Null && w.claimPosition(position.Int) {
 			w.kept = append(w.kept, int32(row))
+		} else if w.Merges {
+			return sqlerr.New(sqlerr.CardinalityViolation, "MERGE command cannot affect row a second time").
+				WithHint("Ensure that not more than one source row matches any one target row.")
 		} else if w.Removes && len(w.Arbiters) > 0 {
 			return sqlerr.New(sqlerr.CardinalityViolation, "ON CONFLICT DO UPDATE command cannot affect row a second time").
 				WithHint("Ensure that no rows proposed for insertion within the same command have duplicate constrained values.")
@@ -137,6 +146,7 @@ func (w *writer) take(b *vector.Batch) error {
 	if len(w.kept) == 0 {
 		return nil
 	}
+	all := b
 	b = w.selector.Keep(b, w.kept)
 	w.rows += int64(b.Len)
 	end := len(b.Columns) - len(w.Returning)
@@ -147,6 +157,13 @@ func (w *writer) take(b *vector.Batch) error {
 	}
 	if !w.Adds {
 		return nil
+	}
+	if w.Merges {
+		w.kept = slices.DeleteFunc(w.kept, func(row int32) bool { return all.Columns[1].Value(int(row)).Int != 0 })
+		if len(w.kept) == 0 {
+			return nil
+		}
+		b = w.selector.Keep(all, w.kept)
 	}
 	return w.appender.Append(0, &vector.Batch{Len: b.Len, Columns: b.Columns[end-len(added) : end]})
 }

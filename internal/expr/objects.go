@@ -21,14 +21,20 @@ type Objects interface {
 	// Definition returns the SQL of a view, an index or a constraint; or, if column
 	// is not 0, the name of that column of an index.
 	Definition(oid int64, column int) string
+	// Comment returns that of a relation; or, if column is not 0, of that column.
+	Comment(oid int64, column int) string
+	// Size knows relations, indexes and DatabaseOID.
+	Size(oid int64) (_ Size, exists bool)
 	UserName(oid int64) string
+	Superuser(name string) (is, exists bool)
 	Setting(name string) (string, error)
 	Keywords() []string
 }
 
-// The one database, its owner's number and its encoding's.
+// The one database, its number, its owner's and its encoding's.
 const (
 	DatabaseName = "tenon"
+	DatabaseOID  = 1
 	OwnerOID     = 10
 	UTF8Number   = 6
 )
@@ -73,6 +79,16 @@ func (r *registry) addObjects() {
 		}
 		return words, nil
 	}), Column{Name: "word", Type: textType})
+	r.define("obj_description(int8,text...) text", func(c *call, a []value) (value, error) {
+		if len(a) > 1 && a[1].Str != "pg_class" {
+			return types.Null, nil
+		}
+		return textOrNull(c.env.Objects.Comment(a[0].Int, 0))
+	})
+	r.define("col_description(int8,int4) text", func(c *call, a []value) (value, error) {
+		return textOrNull(c.env.Objects.Comment(a[0].Int, int(a[1].Int)))
+	})
+	r.addSizes()
 	r.addSubscripted()
 	r.addSessionFacts()
 	r.addAbsentObjects()
@@ -90,6 +106,8 @@ func (r *registry) addSessionFacts() {
 	r.define("pg_get_userbyid(int8) text", func(c *call, a []value) (value, error) {
 		return value{Str: cmp.Or(c.env.Objects.UserName(a[0].Int), "unknown (OID="+strconv.FormatInt(a[0].Int, 10)+")")}, nil
 	})
+	r.define("pg_has_role(text,text) bool", func(c *call, a []value) (value, error) { return hasRole(c.env, c.env.User, a[0].Str, a[1].Str) })
+	r.define("pg_has_role(text,text,text) bool", func(c *call, a []value) (value, error) { return hasRole(c.env, a[0].Str, a[1].Str, a[2].Str) })
 	r.macro("current_database|current_catalog() text", func([]*Expr, *Env) (*Expr, error) { return textConst(DatabaseName), nil })
 	r.define("current_schemas(bool) text[]", func(_ *call, a []value) (value, error) {
 		return types.MakeArray(textType, []value{{Str: "pg_catalog"}, {Str: "public"}}[1-a[0].Int:]), nil
@@ -97,12 +115,26 @@ func (r *registry) addSessionFacts() {
 	r.macro("current_schema() text", func([]*Expr, *Env) (*Expr, error) { return textConst("public"), nil })
 }
 
+// hasRole goes by the rule that no role has members. That holds for PostgreSQL's own, which start with pg_.
+func hasRole(env *Env, user, role, privilege string) (value, error) {
+	for _, name := range []string{user, role} {
+		if _, exists := env.Objects.Superuser(name); !exists && !strings.HasPrefix(name, "pg_") {
+			return types.Null, sqlerr.New(sqlerr.UndefinedObject, `role "%s" does not exist`, name)
+		}
+	}
+	if !slices.Contains([]string{"MEMBER", "USAGE", "SET"}, strings.ToUpper(strings.TrimSpace(privilege))) {
+		return types.Null, sqlerr.Unsupported(`asking for the privilege "%s" on a role`, privilege)
+	}
+	super, _ := env.Objects.Superuser(user)
+	return types.BoolValue(super || user == role), nil
+}
+
 // addAbsentObjects adds what clients ask about kinds of object that Tenon has none
 // of. Each answers as PostgreSQL does for an object that has none.
 func (r *registry) addAbsentObjects() {
 	none := func(*call, []value) (value, error) { return types.Null, nil }
-	r.define("obj_description|shobj_description(int8,text...) text", none)
-	r.define("col_description(int8,int4) text", none)
+	r.define("shobj_description(int8,text) text", none)
+	r.define("pg_is_other_temp_schema(int8) bool", func(*call, []value) (value, error) { return types.BoolValue(false), nil }) // a session is shown only its own
 	r.define("pg_get_triggerdef|pg_get_ruledef|pg_get_statisticsobjdef_columns(int8,bool...) text", none)
 	r.define("pg_get_serial_sequence(text,text) text", none)
 	r.define("pg_get_function_result|pg_get_function_arguments(int8) text", none)
@@ -211,6 +243,10 @@ func chooseByOID(name string, args []*Expr) (*function, []*Expr, error) {
 // ReadsCatalog reports whether any part of e may depend on the catalog or the session.
 func (e *Expr) ReadsCatalog() bool {
 	return e.Contains(func(e *Expr) bool {
-		return e.Type.Reg != 0 || e.Op == OpCall && (strings.HasPrefix(e.Func, "pg_") || e.Func == "current_setting")
+		return e.Type.Reg != 0 || e.Op == OpCall && asksCatalog(e.Func)
 	})
+}
+
+func asksCatalog(function string) bool {
+	return strings.HasPrefix(function, "pg_") || slices.Contains([]string{"current_setting", "obj_description", "col_description", "has_database_privilege"}, function)
 }

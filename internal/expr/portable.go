@@ -1,16 +1,13 @@
 package expr
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // NeedsSession reports whether e asks the catalog or acts on the database, and so can be
 // computed only on the node that has its session.
 func (e *Expr) NeedsSession() bool {
 	return e.Contains(func(part *Expr) bool {
 		return part.Type.Reg != 0 || part.isVolatileCall() && !slices.Contains([]string{"random", "gen_random_uuid", "uuidv4", "only row"}, part.Func) ||
-			strings.HasPrefix(part.Func, "pg_") || part.Func == "current_setting" || part.Func == "name of"
+			asksCatalog(part.Func) || part.Func == "name of"
 	})
 }
 

@@ -16,6 +16,8 @@ type Redefinition struct {
 	NewID    func() int64
 	// KeepIndexes refuses the change if a view lacks an index after it.
 	KeepIndexes bool
+	// Renames says that only names have changed, so each view reads the rows that it did.
+	Renames bool
 }
 
 // Fit returns the new catalog with all that its materialized views need: hidden tables
@@ -35,10 +37,12 @@ func (r Redefinition) Fit() (catalog.Catalog, error) {
 // replaced reports whether a name has come to stand for other rows.
 func (r *Redefinition) replaced(name catalog.Name) bool {
 	switch was, is := r.Before.Find(name), r.After.Find(name); {
+	case r.Renames:
+		return false
 	case was == nil || was.Kind() != is.Kind():
 		return true
 	case is.Table == nil:
-		return was.View.Text != is.View.Text
+		return was.View.Definition() != is.View.Definition()
 	default:
 		return was.Table.ID != is.Table.ID && !slices.Contains(r.SameRows, is.Table.ID)
 	}

@@ -12,16 +12,16 @@ type tokenPass struct {
 	limits Limits
 	edited []byte // nil until something is respelled
 	// paths holds, by offset, the table names that the parser will not see whole.
-	paths                     map[int32]string
-	asOfs                     []int // the offsets of the word before a join
-	keys                      []key
-	replaces                  bool // the statement is CREATE OR REPLACE TABLE
-	deletes, creates, upserts bool
-	sawAs                     bool      // outside all brackets
-	directions                []token   // written on columns
-	brackets                  []bracket // the statement itself, then each open bracket or CASE
-	previous                  token
-	atTable                   bool // whether the next token would name a table
+	paths                        map[int32]string
+	asOfs                        []int // the offsets of the word before a join
+	keys                         []key
+	replaces                     bool // the statement is CREATE OR REPLACE TABLE
+	takesUsing, creates, upserts bool
+	sawAs                        bool      // outside all brackets
+	directions                   []token   // written on columns
+	brackets                     []bracket // the statement itself, then each open bracket or CASE
+	previous                     token
+	atTable                      bool // whether the next token would name a table
 }
 
 type bracket struct {
@@ -113,8 +113,10 @@ func (p *tokenPass) keyword(t token) {
 	case t.is("select"):
 		top.query, top.tables = true, false
 	case t.isAny("update", "delete") && len(p.brackets) == 1 && (p.previous.kind == endToken || p.previous.isAny(")", "explain", "analyze")):
-		top.query, p.deletes = true, t.is("delete")
-	case t.is("using") && p.deletes && len(p.brackets) == 1 && !p.next(t).is("("):
+		top.query, p.takesUsing = true, t.is("delete")
+	case t.is("merge") && len(p.brackets) == 1 && p.next(t).is("into"):
+		p.takesUsing = true
+	case t.is("using") && p.takesUsing && len(p.brackets) == 1 && !p.next(t).is("("):
 		p.atTable = true
 	case t.is("create"):
 		p.noteCreate(t)

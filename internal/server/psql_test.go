@@ -34,13 +34,16 @@ func TestPsqlDescribes(t *testing.T) {
 	s := start(t, Config{})
 	run(t, s.connect(t, ""), `CREATE TABLE parts (id int PRIMARY KEY); CREATE SCHEMA shop;
 		CREATE TABLE orders (part int REFERENCES parts, total numeric(6,2) NOT NULL DEFAULT 1); CREATE INDEX ON orders USING hash (part);
-		CREATE INDEX ranked ON orders (total DESC) INCLUDE (part);
+		CREATE INDEX ranked ON orders (total DESC) INCLUDE (part); COMMENT ON TABLE orders IS 'What was bought.';
+		CREATE MATERIALIZED VIEW counted AS SELECT count(*) FROM parts;
 		CREATE USER ann; CREATE ROLE staff; GRANT SELECT ON parts TO ann; GRANT ALL ON SCHEMA shop TO ann`)
 	run(t, s.connect(t, "user=ann"), "CREATE TABLE shop.notes (a int)")
 	for command, want := range map[string]string{
 		`\dt`: "public | orders | table | tenon", `\di`: "public | orders_part_idx | index | tenon | orders", `\dn`: "shop | tenon", `\l`: "tenon | tenon | UTF8",
 		`\du`: "ann | staff | Cannot login tenon | Superuser", `\dt shop.*`: "shop | notes | table | ann", `\dp parts`: "ann=r/tenon",
 		`\d orders`: `total | numeric(6,2) | | not null | 1 Indexes: "orders_part_idx" hash (part) "ranked" btree (total DESC) INCLUDE (part) Foreign-key constraints: "orders_part_fkey" FOREIGN KEY (part) REFERENCES parts(id)`,
+		`\dt+`:      "orders | table | tenon | permanent | columnar | 0 bytes | What was bought.", `\di+`: "ranked | index | tenon | orders | permanent | btree | 0 bytes",
+		`\dm+`: "counted | materialized view | tenon | permanent | columnar |", `\l+`: "bytes | pg_default",
 		`\d+ parts`: `"parts_pkey" PRIMARY KEY, btree (id) Referenced by: TABLE "orders"`,
 	} {
 		if got, err := psql(t, s.dsn, "-c", command).CombinedOutput(); err != nil || !strings.Contains(strings.Join(strings.Fields(string(got)), " "), want) {

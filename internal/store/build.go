@@ -118,7 +118,7 @@ func (b *building) pass(state *State, before func(catalog.TableID) *table.Versio
 
 func (b *building) catchUp(role role) error {
 	steps, latest, whole := b.feed.Take()
-	if !whole || latest.edition != b.base.edition {
+	if _, err := b.catalogAfter(latest); err != nil || !whole {
 		return conflict("a concurrent change of the catalog")
 	}
 	before, next := b.state, b.state.clone()

@@ -210,18 +210,24 @@ func (s *Store) rebase(c *commit, latest *State) (*State, error) {
 		return nil, sqlerr.New(sqlerr.ObjectInUse, "the database is closed")
 	}
 	next := latest.clone()
-	if (c.redefines() || c.pinned) && latest.edition != c.base.edition {
-		return nil, conflict("a concurrent change of the catalog")
+	defined, err := c.catalogAfter(latest)
+	if err != nil {
+		return nil, err
 	}
 	if c.redefines() {
 		// A table that was dropped may have been copied first, without the later rows.
 		for id, v := range c.base.Tables {
 			mayBeCopied := !c.base.IsDerived(id) || c.hasCopied(id)
-			if c.view.Tables[id] == nil && mayBeCopied && !latest.Tables[id].SameRows(v) {
+			if c.view.Tables[id] == nil && mayBeCopied && (latest.Tables[id] == nil || !latest.Tables[id].SameRows(v)) {
 				return nil, conflict(`concurrent update of "%s"`, c.base.relations[id].Name.Name)
 			}
 		}
-		next.define(c.view.Catalog)
+		next.define(defined)
+		if latest.edition != c.base.edition && len(c.records) > 0 && c.records[0].Catalog != nil {
+			if c.records[0].Catalog, err = defined.Encode(); err != nil {
+				return nil, err
+			}
+		}
 	}
 	for id, change := range c.changes {
 		relation, v := c.view.relations[id], c.view.Tables[id]

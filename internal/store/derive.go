@@ -59,7 +59,8 @@ func (t *Transaction) splitViews(state *State) (built, unbuilt []*catalog.Relati
 		return state.live, nil
 	}
 	for _, view := range state.live {
-		if slices.ContainsFunc(t.base.live, func(old *catalog.Relation) bool { return old.Live().Build == view.Live().Build }) {
+		same := func(other *catalog.Relation) bool { return other.Live().Build == view.Live().Build }
+		if slices.ContainsFunc(t.base.live, same) || !slices.ContainsFunc(t.view.live, same) { // another transaction may have built it
 			built = append(built, view)
 		} else {
 			unbuilt = append(unbuilt, view)

@@ -89,6 +89,22 @@ func (t *Transaction) MergeCatalog() {
 	}
 }
 
+// catalogAfter returns the catalog that the transaction makes of a later state's.
+func (t *Transaction) catalogAfter(latest *State) (catalog.Catalog, error) {
+	switch {
+	case latest.edition == t.base.edition:
+		return t.view.Catalog, nil
+	case t.pinned:
+	case !t.redefines():
+		return latest.Catalog, nil
+	case latest.Catalog.SameSettings(t.base.Catalog):
+		if merged, ok := t.view.Catalog.Merged(t.base.Catalog, latest.Catalog, nil); ok {
+			return merged, nil
+		}
+	}
+	return catalog.Catalog{}, conflict("a concurrent change of the catalog")
+}
+
 // derivedRunBytes bounds the memory for a view's new rows, however many one change makes.
 const derivedRunBytes = 64 << 20
 
