@@ -23,7 +23,9 @@ type Options struct {
 	Catalog catalog.Catalog
 	// TempSchema holds the session's temporary relations.
 	TempSchema string
-	Stats      func(catalog.TableID) stats.Table
+	// Path holds only schemas that exist.
+	Path  catalog.Path
+	Stats func(catalog.TableID) stats.Table
 	// NewID returns a number for a new table or counter.
 	NewID func() int64
 	// OpenFiles gets a request with its format, paths, options and target.

@@ -125,7 +125,7 @@ func (b *binder) copiedRows(n *ast.CopyStmt) (*result, error) {
 		return b.subselect(nil, n.Query)
 	}
 	if system := b.findSystem(n.Relation); system != nil && len(n.Attlist) == 0 && b.findRelation(n.Relation) == nil {
-		return b.readSystem(systemName(n.Relation), system, n.Relation.Relname), nil
+		return b.readSystem(b.systemName(n.Relation), system, n.Relation.Relname), nil
 	}
 	t, err := b.target(n.Relation, n.Attlist)
 	if err != nil {

@@ -18,10 +18,10 @@ func (b *binder) subscribeToPostgres(s *catalog.Subscription, n *ast.CreateSubsc
 	s.Publications = texts(n.Publication)
 	err := format.Setters{
 		"schema": func(o format.Option) (err error) {
-			if s.Schema, err = o.Text(); err == nil && s.Schema != "" && !b.Catalog.HasSchema(canonicalSchema(s.Schema)) {
+			if s.Schema, err = o.Text(); err == nil && s.Schema != "" && !b.Catalog.HasSchema(catalog.CanonicalSchema(s.Schema)) {
 				err = unknownSchema(s.Schema).At(o.Position - 1)
 			}
-			s.Schema = canonicalSchema(s.Schema)
+			s.Schema = catalog.CanonicalSchema(s.Schema)
 			return err
 		},
 		"enabled": setEnabled(s),

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -11,17 +10,6 @@ import (
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
-
-// tempAlias names the session's own temporary schema.
-const tempAlias = "pg_temp"
-
-// canonicalSchema gives public for its other names.
-func canonicalSchema(name string) string {
-	if name == "druid" || name == "index" {
-		return catalog.Public
-	}
-	return name
-}
 
 // checkIndexSchema spares the query of a view, which must outlast a change of rules.
 func (b *binder) checkIndexSchema(n *ast.RangeVar, r *catalog.Relation) error {
@@ -33,36 +21,44 @@ func (b *binder) checkIndexSchema(n *ast.RangeVar, r *catalog.Relation) error {
 }
 
 func isReservedSchema(name string) bool {
-	return name == "sys" || name == "information_schema" || canonicalSchema(name) != name || strings.HasPrefix(name, "pg_")
+	return name == "sys" || name == "information_schema" || catalog.CanonicalSchema(name) != name || strings.HasPrefix(name, "pg_")
 }
 
 func inOtherDatabase(n *ast.RangeVar) bool {
 	return n.Catalogname != "" && n.Catalogname != expr.DatabaseName
 }
 
+// path returns the search path of the view that is being read, or else the session's.
+func (b *binder) path() catalog.Path {
+	if len(b.views) > 0 {
+		return b.views[len(b.views)-1].View.Path
+	}
+	return b.Path
+}
+
 // searchPath returns the schemas in which a name is sought.
 func (b *binder) searchPath(n *ast.RangeVar) []string {
-	switch {
-	case inOtherDatabase(n) || n.Schemaname == catalog.HiddenSchema || strings.HasPrefix(n.Schemaname, catalog.TempPrefix):
+	if inOtherDatabase(n) || n.Schemaname == catalog.HiddenSchema || strings.HasPrefix(n.Schemaname, catalog.TempPrefix) {
 		return nil
-	case n.Schemaname == "":
-		return []string{b.TempSchema, catalog.Public}
-	case n.Schemaname == tempAlias:
-		return []string{b.TempSchema}
 	}
-	return []string{canonicalSchema(n.Schemaname)}
+	return b.path().Searched(n.Schemaname, b.TempSchema)
 }
 
 // newName returns the full name of a relation that is to be made.
 func (b *binder) newName(n *ast.RangeVar) (catalog.Name, error) {
 	at := int(n.Location)
 	temporary := n.Relpersistence == "t"
-	schema := cmp.Or(canonicalSchema(n.Schemaname), catalog.Public)
+	schema := catalog.CanonicalSchema(n.Schemaname)
+	if listed := b.Path.Listed(); schema == "" && len(listed) > 0 {
+		schema = listed[0]
+	}
 	switch {
 	case inOtherDatabase(n):
 		return catalog.Name{}, sqlerr.Unsupported("a reference to another database").At(at)
-	case n.Schemaname == tempAlias || n.Schemaname == "" && temporary:
+	case schema == catalog.TempAlias || n.Schemaname == "" && temporary:
 		schema = b.TempSchema
+	case schema == "":
+		return catalog.Name{}, sqlerr.New(sqlerr.InvalidSchemaName, "no schema has been selected to create in").At(at)
 	case isReservedSchema(schema):
 		return catalog.Name{}, sqlerr.New(sqlerr.InsufficientPrivilege, `permission denied to create "%s.%s"`, schema, n.Relname).At(at)
 	case !b.Catalog.HasSchema(schema):

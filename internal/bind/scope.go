@@ -5,6 +5,7 @@ import (
 
 	"github.com/sqlc-dev/oliphant/ast"
 
+	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/plan"
 	"github.com/tenondb/tenon/internal/sqlerr"
@@ -193,7 +194,7 @@ func (s *scope) qualifier(fields []*ast.Node) (*relation, error) {
 	switch len(fields) {
 	case 1:
 	case 2:
-		schema = canonicalSchema(lastText(fields[:1]))
+		schema = catalog.CanonicalSchema(lastText(fields[:1]))
 	default:
 		return nil, sqlerr.Unsupported("a reference to another database")
 	}

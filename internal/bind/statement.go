@@ -34,6 +34,9 @@ func Bind(tree *ast.Node, options Options) (Statement, error) {
 	if !TakesParameters(tree) {
 		options.Arguments = nil // a view or a default would outlast them
 	}
+	if tree.GetCreateSubscriptionStmt() != nil || tree.GetAlterSubscriptionStmt() != nil {
+		options.Path = nil // its query will be read in no session
+	}
 	statement, err := newBinder(options).statement(tree)
 	if change, ok := statement.(*Change); ok && err == nil && change.Catalog != nil {
 		err = keepReplicas(options.Catalog, change)

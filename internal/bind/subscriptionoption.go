@@ -33,7 +33,7 @@ func (b *binder) setSubscriptionOptions(s *catalog.Subscription, given []format.
 	err := format.Setters{
 		"table": text(func(v string) bool { b.setSubscribedTable(s, v); return true }, ""),
 		"schema": text(func(v string) bool {
-			s.Schema = canonicalSchema(cmp.Or(v, catalog.Public))
+			s.Schema = catalog.CanonicalSchema(cmp.Or(v, catalog.Public))
 			return b.Catalog.HasSchema(s.Schema)
 		}, "a schema that exists"),
 		"table_field": format.SetText(&s.TableField),
@@ -81,8 +81,8 @@ func setEnabled(s *catalog.Subscription) func(format.Option) error {
 // setSubscribedTable takes a table's exact name, which may follow its schema and a dot.
 func (b *binder) setSubscribedTable(s *catalog.Subscription, name string) {
 	s.Table = name
-	if schema, table, dotted := strings.Cut(name, "."); dotted && b.Catalog.HasSchema(canonicalSchema(schema)) {
-		s.Schema, s.Table = canonicalSchema(schema), table
+	if schema, table, dotted := strings.Cut(name, "."); dotted && b.Catalog.HasSchema(catalog.CanonicalSchema(schema)) {
+		s.Schema, s.Table = catalog.CanonicalSchema(schema), table
 	}
 }
 

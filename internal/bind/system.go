@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/sqlc-dev/oliphant/ast"
 
@@ -21,7 +22,12 @@ type System interface {
 
 // systemName returns the system table that a name would mean. As in PostgreSQL,
 // those of pg_catalog need no schema.
-func systemName(n *ast.RangeVar) catalog.Name {
+func (b *binder) systemName(n *ast.RangeVar) catalog.Name {
+	for _, schema := range b.path() {
+		if n.Schemaname == "" && slices.Contains(b.System.SystemTables(schema), n.Relname) {
+			return catalog.Name{Schema: schema, Name: n.Relname}
+		}
+	}
 	return catalog.Name{Schema: cmp.Or(n.Schemaname, "pg_catalog"), Name: n.Relname}
 }
 
@@ -29,7 +35,7 @@ func (b *binder) findSystem(n *ast.RangeVar) format.Table {
 	if b.System == nil || inOtherDatabase(n) {
 		return nil
 	}
-	return b.System.SystemTable(systemName(n))
+	return b.System.SystemTable(b.systemName(n))
 }
 
 func (b *binder) readSystem(name catalog.Name, t format.Table, alias string) *result {
@@ -46,7 +52,7 @@ func (b *binder) readSystem(name catalog.Name, t format.Table, alias string) *re
 	return b.scanAll(&plan.Scan{Files: t, Alias: alias, Stats: t.Stats()}, columns)
 }
 
-func onlyForQueries(n *ast.RangeVar) *sqlerr.Error {
-	return sqlerr.New(sqlerr.InsufficientPrivilege, `permission denied: "%s.%s" is a system table`, systemName(n).Schema, n.Relname).
+func (b *binder) onlyForQueries(n *ast.RangeVar) *sqlerr.Error {
+	return sqlerr.New(sqlerr.InsufficientPrivilege, `permission denied: "%s.%s" is a system table`, b.systemName(n).Schema, n.Relname).
 		WithHint("Only a query can read it, and nothing can change it.").At(int(n.Location))
 }

@@ -31,8 +31,8 @@ func (b *binder) fromName(s *scope, n *ast.RangeVar) (source, error) {
 		as.schema = found.Name.Schema
 		r, err = b.readRelation(found, alias)
 	} else if system := b.findSystem(n); system != nil {
-		as.schema = systemName(n).Schema
-		r = b.readSystem(systemName(n), system, alias)
+		as.schema = b.systemName(n).Schema
+		r = b.readSystem(b.systemName(n), system, alias)
 	} else if n.Schemaname == "" && looksLikePath(n.Relname) {
 		as.name, as.path = fileStem(n.Relname), n.Relname
 		r, err = b.readFiles(format.Request{Paths: []string{n.Relname}}, aliasOr(n.Alias, as.name))
@@ -75,7 +75,7 @@ func (b *binder) unknownTable(s *scope, n *ast.RangeVar) *sqlerr.Error {
 		return sqlerr.Unsupported("a reference to another database").At(int(n.Location))
 	}
 	if b.findSystem(n) != nil {
-		return onlyForQueries(n)
+		return b.onlyForQueries(n)
 	}
 	var candidates []string
 	if b.System != nil {

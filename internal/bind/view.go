@@ -42,7 +42,7 @@ func (b *binder) newView(n *ast.RangeVar, query *ast.Node, aliases []string) (*c
 	if err != nil {
 		return nil, err
 	}
-	view := &catalog.Relation{Name: name, View: &catalog.View{Query: query.GetSelectStmt(), Aliases: aliases, Reads: b.reads}}
+	view := &catalog.Relation{Name: name, View: &catalog.View{Query: query.GetSelectStmt(), Aliases: aliases, Path: b.Path, Reads: b.reads}}
 	view.Columns, view.FromFile = describeColumns(r.columns)
 	if err := b.checkColumns(view.Columns); err != nil {
 		return nil, err

@@ -18,7 +18,8 @@ type Poll struct {
 	Table  string `json:"table,omitempty"`
 	Filter string `json:"filter,omitempty"`
 
-	// Path is a file, or with a Pattern a directory whose newest matching file is read.
+	// Path is a file, or with a Pattern a directory whose newest matching file is read. Either
+	// may be a remote location, in which no character is a wildcard.
 	Path    string     `json:"path,omitempty"`
 	Pattern string     `json:"pattern,omitempty"`
 	Format  PollFormat `json:"format,omitempty"`

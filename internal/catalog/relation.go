@@ -47,6 +47,8 @@ type View struct {
 	// Reads holds each relation that the query names, and how many columns that
 	// had when the view was made. The view never sees those added later.
 	Reads map[Name]int
+	// Path is where the query's names were sought.
+	Path Path
 	// Renamed holds the present name of each of those that the query knows by another.
 	Renamed map[Name]Name
 	// Live is nil unless the view is materialized.

@@ -48,7 +48,7 @@ func (r *Relation) Following(rename func(written, present Name) Name) *Relation 
 
 // Definition returns the query for a person to read, with its relations' present names.
 func (v *View) Definition() string {
-	if len(v.Renamed) == 0 {
+	if len(v.Renamed) == 0 && v.Path == nil {
 		return v.Text
 	}
 	query := proto.CloneOf(v.Query)
@@ -60,6 +60,7 @@ func (v *View) Definition() string {
 }
 
 // respell gives each renamed relation its present name, and its old one as an alias.
+// It writes out the schemas that a search path gave.
 func (v *View) respell(m protoreflect.Message, ctes []string) {
 	var with *ast.WithClause
 	switch n := m.Interface().(type) {
@@ -78,17 +79,20 @@ func (v *View) respell(m protoreflect.Message, ctes []string) {
 		}
 		ctes = all
 	case *ast.RangeVar:
-		if present, ok := v.renamedAs(n.Schemaname, n.Relname); ok && (n.Schemaname != "" || !slices.Contains(ctes, n.Relname)) {
-			if n.Alias == nil {
-				n.Alias = &ast.Alias{Aliasname: n.Relname}
-			}
-			if n.Relname = present.Name; n.Schemaname == "" && slices.Contains(ctes, n.Relname) {
-				n.Schemaname = present.Schema
-			}
+		present, reads := v.find(n.Schemaname, n.Relname)
+		if !reads || n.Schemaname == "" && slices.Contains(ctes, n.Relname) {
+			break
+		}
+		if n.Alias == nil && n.Relname != present.Name {
+			n.Alias = &ast.Alias{Aliasname: n.Relname}
+		}
+		if n.Relname = present.Name; n.Schemaname == "" && (v.Path != nil || slices.Contains(ctes, n.Relname)) {
+			n.Schemaname = present.Schema
 		}
 	case *ast.ColumnRef:
 		if table := len(n.Fields) - 2; table > 0 {
-			if _, ok := v.renamedAs(n.Fields[table-1].GetString_().GetSval(), n.Fields[table].GetString_().GetSval()); ok {
+			name := n.Fields[table].GetString_().GetSval()
+			if present, reads := v.find(n.Fields[table-1].GetString_().GetSval(), name); reads && present.Name != name {
 				n.Fields = n.Fields[table:]
 			}
 		}
@@ -100,17 +104,20 @@ func (v *View) respell(m protoreflect.Message, ctes []string) {
 	})
 }
 
-// renamedAs finds a renamed relation by a name as the query has it.
-func (v *View) renamedAs(schema, name string) (_ Name, renamed bool) {
-	for written, present := range v.Renamed {
-		// Any other schema is one of the query's ways to name these two.
-		implied := !slices.ContainsFunc(v.Names(), func(n Name) bool { return n.Schema == schema }) &&
-			(written.Schema == Public || strings.HasPrefix(written.Schema, TempPrefix))
-		if written.Name == name && (written.Schema == schema || implied) {
-			return present, true
+// find returns the relation that the query means by a name, if that is one's.
+func (v *View) find(schema, name string) (present Name, reads bool) {
+	var temporary string
+	for read := range v.Reads {
+		if strings.HasPrefix(read.Schema, TempPrefix) {
+			temporary = read.Schema
 		}
 	}
-	return Name{}, false
+	for _, schema := range v.Path.Searched(schema, temporary) {
+		if present, reads = v.Resolve(Name{schema, name}); reads {
+			break
+		}
+	}
+	return present, reads
 }
 
 // Names returns those of the relations that the query reads, in order.

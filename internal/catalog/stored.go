@@ -48,6 +48,7 @@ type (
 		Source      *Source            `json:"source,omitempty"`
 		Query       string             `json:"query,omitempty"`
 		Aliases     []string           `json:"aliases,omitempty"`
+		Path        Path               `json:"path,omitzero"`
 		Reads       []storedRead       `json:"reads,omitempty"`
 
 		Bookmarks map[string]Bookmark `json:"bookmarks,omitempty"`
@@ -195,7 +196,7 @@ func (s *storedRelation) setView(v *View) {
 		}
 		s.Reads = append(s.Reads, read)
 	}
-	s.Aliases, s.Query, s.Live = v.Aliases, v.Text, v.Live.stored()
+	s.Aliases, s.Path, s.Query, s.Live = v.Aliases, v.Path, v.Text, v.Live.stored()
 }
 
 // Decode reads what Encode returned.
@@ -244,7 +245,7 @@ func (s storedRelation) relation() (r *Relation, err error) {
 		r.FromFile = append(r.FromFile, c.FromFile)
 	}
 	if s.Query != "" {
-		r.View = &View{Text: s.Query, Aliases: s.Aliases, Reads: map[Name]int{}, Renamed: map[Name]Name{}}
+		r.View = &View{Text: s.Query, Aliases: s.Aliases, Path: s.Path, Reads: map[Name]int{}, Renamed: map[Name]Name{}}
 		for _, read := range s.Reads {
 			name := nameOf(read.Name)
 			if r.View.Reads[name] = read.Columns; read.WrittenAs != "" {

@@ -85,11 +85,22 @@ func (p *polled) readLocation(source spec.Value) {
 		location.Fail("cannot go with uriPrefix or fileRegex")
 	}
 	u, err := url.Parse(location.Text())
-	if err != nil || u.Scheme != "file" || u.Host != "" && u.Host != "localhost" || !filepath.IsAbs(u.Path) || u.RawQuery+u.Fragment != "" {
-		location.Fail("must be a file's, such as file:///data/names.csv")
-		return
+	switch {
+	case err != nil:
+	case u.Scheme == "file" && (u.Host == "" || u.Host == "localhost") && filepath.IsAbs(u.Path) && u.RawQuery+u.Fragment == "":
+		p.poll.Path = u.Path
+	case u.Scheme == "s3" && u.Host != "" && u.User == nil && u.RawQuery+u.Fragment == "":
+		p.poll.Path = "s3://" + u.Host + u.Path
+	case (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" && source.Get("uri").Exists():
+		p.poll.Path = u.String()
+		if u.User = nil; u.RawQuery != "" { // which may be a signature
+			u.RawQuery = hidden
+		}
+		source.Set("uri", u.String())
 	}
-	if p.poll.Path = u.Path; !source.Get("uri").Exists() {
+	if p.poll.Path == "" {
+		location.Fail("must be a file's, such as file:///data/names.csv, s3://bucket/names.csv or, as a uri, https://host/names.csv")
+	} else if !source.Get("uri").Exists() {
 		p.poll.Pattern = needText(pattern.Or(".*"))
 		if _, err := regexp.Compile(p.poll.Pattern); err != nil {
 			pattern.Fail("is not valid: %v", err)

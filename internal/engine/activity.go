@@ -36,6 +36,7 @@ type activity struct {
 	mu        sync.Mutex
 	lastID    int64
 	running   map[int64]*running
+	backends  map[int64]*Backend
 	recent    []Query // a ring
 	ended     int
 	observers []func(Query)
@@ -61,6 +62,10 @@ func (s *Session) list(ctx context.Context, st *statement) context.Context {
 	defer all.mu.Unlock()
 	all.lastID++
 	r.ID, all.running[all.lastID], st.running = all.lastID, r, r
+	if b := s.backend; b != nil {
+		b.last = r.Query
+		b.status.Store(int32(busy))
+	}
 	return ctx
 }
 

@@ -79,7 +79,7 @@ func (a *attempt) Backup(dir string) error {
 
 func (a *attempt) bindOptions() bind.Options {
 	return bind.Options{
-		Catalog: a.snapshot.Catalog, NewID: a.db.store.NewID, TempSchema: a.tempSchema, Env: a.env, Limits: a.settings.limits,
+		Catalog: a.snapshot.Catalog, NewID: a.db.store.NewID, TempSchema: a.tempSchema, Path: a.path(), Env: a.env, Limits: a.settings.limits,
 		Stats:     a.statsOf,
 		OpenFiles: a.openFiles, System: a, OnRead: a.noteRead, InCluster: a.db.store.IsShared(), Replicating: a.replicating,
 	}

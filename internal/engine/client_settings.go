@@ -37,7 +37,6 @@ func init() {
 		"datestyle":                     fixedParameter("ISO, MDY", "ISO", "ISO, US", "MDY"),
 		"default_table_access_method":   fixedParameter(tableMethod),
 		"intervalstyle":                 fixedParameter("postgres"),
-		"search_path":                   fixedParameter("public", `"$user", public`, "pg_catalog, public"),
 		"standard_conforming_strings":   fixedParameter("on", "true"),
 		"integer_datetimes":             constantParameter("on"),
 		"max_identifier_length":         constantParameter(strconv.Itoa(nameBytes - 1)),

@@ -18,7 +18,7 @@ const firstOID = 16384
 // objects is a catalog as PostgreSQL's would hold it: each thing has a number.
 // That comes from its name, so it is the same in every statement, and is not stored.
 type objects struct {
-	tempSchema  string
+	searched    []string // for a name that has no schema
 	schemas     []string
 	schemaOIDs  map[string]int64
 	classes     []*class
@@ -54,14 +54,14 @@ type constraint struct {
 }
 
 func (a *attempt) objects() *objects {
-	a.numbering.Do(func() { a.numbered = newObjects(a.snapshot.Catalog.Schemas(), a.relations(), a.tempSchema) })
+	a.numbering.Do(func() { a.numbered = newObjects(a.snapshot.Catalog.Schemas(), a.relations(), a.tempSchema, a.path()) })
 	return a.numbered
 }
 
-func newObjects(schemas []string, relations []*catalog.Relation, tempSchema string) *objects {
+func newObjects(schemas []string, relations []*catalog.Relation, tempSchema string, path catalog.Path) *objects {
 	o := &objects{
-		tempSchema: tempSchema, schemaOIDs: map[string]int64{"pg_catalog": 11, catalog.Public: 2200},
-		schemas: append([]string{"pg_catalog", "information_schema", "sys", catalog.Public, catalog.Lookups, tempSchema}, schemas...),
+		searched: path.Searched("", tempSchema), schemaOIDs: map[string]int64{"pg_catalog": 11, catalog.Public: 2200},
+		schemas: slices.Concat(systemSchemas, []string{catalog.Public, catalog.Lookups, tempSchema}, schemas),
 		byName:  map[catalog.Name]*class{}, byOID: map[int64]*class{}, definitions: map[int64]string{}, taken: map[int64]bool{},
 	}
 	for _, schema := range o.schemas {
@@ -200,7 +200,12 @@ func qualified(name catalog.Name) string {
 
 // find returns what a name with no schema means.
 func (o *objects) find(name string) *class {
-	return cmp.Or(o.byName[catalog.Name{Schema: o.tempSchema, Name: name}], o.byName[catalog.Name{Schema: catalog.Public, Name: name}])
+	for _, schema := range o.searched {
+		if c := o.byName[catalog.Name{Schema: schema, Name: name}]; c != nil {
+			return c
+		}
+	}
+	return nil
 }
 
 // spell returns the shortest SQL that names c.
@@ -239,6 +244,9 @@ func (a *attempt) NameOf(kind types.Reg, oid int64) string {
 // OIDOf implements expr.Objects.
 func (a *attempt) OIDOf(kind types.Reg, text string) int64 {
 	o, parts := a.objects(), parse.Name(text)
+	if len(parts) == 3 && parts[0] == DatabaseName {
+		parts = parts[1:]
+	}
 	var c *class
 	var system catalog.Name
 	switch {

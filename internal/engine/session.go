@@ -40,7 +40,8 @@ type Session struct {
 	settings, defaults settings
 	prepared           map[string]*Prepared
 	cursors            map[string]*declared
-	block              *block // nil outside BEGIN … COMMIT
+	block              *block   // nil outside BEGIN … COMMIT
+	backend            *Backend // nil unless it Serves
 	progress           atomic.Pointer[exec.Progress]
 }
 
@@ -62,6 +63,7 @@ func (s *Session) Close() {
 	s.closeAllCursors()
 	if s.dropTemporary(); !s.closed {
 		s.closed = true
+		s.unlistBackend()
 		s.db.sessions.Add(-1)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sqlc-dev/oliphant/ast"
 
+	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/parse"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
@@ -50,13 +51,18 @@ func (s *Session) set(n *ast.VariableSetStmt) (tag string, err error) {
 	case ast.VariableSetKind_VAR_RESET:
 		tag = "RESET"
 	case ast.VariableSetKind_VAR_SET_VALUE:
-		takesList := strings.EqualFold(n.Name, "search_path") || strings.EqualFold(n.Name, "datestyle")
+		takesNames := strings.EqualFold(n.Name, "search_path")
+		takesList := takesNames || strings.EqualFold(n.Name, "datestyle")
 		var values []string
 		for _, arg := range n.Args {
 			if arg.GetAConst() == nil || len(n.Args) > 1 && !takesList {
 				return "", sqlerr.New(sqlerr.InvalidParameterValue, "SET %s takes one plain value", n.Name)
 			}
-			values = append(values, parse.ConstantText(arg.GetAConst()))
+			text := parse.ConstantText(arg.GetAConst())
+			if takesNames {
+				text = expr.QuoteIdentifier(text)
+			}
+			values = append(values, text)
 		}
 		value = strings.Join(values, ", ")
 	}

@@ -30,6 +30,7 @@ type settings struct {
 	limits        bind.Limits
 	timeout       time.Duration // of a statement; 0 is none
 	cursorIdle    time.Duration // likewise
+	path          *searchPath
 	restRows      int
 	// 0 is no limit.
 	workBytes, fileBytes int64

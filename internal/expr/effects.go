@@ -30,6 +30,14 @@ func (r *registry) addEffects() {
 	r.define("wait_for_lsn(text,text) bool", func(c *call, a []value) (value, error) {
 		return types.BoolValue(true), c.env.Actions.WaitForLSN(a[0].Str, &a[1].Str)
 	}).volatile = true
+	signal := func(name string, terminate bool) {
+		r.define(name+"(int4) bool", func(c *call, a []value) (value, error) {
+			found, err := c.env.Actions.SignalBackend(a[0].Int, terminate)
+			return types.BoolValue(found), err
+		}).volatile = true
+	}
+	signal("pg_cancel_backend", false)
+	signal("pg_terminate_backend", true)
 	r.define("cancel_query(int8) bool", func(c *call, a []value) (value, error) {
 		cancelled, err := c.env.Actions.CancelQuery(a[0].Int)
 		return types.BoolValue(cancelled), err

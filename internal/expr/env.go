@@ -31,6 +31,8 @@ type Actions interface {
 	Backup(dir string) error
 	// CancelQuery reports whether the query was running.
 	CancelQuery(id int64) (bool, error)
+	// SignalBackend cancels the statement of a connection, or ends it, and reports whether there is one.
+	SignalBackend(pid int64, terminate bool) (bool, error)
 	// WaitForOffsets returns once a subscription has committed all before the offsets, which are JSON.
 	WaitForOffsets(subscription, offsets string) error
 	// WaitForLSN is the same for a place in PostgreSQL's log; nil is its present end.

@@ -27,8 +27,12 @@ type Objects interface {
 	Size(oid int64) (_ Size, exists bool)
 	UserName(oid int64) string
 	Superuser(name string) (is, exists bool)
+	// SearchPath returns those of its schemas that exist.
+	SearchPath() []string
 	Setting(name string) (string, error)
 	Keywords() []string
+	// ProcessID is 0 unless the session is a connection by PostgreSQL's protocol.
+	ProcessID() int64
 }
 
 // The one database, its number, its owner's and its encoding's.
@@ -109,10 +113,27 @@ func (r *registry) addSessionFacts() {
 	r.define("pg_has_role(text,text) bool", func(c *call, a []value) (value, error) { return hasRole(c.env, c.env.User, a[0].Str, a[1].Str) })
 	r.define("pg_has_role(text,text,text) bool", func(c *call, a []value) (value, error) { return hasRole(c.env, a[0].Str, a[1].Str, a[2].Str) })
 	r.macro("current_database|current_catalog() text", func([]*Expr, *Env) (*Expr, error) { return textConst(DatabaseName), nil })
-	r.define("current_schemas(bool) text[]", func(_ *call, a []value) (value, error) {
-		return types.MakeArray(textType, []value{{Str: "pg_catalog"}, {Str: "public"}}[1-a[0].Int:]), nil
+	r.define("current_schemas(bool) text[]", func(c *call, a []value) (value, error) {
+		path := c.env.Objects.SearchPath()
+		if a[0].Int != 0 && !slices.Contains(path, "pg_catalog") {
+			path = append([]string{"pg_catalog"}, path...)
+		}
+		names := make([]value, len(path))
+		for i := range path {
+			names[i].Str = path[i]
+		}
+		return types.MakeArray(textType, names), nil
 	})
-	r.macro("current_schema() text", func([]*Expr, *Env) (*Expr, error) { return textConst("public"), nil })
+	r.macro("current_schema() text", func(_ []*Expr, env *Env) (*Expr, error) {
+		if path := env.Objects.SearchPath(); len(path) > 0 {
+			return textConst(path[0]), nil
+		}
+		return Const(textType, types.Null), nil
+	})
+	r.macro("pg_backend_pid() int4", func(_ []*Expr, env *Env) (*Expr, error) {
+		pid := env.Objects.ProcessID()
+		return Const(types.Of(types.Int4), value{Int: pid, Null: pid == 0}), nil
+	})
 }
 
 // hasRole goes by the rule that no role has members. That holds for PostgreSQL's own, which start with pg_.
@@ -248,5 +269,5 @@ func (e *Expr) ReadsCatalog() bool {
 }
 
 func asksCatalog(function string) bool {
-	return strings.HasPrefix(function, "pg_") || slices.Contains([]string{"current_setting", "obj_description", "col_description", "has_database_privilege"}, function)
+	return strings.HasPrefix(function, "pg_") || slices.Contains([]string{"current_setting", "current_schemas", "obj_description", "col_description", "has_database_privilege"}, function)
 }

@@ -184,6 +184,8 @@ func (o *noObjects) Definition(int64, int) string   { return o.ask() }
 func (o *noObjects) Comment(int64, int) string      { return o.ask() }
 func (o *noObjects) Size(int64) (expr.Size, bool)   { return expr.Size{}, o.ask() != "" }
 func (o *noObjects) Superuser(string) (bool, bool)  { return o.ask() != "", false }
+func (o *noObjects) SearchPath() []string           { return []string{o.ask()} }
+func (o *noObjects) ProcessID() int64               { return int64(len(o.ask())) }
 func (o *noObjects) UserName(int64) string          { return o.ask() }
 func (o *noObjects) Setting(string) (string, error) { return o.ask(), nil }
 func (o *noObjects) Keywords() []string             { return []string{o.ask()} }

@@ -31,3 +31,27 @@ func lowerASCII(r rune) rune {
 	}
 	return r
 }
+
+// Names reads a list of names, as a setting holds it: a name needs quotes only to keep its
+// case, or to hold a comma or a space.
+func Names(text string) (names []string, ok bool) {
+	const spaces = " \t\n\r\f\v"
+	for rest := strings.Trim(text, spaces); rest != ""; {
+		length := strings.IndexAny(rest+",", ","+spaces)
+		if rest[0] == '"' {
+			length = quotedLength(rest, 0, false)
+		}
+		if length <= 0 {
+			return nil, false
+		}
+		name := strings.Map(lowerASCII, rest[:length])
+		if rest[0] == '"' {
+			name = token{text: rest[:length]}.unquoted()
+		}
+		after, goesOn := strings.CutPrefix(strings.TrimLeft(rest[length:], spaces), ",")
+		if names, rest = append(names, name), strings.TrimLeft(after, spaces); goesOn != (rest != "") {
+			return nil, false
+		}
+	}
+	return names, true
+}

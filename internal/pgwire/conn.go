@@ -28,11 +28,12 @@ const (
 
 type conn struct {
 	stream
-	server  *server
-	serving context.Context // ends when the server stops
-	watch   *watch
-	id      uint32
-	secret  []byte
+	server    *server
+	serving   context.Context // ends when the server stops, or at terminate
+	terminate context.CancelFunc
+	watch     *watch
+	id        uint32
+	secret    []byte
 
 	session  *engine.Session
 	portals  map[string]*portal
@@ -46,13 +47,15 @@ type conn struct {
 }
 
 func (s *server) newConn(ctx context.Context, socket net.Conn) *conn {
-	c := &conn{server: s, serving: ctx, portals: map[string]*portal{}}
+	ctx, terminate := context.WithCancel(ctx)
+	c := &conn{server: s, serving: ctx, terminate: terminate, portals: map[string]*portal{}}
 	c.use(socket)
 	c.watch, c.rows.stream = newWatch(ctx, &c.stream), &c.stream
 	return c
 }
 
 func (c *conn) serve() {
+	defer c.terminate()
 	raw := c.socket
 	_ = raw.SetDeadline(time.Now().Add(startupTime))
 	defer context.AfterFunc(c.serving, func() {
@@ -164,11 +167,13 @@ func (c *conn) query(body []byte) error {
 // reportedSettings are those whose values a client is told, at first and as they change.
 var reportedSettings = [...]struct{ name, key string }{
 	{"application_name", "application_name"}, {"TimeZone", "timezone"}, {"default_transaction_read_only", "default_transaction_read_only"},
+	{"search_path", "search_path"},
 }
 
 // ready ends the server's turn.
 func (c *conn) ready() {
 	c.closePortalsIfIdle()
+	c.session.AwaitClient()
 	for i, setting := range reportedSettings {
 		if value := c.session.Setting(setting.key); value != c.reported[i] {
 			c.reported[i] = value

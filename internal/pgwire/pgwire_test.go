@@ -149,7 +149,7 @@ var conversations = []struct {
 		create, query("COPY t FROM STDIN"), &p.CopyData{Data: []byte("1\tx\n")}, &p.CopyFail{Message: "no"}, &p.CopyDone{},
 		query("COPY t (a) FROM STDIN"), &p.CopyData{Data: []byte("1\nx\n")}, &p.CopyDone{}, query("COPY t FROM STDIN"), &p.CopyDone{}, query("COPY u FROM STDIN"), count,
 	}, "<CREATE TABLE> ready:I CopyInResponse ERROR:57014 ready:I CopyInResponse ERROR:22P02 ready:I CopyInResponse <COPY 0> ready:I ERROR:42P01@6 ready:I RowDescription 0 <SELECT 1> ready:I"},
-	{"settings that are not honoured", messages{query("SET search_path = other"), query("SET client_encoding = LATIN1"), query("SET extra_float_digits = 0"), query("DISCARD ALL")},
+	{"settings that are not honoured", messages{query("SET bytea_output = escape"), query("SET client_encoding = LATIN1"), query("SET extra_float_digits = 0"), query("DISCARD ALL")},
 		"ERROR:22023 ready:I ERROR:22023 ready:I ERROR:22023 ready:I <DISCARD ALL> ready:I"},
 	{"a timeout", messages{query("SET statement_timeout = 5"), query("SELECT count(*) FROM generate_series(1, 1000000000000) n WHERE n % 7 = 9")}, "<SET> ready:I ERROR:57014 ready:I"},
 }

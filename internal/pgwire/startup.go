@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
@@ -30,7 +31,7 @@ const (
 // fixedSettings are told to a client once.
 var fixedSettings = []string{
 	"server_version", "server_encoding", "client_encoding", "DateStyle", "IntervalStyle", "integer_datetimes",
-	"standard_conforming_strings", "search_path",
+	"standard_conforming_strings",
 }
 
 // start takes a connection as far as its first ReadyForQuery.
@@ -60,6 +61,7 @@ func (c *conn) start() error {
 	if err := c.configure(m.Parameters); err != nil {
 		return err
 	}
+	c.session.Serve(&engine.Backend{PID: int64(c.id), Cancel: c.watch.interrupt, Terminate: c.terminate})
 	c.send(&pgproto3.AuthenticationOk{})
 	for _, name := range fixedSettings {
 		c.send(&pgproto3.ParameterStatus{Name: name, Value: c.session.Setting(strings.ToLower(name))})

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 )
 
 // An Object is one version of a remote file. It holds nothing open, and is safe for
 // concurrent use.
 type Object struct {
 	Size int64
+	// Modified is known only in a bucket.
+	Modified time.Time
 
 	ctx     context.Context // of the statement, as io.ReaderAt takes none
 	place   place

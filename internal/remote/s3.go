@@ -52,7 +52,7 @@ func (k s3Key) folder() string {
 
 func (k s3Key) object(info minio.ObjectInfo) *Object {
 	k.key = info.Key
-	return &Object{Size: info.Size, place: k, version: info.ETag}
+	return &Object{Size: info.Size, Modified: info.LastModified, place: k, version: info.ETag}
 }
 
 func s3Failure(err error) error {

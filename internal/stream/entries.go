@@ -6,10 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -42,46 +38,18 @@ func (e *entries) read(ctx context.Context, s *catalog.Subscription) error {
 	if p.Table != "" {
 		return postgres.Reading.With(ctx, s.Connection, func(c *postgres.Conn) error { return c.Pairs(ctx, p.Table, p.Key, p.Value, p.Filter, e.add) })
 	}
-	path, err := polledFile(p)
+	file, err := polledFile(ctx, p)
 	if err != nil {
 		return err
 	}
 	if p.Format == catalog.PolledRecords {
-		return e.readRecords(ctx, path, p)
+		return e.readRecords(ctx, file, p)
 	}
-	return e.readObjects(ctx, path, p)
+	return e.readObjects(ctx, file, p)
 }
 
-func polledFile(p *catalog.Poll) (path string, _ error) {
-	if p.Pattern == "" {
-		if info, err := os.Stat(p.Path); err == nil && !info.Mode().IsRegular() {
-			return "", sqlerr.New(sqlerr.WrongObjectType, "%q is not a regular file", p.Path)
-		}
-		return p.Path, nil
-	}
-	pattern, err := regexp.Compile("^(?:" + p.Pattern + ")$")
-	if err != nil {
-		return "", err
-	}
-	listed, err := os.ReadDir(p.Path)
-	if err != nil {
-		return "", textio.FileError("open", p.Path, err)
-	}
-	var newest fs.FileInfo
-	for _, entry := range listed {
-		candidate := filepath.Join(p.Path, entry.Name())
-		if info, err := os.Stat(candidate); err == nil && info.Mode().IsRegular() && pattern.MatchString(entry.Name()) && (newest == nil || !info.ModTime().Before(newest.ModTime())) {
-			newest, path = info, candidate
-		}
-	}
-	if newest == nil {
-		return "", sqlerr.New(sqlerr.UndefinedFile, "no file in %q matches %q", p.Path, p.Pattern)
-	}
-	return path, nil
-}
-
-func (e *entries) readRecords(ctx context.Context, path string, p *catalog.Poll) error {
-	request := format.Request{Paths: []string{path}, Thorough: true, Threads: 1}
+func (e *entries) readRecords(ctx context.Context, file format.File, p *catalog.Poll) error {
+	request := format.Request{Found: []format.File{file}, Thorough: true, Threads: 1}
 	for name, values := range p.Options {
 		request.Options = append(request.Options, format.Option{Name: name, Values: values})
 	}
@@ -95,7 +63,7 @@ func (e *entries) readRecords(ctx context.Context, path string, p *catalog.Poll)
 			fields[i] = slices.IndexFunc(table.Fields(), func(f format.Field) bool { return f.Name == name })
 		}
 		if fields[i] < 0 || fields[i] >= len(table.Fields()) {
-			return sqlerr.New(sqlerr.UndefinedColumn, "%q has no column %s", path, cmp.Or(name, "for the values"))
+			return sqlerr.New(sqlerr.UndefinedColumn, "%q has no column %s", file.Path, cmp.Or(name, "for the values"))
 		}
 	}
 	scan, err := table.Scan(ctx, format.ScanOptions{Fields: slices.Compact(fields)})
@@ -128,12 +96,12 @@ func (e *entries) addRows(rows vector.Reader) error {
 	}
 }
 
-func (e *entries) readObjects(ctx context.Context, path string, p *catalog.Poll) error {
-	file, err := textio.Open(ctx, format.File{Path: path}, textio.Storage{})
+func (e *entries) readObjects(ctx context.Context, file format.File, p *catalog.Poll) error {
+	text, err := textio.Open(ctx, file, textio.Storage{})
 	if err != nil {
 		return err
 	}
-	whole, err := file.Head(1<<20, func(*textio.Chunk) bool { return false })
+	whole, err := text.Head(1<<20, func(*textio.Chunk) bool { return false })
 	if err != nil {
 		return err
 	}
@@ -147,7 +115,7 @@ func (e *entries) readObjects(ctx context.Context, path string, p *catalog.Poll)
 			err = e.addObject(members, p)
 		}
 		if err != nil {
-			return sqlerr.New(sqlerr.DataException, "%q, object %d: %v", path, number, err)
+			return sqlerr.New(sqlerr.DataException, "%q, object %d: %v", file.Path, number, err)
 		}
 	}
 }
