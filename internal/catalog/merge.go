@@ -49,10 +49,22 @@ func (d difference) dropsView(name Name) bool {
 	return old != nil && old.View != nil && d.now.Find(name) == nil
 }
 
+// keepsColumns reports whether a table is still one, and the same to a view that only reads it.
+func (d difference) keepsColumns(name Name) bool {
+	old, r := d.base.Find(name), d.now.Find(name)
+	return old != nil && r != nil && old.View == nil && r.View == nil && reflect.DeepEqual(old.stored().Columns, r.stored().Columns)
+}
+
+// agrees reports whether both have done the same to a name: dropped its view, or given its
+// table the index that each one's materialized view needs.
+func (d difference) agrees(other difference, name Name) bool {
+	return d.dropsView(name) && other.dropsView(name) || d.keepsColumns(name) && other.keepsColumns(name) && d.now.Find(name).equal(other.now.Find(name))
+}
+
 // disturbs reports whether d changes anything that the other's changes rest on.
 func (d difference) disturbs(other difference) bool {
 	for _, name := range d.changed {
-		if d.dropsView(name) && other.dropsView(name) {
+		if d.agrees(other, name) {
 			continue
 		}
 		if slices.Contains(other.changed, name) || slices.Contains(other.granted, name) ||
@@ -61,7 +73,11 @@ func (d difference) disturbs(other difference) bool {
 		}
 		for _, theirs := range other.changed {
 			r, ours := other.now.Find(theirs), d.now.Find(name)
-			if r != nil && (r.concerns(name) || ours != nil && ours.sharesIndexName(r) || r.Live() != nil && slices.Contains(other.now.Beneath(r), name)) {
+			if r == nil {
+				continue
+			}
+			needs := r.concerns(name) || r.Live() != nil && slices.Contains(other.now.Beneath(r), name)
+			if needs && (r.Table != nil || !d.keepsColumns(name)) || ours != nil && ours.sharesIndexName(r) {
 				return true
 			}
 		}

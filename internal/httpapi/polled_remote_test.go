@@ -39,11 +39,17 @@ func TestALookupPollsAWebServer(t *testing.T) {
 	s.want("POST "+names, polledSpec("b", strings.Replace(source, `"uri":`, `"uriPrefix":`, 1)), 400, "as a uri")
 }
 
-func TestALookupPollsABucket(t *testing.T) {
+// TestBuckets starts one server for all, as that is slow.
+func TestBuckets(t *testing.T) {
 	for _, variable := range clustertest.StartS3(t).Env() {
 		name, value, _ := strings.Cut(variable, "=")
 		t.Setenv(name, value)
 	}
+	t.Run("tasks", tasksReadABucket)
+	t.Run("lookups", aLookupPollsABucket)
+}
+
+func aLookupPollsABucket(t *testing.T) {
 	s, folder := start(t, ""), "s3://"+clustertest.Bucket+"/[x]"
 	put := func(name, text string) {
 		upload, err := remote.Create(t.Context(), folder+"/"+name, t.TempDir())

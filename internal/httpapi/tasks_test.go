@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/tenondb/tenon/internal/cluster/clustertest"
 )
 
 const postTask = "POST /druid/indexer/v1/task"
@@ -129,11 +127,7 @@ func TestTasksReadRemoteFiles(t *testing.T) {
 	s.want(postTask, task(`"dataSource":"w"`, source(`"type":"s3","uris":["tasks_test.go"]`), ""), 400, "s3://")
 }
 
-func TestTasksReadABucket(t *testing.T) {
-	for _, variable := range clustertest.StartS3(t).Env() {
-		name, value, _ := strings.Cut(variable, "=")
-		t.Setenv(name, value)
-	}
+func tasksReadABucket(t *testing.T) {
 	s := start(t, "")
 	for _, name := range []string{"day1", "day2/deep/x", "other *", "other 2", "third"} {
 		s.exec(fmt.Sprintf("COPY (SELECT 1 AS t, '%s' AS a) TO 's3://tenon/%[1]s' (FORMAT 'json')", name))

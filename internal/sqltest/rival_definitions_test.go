@@ -18,6 +18,9 @@ func TestRivalDefinitions(t *testing.T) {
 	swap := func(table, query string) string {
 		return "CREATE TABLE " + table + "_new AS " + query + "; ALTER TABLE " + table + " RENAME TO " + table + "_old; ALTER TABLE " + table + "_new RENAME TO " + table
 	}
+	joined := func(name, on string) string {
+		return "CREATE MATERIALIZED VIEW " + name + " AS SELECT count(*) FROM p JOIN q ON " + on
+	}
 	for _, c := range []struct{ one, other, query, want string }{
 		{"CREATE TABLE a AS TABLE p", "CREATE TABLE b AS TABLE q", "SELECT * FROM a, b", "1 2"},
 		{"CREATE TEMP TABLE a AS TABLE p; INSERT INTO p TABLE a", "CREATE TABLE b AS TABLE q", "SELECT count(*) FROM m, b", "2"},
@@ -26,6 +29,10 @@ func TestRivalDefinitions(t *testing.T) {
 		{"DROP TABLE p CASCADE", "DROP TABLE q CASCADE", "SELECT count(*) FROM sys.tables", "0"},
 		{"CREATE MATERIALIZED VIEW a AS SELECT sum(x) FROM p", "CREATE MATERIALIZED VIEW b AS SELECT sum(y) FROM q; INSERT INTO q VALUES (3)", "SELECT * FROM a, b", "1 5"},
 		{"CREATE MATERIALIZED VIEW a AS SELECT sum(x) FROM p", "CREATE TABLE b (); INSERT INTO p VALUES (3)", "SELECT * FROM a", "4"},
+		{joined("a", "x = y"), "CREATE VIEW b AS TABLE p", "SELECT * FROM a, b", "0 1"},
+		{joined("a", "x = y"), joined("b", "x = y") + "; INSERT INTO q VALUES (1), (1)", "INSERT INTO p VALUES (2); SELECT * FROM a, b", "3 3"},
+		{joined("a", "x = y"), "CREATE INDEX ON p (x)", conflict, ""},
+		{"CREATE VIEW a AS SELECT x FROM p", "ALTER TABLE p ADD w int", conflict, ""},
 		{"GRANT SELECT ON p TO ann; COMMENT ON TABLE p IS 'P'", "GRANT ALL ON q TO ann",
 			"SELECT count(*), obj_description('p'::regclass) FROM information_schema.role_table_grants WHERE grantee = 'ann'", "6 P"},
 		{"CREATE TABLE a ()", "CREATE VIEW a AS SELECT 1", conflict, ""},

@@ -1,0 +1,2 @@
+{{ config(materialized='table') }}
+select id, name, region from {{ ref('customers') }}
