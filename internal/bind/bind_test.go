@@ -20,6 +20,22 @@ import (
 
 // What statements mean is tested by the case files of package sqltest.
 
+// noObjects is a pg_catalog that holds nothing.
+type noObjects struct{}
+
+func (noObjects) NameOf(types.Reg, int64) string { return "" }
+func (noObjects) OIDOf(types.Reg, string) int64  { return 0 }
+func (noObjects) Visible(int64) bool             { return false }
+func (noObjects) Definition(int64, int) string   { return "" }
+func (noObjects) Comment(int64, int) string      { return "" }
+func (noObjects) Size(int64) (expr.Size, bool)   { return expr.Size{}, false }
+func (noObjects) UserName(int64) string          { return "" }
+func (noObjects) Superuser(string) (bool, bool)  { return false, false }
+func (noObjects) SearchPath() []string           { return nil }
+func (noObjects) Setting(string) (string, error) { return "", nil }
+func (noObjects) Keywords() []string             { return nil }
+func (noObjects) ProcessID() int64               { return 0 }
+
 func bindText(sql string) error {
 	columns := []catalog.Column{
 		{Name: "id", Type: integerType}, {Name: "dept", Type: textType}, {Name: "pay", Type: integerType},
@@ -31,7 +47,7 @@ func bindText(sql string) error {
 		return err
 	}
 	_, err = Bind(tree, Options{
-		Catalog: catalog.Catalog{}.With(emp), TempSchema: "pg_temp_1", Env: &expr.Env{Zone: time.UTC}, Limits: DefaultLimits(),
+		Catalog: catalog.Catalog{}.With(emp), TempSchema: "pg_temp_1", Env: &expr.Env{Zone: time.UTC, Objects: noObjects{}}, Limits: DefaultLimits(),
 		Stats: func(catalog.TableID) stats.Table { return stats.RowCount(0) },
 		NewID: func() int64 { return 1 },
 		OpenFiles: func(format.Request) (format.Table, error) {

@@ -49,6 +49,10 @@ func (d difference) dropsView(name Name) bool {
 	return old != nil && old.View != nil && d.now.Find(name) == nil
 }
 
+func (d difference) bothDropView(other difference, name Name) bool {
+	return d.dropsView(name) && other.dropsView(name)
+}
+
 // keepsColumns reports whether a table is still one, and the same to a view that only reads it.
 func (d difference) keepsColumns(name Name) bool {
 	old, r := d.base.Find(name), d.now.Find(name)
@@ -58,7 +62,7 @@ func (d difference) keepsColumns(name Name) bool {
 // agrees reports whether both have done the same to a name: dropped its view, or given its
 // table the index that each one's materialized view needs.
 func (d difference) agrees(other difference, name Name) bool {
-	return d.dropsView(name) && other.dropsView(name) || d.keepsColumns(name) && other.keepsColumns(name) && d.now.Find(name).equal(other.now.Find(name))
+	return d.bothDropView(other, name) || d.keepsColumns(name) && other.keepsColumns(name) && d.now.Find(name).equal(other.now.Find(name))
 }
 
 // disturbs reports whether d changes anything that the other's changes rest on.
@@ -83,7 +87,7 @@ func (d difference) disturbs(other difference) bool {
 		}
 	}
 	return slices.ContainsFunc(d.granted, func(on Name) bool {
-		return slices.Contains(other.granted, on) && !(d.dropsView(on) && other.dropsView(on))
+		return slices.Contains(other.granted, on) && !d.bothDropView(other, on)
 	}) ||
 		slices.ContainsFunc(d.base.schemas, func(schema string) bool { return !d.now.HasSchema(schema) })
 }

@@ -86,3 +86,18 @@ func TestMaterializedViewsFollowRenames(t *testing.T) {
 		t.Errorf("after the view was given the new table, the sum is %s", got)
 	}
 }
+
+func TestRightsToRenameMergeAndComment(t *testing.T) {
+	db, root := openDir(t, new(vfstest.Dir), engine.Options{})
+	mustRun(t, root, "CREATE USER ann; CREATE SCHEMA s; GRANT ALL ON SCHEMA s TO ann; CREATE TABLE s.t AS SELECT 1 AS x; CREATE VIEW v AS TABLE s.t; CREATE TABLE closed (x int)")
+	ann := db.NewSessionFor("ann")
+	mustRun(t, ann, "ALTER TABLE s.t RENAME TO u") // though the view is not hers
+	for _, sql := range []string{
+		"TABLE v", "ALTER VIEW v RENAME TO w", "COMMENT ON VIEW v IS 'hers'",
+		"MERGE INTO closed USING s.u ON true WHEN MATCHED THEN DELETE", "MERGE INTO s.u USING closed ON true WHEN MATCHED THEN DELETE",
+	} {
+		if _, err := Query(t.Context(), ann, sql); err == nil || sqlerr.From(err).Code != sqlerr.InsufficientPrivilege {
+			t.Errorf("%s: %v", sql, err)
+		}
+	}
+}
