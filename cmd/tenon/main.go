@@ -25,11 +25,16 @@ func main() {
 	root := &cobra.Command{
 		Use:               "tenon",
 		Short:             "Tenon is a columnar SQL engine built for joins",
+		Version:           versionLine(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd.Flags()) },
 	}
 	root.AddCommand(newSQLCommand(), newServeCommand(), newDriveCommand(), newDemoCommand(), newCheckCommand(), newBackupCommand(), newImportCommand(), newVersionCommand())
+	for _, cmd := range root.Commands() {
+		addCompletions(cmd)
+	}
+	root.SetVersionTemplate("tenon {{.Version}}\n")
 	cmd, err := root.ExecuteC()
 	// Whatever fails once the work has started has a SQLSTATE.
 	var failure *sqlerr.Error

@@ -108,27 +108,41 @@ func functions() *registry {
 	registryOnce.Do(func() {
 		r := &theRegistry
 		r.byName = make(map[string][]*function, 512)
-		r.addArithmetic()
-		r.addConditionals()
-		r.addRecords()
-		r.addSets()
-		r.addLike()
-		r.addText()
-		r.addDateArithmetic()
-		r.addExtract()
-		r.addMath()
-		r.addRegexps()
-		r.addEncodings()
-		r.addArrays()
-		r.addJSON()
-		r.addTemplates()
-		r.addEffects()
-		r.addParameters()
-		r.addAfter()
-		r.addObjects()
-		r.addDruid()
+		for _, t := range topics() {
+			t.add(r)
+		}
 	})
 	return &theRegistry
+}
+
+// A topic is a section of the manual's list of functions.
+type topic struct {
+	title string
+	add   func(*registry)
+}
+
+func topics() []topic {
+	return []topic{
+		{"Arithmetic", (*registry).addArithmetic},
+		{"Conditions", (*registry).addConditionals},
+		{"Records", (*registry).addRecords},
+		{"Sets", (*registry).addSets},
+		{"LIKE", (*registry).addLike},
+		{"Text", (*registry).addText},
+		{"Dates and times", (*registry).addDateArithmetic},
+		{"Parts of dates and times", (*registry).addExtract},
+		{"Maths", (*registry).addMath},
+		{"Regular expressions", (*registry).addRegexps},
+		{"Bytes and quoting", (*registry).addEncodings},
+		{"Arrays", (*registry).addArrays},
+		{"JSON", (*registry).addJSON},
+		{"Templates", (*registry).addTemplates},
+		{"Actions", (*registry).addEffects},
+		{"Parameters", (*registry).addParameters},
+		{"Key offsets", (*registry).addAfter},
+		{"The catalog and the session", (*registry).addObjects},
+		{"Druid's", (*registry).addDruid},
+	}
 }
 
 // define adds an overload from a signature such as "lpad|pad(text,int4) text",
