@@ -1,0 +1,1 @@
+CREATE TABLE trips AS SELECT * FROM 'trips.csv';

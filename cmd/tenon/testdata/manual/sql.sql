@@ -1,0 +1,1 @@
+CREATE TABLE orders (part int, at timestamptz);
