@@ -37,9 +37,9 @@ func (in Input) estimateDistinct() int {
 	return min((count+count/8+16)*int(step), len(in.Keys))
 }
 
-func (t *Table) markPresent(rows []int32, keys []int64) {
-	for _, row := range rows {
-		bit := homeOf(keys[row], 64*len(t.present))
+func (t *Table) markPresent(rows []cell) {
+	for _, r := range rows {
+		bit := homeOf(r.key, 64*len(t.present))
 		t.present[bit/64] |= 1 << (bit % 64)
 	}
 }
