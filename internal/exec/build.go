@@ -82,7 +82,7 @@ func (j *joinRun) patience() float64 {
 // The bytes that a table takes for each row, beside the row.
 const (
 	denseTableBytes  = 16
-	hashedTableBytes = 56
+	hashedTableBytes = 64
 	searchBytes      = 64
 )
 

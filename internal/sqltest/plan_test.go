@@ -133,3 +133,15 @@ func TestALinkLeavesOtherKeysOnlyOneRowToTest(t *testing.T) {
 	expectPlan(t, session, "SELECT * FROM fact JOIN (owner JOIN pet ON owner.id = pet.owner) ON fact.k = owner.id AND fact.v = pet.k", `keys: fact.k = owner.id, fact.v = pet.k`)
 	expectPlan(t, session, "SELECT * FROM fact JOIN (owner JOIN keyed ON owner.pet = keyed.id) ON fact.k = owner.id AND fact.v = length(keyed.name)", `\A[^:]*Join inner, link`)
 }
+
+func TestFewKeysFarApartFilterAClusteredColumn(t *testing.T) {
+	s := engine.New(engine.Options{}).NewSession()
+	defer s.Close()
+	mustRun(t, s, `CREATE TABLE long AS SELECT i * 4 AS k FROM generate_series(1, 2400000) i;
+		CREATE TABLE few AS SELECT * FROM (VALUES (4), (5), (4800000), (9500000), (NULL)) v (k)`)
+	const sql = "SELECT sum(k) FROM long JOIN few USING (k)"
+	expectRows(t, s, sql, "14300004")
+	if plan := strings.Join(mustRun(t, s, "EXPLAIN ANALYZE "+sql), "\n"); !regexp.MustCompile(`Scan long .*actual rows=3,`).MatchString(plan) {
+		t.Error(plan)
+	}
+}
