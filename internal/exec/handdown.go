@@ -49,20 +49,20 @@ func (j *joinRun) handDownFilters(built join.Table) {
 
 // bitsWorthReading returns the size of a bitmap that a scan would repay. If the column is
 // clustered, each segment reads only a cached part of even a large one.
-func (j *joinRun) bitsWorthReading(column plan.Origin) uint64 {
+func (e *executor) bitsWorthReading(column plan.Origin) uint64 {
 	const bitsPerRow, cachedBits = 4, 1 << 21
 	n := column.Scan
 	if n.Table == nil || n.EstimatedRows < cachedBits || n.Fields[column.Column] < 0 || n.Cols[column.Column].Type.Kind() != types.IntKind {
 		return 0
 	}
-	chain, _ := j.Tables(n.Table.ID).Segments()
+	chain, _ := e.Tables(n.Table.ID).Segments()
 	if len(chain.Segments) == 0 {
 		return 0
 	}
 	if lo, hi := chain.Segments[len(chain.Segments)/2].Ints(n.Fields[column.Column]).Bounds(); uint64(hi-lo) > cachedBits {
 		return 0
 	}
-	return uint64(min(bitsPerRow*n.EstimatedRows, float64(max(j.Memory.Room(), 0))))
+	return uint64(min(bitsPerRow*n.EstimatedRows, float64(max(e.Memory.Room(), 0))))
 }
 
 // handDownRanges spares the build side the rows whose keys lie beyond any that the other's

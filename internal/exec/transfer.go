@@ -50,8 +50,12 @@ func (e *executor) runPass(p plan.Pass, at site) error {
 	}
 	defer at.stats.timeSerial()()
 	filters := make([]*join.Filter, len(p.Keys))
-	for i := range filters {
-		filters[i] = join.NewFilter(keys, i, kept, e.threads)
+	for i, key := range p.Keys {
+		bits := uint64(room)
+		for _, to := range key.To {
+			bits = min(bits, e.bitsWorthReading(to))
+		}
+		filters[i] = join.NewFilter(keys, i, bits, kept, e.threads)
 	}
 	if kept.Used() > room {
 		kept.Close()

@@ -9,9 +9,10 @@ import (
 )
 
 // NewFilter returns the filter of one column's values. It does not point into the rows.
-func NewFilter(rows *vector.Rows, column int, account *memory.Account, threads parallel.Threads) *Filter {
+// A bitmap of so many bits is worth making, however sparse.
+func NewFilter(rows *vector.Rows, column int, bits uint64, account *memory.Account, threads parallel.Threads) *Filter {
 	f, keys := new(Filter), rows.Columns[column]
-	in := hashtable.Input{Memory: account, Threads: threads}
+	in := hashtable.Input{Memory: account, Threads: threads, SpareBits: bits}
 	if keys.Type().Kind() == types.IntKind {
 		in.Keys, in.Skip = keys.Ints(), keys.Nulls()
 		if f.Set = hashtable.NewKeySet(in); f.Set.Bits != nil {

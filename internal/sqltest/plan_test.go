@@ -140,8 +140,13 @@ func TestFewKeysFarApartFilterAClusteredColumn(t *testing.T) {
 	mustRun(t, s, `CREATE TABLE long AS SELECT i * 4 AS k FROM generate_series(1, 2400000) i;
 		CREATE TABLE few AS SELECT * FROM (VALUES (4), (5), (4800000), (9500000), (NULL)) v (k)`)
 	const sql = "SELECT sum(k) FROM long JOIN few USING (k)"
-	expectRows(t, s, sql, "14300004")
-	if plan := strings.Join(mustRun(t, s, "EXPLAIN ANALYZE "+sql), "\n"); !regexp.MustCompile(`Scan long .*actual rows=3,`).MatchString(plan) {
-		t.Error(plan)
+	for _, optimizer := range []string{"on", "always"} {
+		for _, query := range []string{sql, strings.Replace(sql, "few", "(SELECT DISTINCT k FROM few) f", 1)} {
+			mustRun(t, s, "SET optimizer = "+optimizer)
+			expectRows(t, s, query, "14300004")
+			if plan := strings.Join(mustRun(t, s, "EXPLAIN (ANALYZE, ADVICE off) "+query), "\n"); !regexp.MustCompile(`Scan long .*actual rows=3,`).MatchString(plan) {
+				t.Error(plan)
+			}
+		}
 	}
 }
