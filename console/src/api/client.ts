@@ -20,6 +20,8 @@ const unreachable = () =>
     hint: "Check that it is running. A write that was under way may or may not have been made.",
   });
 
+const aborted = () => new Refusal({ code: "57014", message: "canceling statement due to user request" });
+
 export const failureOf = (error: unknown): Failure =>
   error instanceof Refusal ? error.failure : { code: "", message: error instanceof Error ? error.message : String(error) };
 
@@ -55,7 +57,7 @@ export async function send(method: string, path: string, body?: object, options?
     headers: { [tokenHeader]: sent, "Content-Type": "application/json" },
     body: body && JSON.stringify(body),
     ...options,
-  }).catch(() => Promise.reject(unreachable()));
+  }).catch(() => Promise.reject(options?.signal?.aborted ? aborted() : unreachable()));
   if (!reply.ok) throw refusalOf(reply.status, await reply.text(), sent);
   return reply;
 }

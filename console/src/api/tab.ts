@@ -7,6 +7,7 @@ const sessionEnded = "08003";
 export class Tab {
   private id: string | undefined;
   private fresh = true;
+  private paging = new AbortController();
   private readonly uploading = new AbortController();
 
   private path(rest: string): string {
@@ -37,10 +38,16 @@ export class Tab {
     return this.id !== undefined;
   }
 
-  run = (sql: string) => this.start<Run>("run", { sql });
+  run(sql: string): Promise<Run> {
+    this.paging.abort(); // The results are about to go, and their last page may be far off.
+    this.paging = new AbortController();
+    return this.start<Run>("run", { sql });
+  }
+
   explain = (sql: string, cursor: number, measure: Measure) => this.start<Explanation>("explain", { sql, cursor, measure });
   /** A negative start asks for the last page. */
-  page = (result: number, start: number, count: number) => call<Page>("POST", this.path("page"), { result, start, count });
+  page = (result: number, start: number, count: number) =>
+    call<Page>("POST", this.path("page"), { result, start, count }, { signal: this.paging.signal });
   progress = () => call<number>("GET", this.path("progress"));
   catalog = () => call<Catalog>("GET", `catalog?tab=${this.id ?? ""}`);
   preview = (reading: Reading) => call<Grid>("POST", this.path("preview"), reading);

@@ -52,7 +52,7 @@ function Summary({ server, nodes, tables }: Survey) {
         </Figure>
       ) : (
         <Figure label="Cluster" value="A single node">
-          Start nodes with <code>--etcd</code> to make a cluster.
+          <code>--etcd</code> makes a cluster
         </Figure>
       )}
       <Figure label="Stored" value={bytes(tables.reduce((sum, table) => sum + Number(table.bytes), 0))}>

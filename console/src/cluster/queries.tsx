@@ -46,6 +46,7 @@ export function RunningQueries() {
                   </td>
                   <td>
                     <span class={`badge ${query.state === "running" ? "good" : "warn"}`}>{query.state}</span>
+                    {query.application === "console" && <small>or waiting to be paged</small>}
                   </td>
                   <td class="number">{duration(Number(query.elapsed))}</td>
                   <td class="number">

@@ -22,7 +22,16 @@ export function ImportDialog({ file, onClose }: { file: File; onClose: () => voi
   const { catalog, refreshCatalog, run } = useConsole();
   const [tab] = useState(() => new Tab());
   const [stage, setStage] = useState<Stage>({ at: "sending", share: 0 });
+  // The server would refuse too, but a browser that is still sending may never see why.
+  const [allowed] = useState(catalog.creatable.length > 0 || catalog.relations.some((r) => r.writable && !r.temporary));
   useEffect(() => {
+    if (!allowed) {
+      setStage({
+        at: "refused",
+        failure: { code: "42501", message: "permission denied: you may not create or write any table" },
+      });
+      return;
+    }
     tab
       .upload(file, (share) => setStage({ at: "sending", share }))
       .then(
@@ -33,7 +42,7 @@ export function ImportDialog({ file, onClose }: { file: File; onClose: () => voi
       tab.close();
       refreshCatalog();
     };
-  }, [tab, file, refreshCatalog]);
+  }, [tab, file, allowed, refreshCatalog]);
 
   function loaded(table: Name, rows: number) {
     setStage({ at: "loaded", table, rows });

@@ -152,7 +152,7 @@ export function LoadForm({ tab, fileName, format, onLoaded }: Props) {
           {work ??
             (existing
               ? `This ${existing.kind} exists, with ${counted(existing.rows ?? 0, "row")}. Columns go by name.`
-              : "The types fit every row of the file. Name a table that exists to add to it.")}
+              : "Types are guessed from all rows. Name a table that exists to add to it.")}
         </span>
         {work === "Loading…" && (
           <button type="button" class="late" onClick={tab.cancel}>

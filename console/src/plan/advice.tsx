@@ -7,6 +7,7 @@ const headings: Record<string, string> = {
   "near keys": "Keys that nearly match",
   index: "An index would help",
   broadcast: "A broadcast would help",
+  unchecked: "Keys were not checked",
 };
 
 export const headingOf = (advice: Advice) => headings[advice.Kind] ?? advice.Kind;

@@ -23,13 +23,13 @@ export function PlanPane({
 }) {
   const answer = runner.lastPlan;
   const plan = answer?.reply?.plan?.[0];
-  const steps = useMemo(() => (plan ? stepsOf(plan) : []), [plan]);
+  const steps = useMemo(() => stepsOf(plan, "telling"), [plan]);
   const [view, setView] = useState<"Picture" | "Outline">("Picture");
   const [chosen, setChosen] = useState<Step>();
   const [followed, setFollowed] = useState<{ sql: string; failure?: Failure }>();
 
   const failure = answer?.failure ?? answer?.reply?.failure;
-  if (failure) return <FailureNote failure={failure} />;
+  if (failure) return <FailureNote failure={failure} place={answer?.place} />;
   if (!answer?.reply || !plan) {
     return (
       <Empty icon="plan" title="See how a query runs">
@@ -84,7 +84,7 @@ export function PlanPane({
         {view === "Picture" ? (
           <Picture {...{ steps, measured, chosen, actions }} onChoose={setChosen} />
         ) : (
-          <Outline steps={steps} actions={actions} />
+          <Outline steps={stepsOf(plan, "all")} actions={actions} />
         )}
         <Panel {...{ steps, measured, chosen }} onShow={show} />
       </div>

@@ -1,7 +1,7 @@
 import { bytes, duration, number } from "../format";
 import { Icon } from "../ui/icon";
 import { headingOf } from "./advice";
-import { explainStrategy, titleOf, type Step } from "./steps";
+import { captionOf, explainStrategy, titleOf, type Step } from "./steps";
 
 interface Props {
   steps: Step[];
@@ -21,7 +21,10 @@ export function Panel({ steps, measured, chosen, onShow }: Props) {
       {advised.map(({ step, advice }, i) => (
         <button key={i} class="item" onClick={() => onShow(step)}>
           <Icon name="advice" />
-          <span class="clip">{headingOf(advice)}</span>
+          <span class="clip">
+            {headingOf(advice)}
+            <code class="clip muted">{captionOf(step.node)[1]}</code>
+          </span>
         </button>
       ))}
       {advised.length === 0 && measured && joins && <p class="muted">None for this query.</p>}

@@ -3,7 +3,7 @@ import { duration } from "../format";
 import { Diagram, type Edge } from "../ui/diagram";
 import { Meter } from "../ui/meter";
 import { AdviceCard, type AdviceActions } from "./advice";
-import { rowsOf, titleOf, type Step } from "./steps";
+import { captionOf, rowsOf, type Step } from "./steps";
 
 interface Props {
   steps: Step[];
@@ -21,28 +21,25 @@ export function Picture({ steps, measured, chosen, onChoose, actions }: Props) {
   const edges = useMemo(
     () =>
       steps.map(({ node, parent }, i): Edge => {
-        const rows = node["Actual Rows"] ?? node["Plan Rows"];
-        return { from: parent + 1, to: i + 1, label: rowsOf(node), thickness: 1.5 + Math.min(Math.log10(rows + 1), 9) };
+        const rows = node["Actual Rows"] ?? (measured ? 0 : node["Plan Rows"]);
+        return { from: parent + 1, to: i + 1, label: rowsOf(node, measured), thickness: 1.5 + Math.min(Math.log10(rows + 1), 9) };
       }),
-    [steps],
+    [steps, measured],
   );
   const boxes = steps.map((step) => {
     const { node } = step;
+    const [heading, detail] = captionOf(node);
     const time = node["Own Time"];
     return (
-      <div
-        key={node.Id}
-        id={`step-${node.Id}`}
-        class={`step card ${node.Strategy ? "join" : ""} ${step.advice.length > 0 ? "advised" : ""}`}
-      >
-        <button aria-pressed={step === chosen} onClick={() => onChoose(step)}>
+      <div key={node.Id} id={`step-${node.Id}`} class={`step card ${step.advice.length > 0 ? "advised" : ""}`}>
+        <button aria-pressed={node === chosen?.node} onClick={() => onChoose(step)}>
           <span class="line">
-            <strong class="clip">{titleOf(node)}</strong>
+            <strong class="clip">{heading}</strong>
             {node.Strategy && <span class="badge good">{node.Strategy}</span>}
-            {measured && <span class="figure time">{time === undefined ? "never ran" : duration(time)}</span>}
+            {measured && <span class="figure time">{time === undefined ? "not run" : duration(time)}</span>}
           </span>
-          {node.Details?.[0] && <code class="clip">{node.Details[0]}</code>}
-          <span class="unseen">{rowsOf(node)}</span>
+          {detail && <code class="clip">{detail}</code>}
+          <span class="unseen">{rowsOf(node, measured)}</span>
           {measured && <Meter share={step.share} tone={step.share >= hotShare ? "hot" : ""} />}
         </button>
         {step.advice.map((advice, i) => (

@@ -12,26 +12,46 @@ export interface Step {
   advice: Advice[];
 }
 
+const timeUnder = (node: PlanNode): number =>
+  (node.Plans ?? []).reduce((sum, input) => sum + timeUnder(input), node["Own Time"] ?? 0);
+
+/** The share of the time below which a projection, which changes no row count, only lengthens a picture. */
+const slightShare = 0.05;
+
 /** Lists a plan's nodes, each before its inputs. */
-export function stepsOf(plan: Plan): Step[] {
+export function stepsOf(plan: Plan | undefined, which: "all" | "telling"): Step[] {
   const steps: Step[] = [];
+  const total = plan?.Plan ? timeUnder(plan.Plan) : 0;
   const visit = (node: PlanNode, parent: number, depth: number) => {
-    const at = steps.push({ node, parent, depth, share: 0, advice: plan.Advice.filter((a) => a.Node === node.Id) }) - 1;
+    const share = total > 0 ? (node["Own Time"] ?? 0) / total : 0;
+    const advice = plan?.Advice.filter((each) => each.Node === node.Id) ?? [];
+    const slight = node["Node Type"] === "Project" && node.Plans?.length === 1 && share < slightShare && advice.length === 0;
+    const at = slight && which === "telling" ? parent : steps.push({ node, parent, depth, share, advice }) - 1;
     node.Plans?.forEach((input) => visit(input, at, depth + 1));
   };
-  if (plan.Plan) visit(plan.Plan, -1, 0);
-  const total = steps.reduce((sum, step) => sum + (step.node["Own Time"] ?? 0), 0);
-  return steps.map((step) => ({ ...step, share: total > 0 ? (step.node["Own Time"] ?? 0) / total : 0 }));
+  if (plan?.Plan) visit(plan.Plan, -1, 0);
+  return steps;
 }
 
-export function rowsOf(node: PlanNode): string {
+export function rowsOf(node: PlanNode, measured: boolean): string {
   const actual = node["Actual Rows"];
-  return actual === undefined ? `about ${compact(Math.round(node["Plan Rows"]))}` : counted(actual, "row");
+  if (actual !== undefined) return counted(actual, "row");
+  return measured ? "not read" : `about ${compact(Math.round(node["Plan Rows"]))}`;
 }
 
 /** A join's title ends in its strategy, which is shown apart. */
 export function titleOf({ Title, Strategy }: PlanNode): string {
   return Strategy && Title.endsWith(`, ${Strategy}`) ? Title.slice(0, -Strategy.length - 2) : Title;
+}
+
+/** Returns a heading that fits a box, and the line under it. */
+export function captionOf(node: PlanNode): [string, string | undefined] {
+  const [kind, title] = [node["Node Type"], titleOf(node)];
+  if (["Join", "Scan", "Exchange"].includes(kind) || !title.startsWith(`${kind} `)) return [title, node.Details?.[0]];
+  return [
+    kind,
+    kind === "Aggregate" && node.Details?.[0]?.startsWith("group by") ? node.Details[0] : title.slice(kind.length + 1),
+  ];
 }
 
 const strategies: Record<string, string> = {

@@ -56,7 +56,7 @@ export function Chart({ tab, result }: { tab: Tab; result: Result }) {
       <div class="controls">
         <Choice label="Style" options={styles} value={design.style} onChange={(style) => setDesign({ ...design, style })} />
         <label class="check">
-          Along
+          X axis
           <select value={design.x} onChange={(e) => setDesign({ ...design, x: Number(e.currentTarget.value) })}>
             <option value={-1}>row number</option>
             {columns.map((column, i) => (

@@ -79,6 +79,18 @@ function joinConditions(mentions: Mention[]): Completion[] {
 const columnsOf = (relation: Relation) =>
   relation.columns.map((c): Completion => ({ label: c.name, apply: c.sql, detail: c.type, boost: 2 }));
 
+/** Puts its table before a name that several tables have. */
+function columnsInScope(mentions: Mention[]): Completion[] {
+  const shared = (name: string) => mentions.filter((m) => m.relation.columns.some((c) => c.name === name)).length > 1;
+  return mentions.flatMap(({ relation, alias }) =>
+    columnsOf(relation).map((option) =>
+      shared(option.label)
+        ? { ...option, label: `${alias.value}.${option.label}`, apply: `${alias.source}.${option.apply as string}` }
+        : option,
+    ),
+  );
+}
+
 const tableOf = (r: Relation): Completion => ({
   label: labelOf(r),
   apply: r.sql,
@@ -118,7 +130,7 @@ export function complete(context: CompletionContext, catalog: Catalog): Completi
     options = [...catalog.relations.map(tableOf), ...tableFunctions];
   } else {
     const aliases = mentions.map((m): Completion => ({ label: m.alias.value, apply: m.alias.source, detail: m.relation.kind }));
-    options = [...conditions, ...mentions.flatMap((m) => columnsOf(m.relation)), ...aliases, ...keywords, ...functions];
+    options = [...conditions, ...columnsInScope(mentions), ...aliases, ...keywords, ...functions];
   }
   if (!word?.source.startsWith('"')) return { from: origin + from, options };
   // The quotes that have been typed are matched, and then replaced.

@@ -1,4 +1,12 @@
-import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap, closeCompletion } from "@codemirror/autocomplete";
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  closeBracketsKeymap,
+  closeCompletion,
+  insertBracket,
+  moveCompletionSelection,
+} from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { PostgreSQL, SQLDialect } from "@codemirror/lang-sql";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
@@ -30,6 +38,16 @@ const colors = HighlightStyle.define([
   { tag: tags.typeName, class: "sql-type" },
   { tag: tags.comment, class: "sql-comment" },
 ]);
+
+/** Left to itself, Chromium styles such text inline, which the page's security policy refuses with an error. */
+function typeOverSelection(event: InputEvent, view: EditorView): boolean {
+  const { data } = event;
+  if (event.inputType !== "insertText" || !data || view.composing || view.state.selection.main.empty) return false;
+  view.dispatch(
+    insertBracket(view.state, data) ?? view.state.update(view.state.replaceSelection(data), { userEvent: "input.type" }),
+  );
+  return true;
+}
 
 export interface EditorOptions {
   text: string;
@@ -67,14 +85,24 @@ export class Editor {
         // Tab indents nothing, so that it leaves the editor as it does any field.
         keymap.of([
           { key: "Mod-Enter", run: command(options.onRun), shift: command(options.onExplain) },
-          { key: "Tab", run: acceptCompletion },
+          {
+            key: "Tab",
+            run: (view) => acceptCompletion(view) || (moveCompletionSelection(true)(view) && acceptCompletion(view)),
+          },
           ...closeBracketsKeymap,
           ...defaultKeymap,
           ...historyKeymap,
         ]),
-        autocompletion({ override: [(context) => complete(context, options.catalog())], icons: false }),
+        // With nothing selected at first, Enter after an alias starts a line, and does not make it a keyword.
+        autocompletion({
+          selectOnOpen: false,
+          interactionDelay: 0,
+          override: [(context) => complete(context, options.catalog())],
+          icons: false,
+        }),
         [lineNumbers(), history(), bracketMatching(), closeBrackets(), placeholder("Write SQL here"), EditorView.lineWrapping],
         [dialect, syntaxHighlighting(colors)],
+        EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
         EditorView.updateListener.of((update) => {
           if (!update.docChanged) return;
           options.onChange(this.text);
@@ -116,9 +144,9 @@ export class Editor {
     this.focus();
   }
 
-  /** Underlines the word at which a statement failed, or else all of it, if its text is still there. */
-  mark(source: Excerpt, statement: Span, failure: Failure): void {
-    if (!this.text.startsWith(source.sql, source.offset)) return;
+  /** Underlines the word at which a statement failed, or else all of it, if its text is still there. Returns the place in words. */
+  mark(source: Excerpt, statement: Span, failure: Failure): string | undefined {
+    if (!this.text.startsWith(source.sql, source.offset)) return undefined;
     let { from, to } = statement;
     if (failure.position !== undefined) {
       from = Math.min(failure.position, to - 1);
@@ -131,6 +159,9 @@ export class Editor {
       effects: EditorView.scrollIntoView(place.from),
     });
     this.marked = true;
+    const line = this.view.state.doc.lineAt(place.from);
+    const column = Array.from(line.text.slice(0, place.from - line.from)).length + 1;
+    return failure.position === undefined ? `line ${line.number}` : `line ${line.number}, column ${column}`;
   }
 
   unmark(): void {

@@ -45,7 +45,7 @@ export function Results({ tab, answer }: { tab: Tab; answer?: Answer<Run> }) {
   return (
     <div class="report">
       {failure && (
-        <FailureNote failure={failure}>
+        <FailureNote failure={failure} place={answer.place}>
           {skipped > 0 && (
             <p class="muted">
               {skipped === 1 ? "The statement after it was" : `The ${skipped} statements after it were`} not run.

@@ -14,6 +14,8 @@ export interface Answer<Reply> {
   source: Excerpt;
   reply?: Reply;
   failure?: Failure;
+  /** Where in the editor a statement failed. */
+  place?: string;
 }
 
 export interface Runner {
@@ -60,7 +62,9 @@ export function useRunner(tab: Tab, editor: RefObject<Editor | null>, history: H
   }
 
   function mark(source: Excerpt, statement?: Span & { failure?: Failure }) {
-    if (statement?.failure && !isCancel(statement.failure)) editor.current?.mark(source, statement, statement.failure);
+    return statement?.failure && !isCancel(statement.failure)
+      ? editor.current?.mark(source, statement, statement.failure)
+      : undefined;
   }
 
   return {
@@ -71,8 +75,7 @@ export function useRunner(tab: Tab, editor: RefObject<Editor | null>, history: H
     async run(source, remember = true) {
       if (work.running) return undefined;
       const answer = await ask(source, () => tab.run(source.sql));
-      setLastRun(answer);
-      mark(source, answer.reply?.outcomes.at(-1));
+      setLastRun({ ...answer, place: mark(source, answer.reply?.outcomes.at(-1)) });
       if (remember && answer.reply?.outcomes.length && !answer.reply.secret)
         history.add(source.sql, failureIn(answer) !== undefined);
       refreshCatalog();
@@ -81,8 +84,7 @@ export function useRunner(tab: Tab, editor: RefObject<Editor | null>, history: H
     async explain(source, measure) {
       if (work.running) return;
       const answer = await ask(source, () => tab.explain(source.sql, source.cursor, measure));
-      setLastPlan(answer);
-      mark(source, answer.reply);
+      setLastPlan({ ...answer, place: mark(source, answer.reply) });
     },
     async abandon() {
       await ask(apart(""), () => tab.run("ROLLBACK"));

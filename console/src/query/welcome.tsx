@@ -25,7 +25,7 @@ export function Welcome() {
           <button onClick={loadSample}>
             <Icon name="table" />
             <strong>Try sample data</strong>
-            <span>Make four tables of a small shop, and join 200,000 orders to them.</span>
+            <span>Make a small shop with 200,000 orders, and run a join of its four tables.</span>
           </button>
         )}
         <button onClick={chooseFile}>

@@ -29,7 +29,7 @@ export function Workbench({ tab, page, commands }: { tab: Tab; page: PageName; c
   const editor = useRef<Editor>(null);
   const history = useHistory(server.user);
   const runner = useRunner(tab, editor, history);
-  const [heights, setHeights] = useState({ query: 210, plan: 120 });
+  const [heights, setHeights] = useState({ query: 210, plan: 130 });
   const [measures, setMeasures] = useState(true);
   const shown = page === "query" || page === "plan" ? page : undefined;
 
@@ -48,7 +48,7 @@ export function Workbench({ tab, page, commands }: { tab: Tab; page: PageName; c
     const text = editor.current?.text.trim();
     if (!text || text === sql.trim() || history.entries.some((entry) => entry.sql === text)) editor.current?.replace(sql);
     else editor.current?.append(sql);
-    if (!shown) go("query");
+    go("query");
     editor.current?.focus();
   }
 
@@ -94,9 +94,23 @@ export function Workbench({ tab, page, commands }: { tab: Tab; page: PageName; c
     if (visible) editor.current?.focus();
   }, [visible]);
 
+  const pending = runner.transaction === "open";
+  useEffect(() => {
+    const warn = (event: Event) => event.preventDefault(); // Leaving would roll back.
+    if (pending) addEventListener("beforeunload", warn);
+    return () => removeEventListener("beforeunload", warn);
+  }, [pending]);
+
+  /** The editor's two shortcuts work all round it too. */
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.defaultPrevented || event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    (event.shiftKey ? explain : run)();
+  }
+
   const height = heights[shown ?? "query"];
   return (
-    <div class="workbench" hidden={!visible}>
+    <div class="workbench" hidden={!visible} onKeyDown={onKeyDown}>
       <div class="work">
         <div ref={host} class="editor" style={{ height: `${height}px` }} />
         <Splitter
@@ -125,7 +139,7 @@ export function Workbench({ tab, page, commands }: { tab: Tab; page: PageName; c
           </section>
         )}
       </div>
-      <Sidebar history={history} onInsert={(sql) => editor.current?.insert(sql)} />
+      {page !== "plan" && <Sidebar history={history} onInsert={(sql) => editor.current?.insert(sql)} />}
     </div>
   );
 }

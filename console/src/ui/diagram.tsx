@@ -19,12 +19,16 @@ interface Props {
 const zoomStep = 1.25;
 /** A diagram starts no smaller than this, so that it can be read. */
 const legibleZoom = 0.8;
+const scrollbarRoom = 18;
 
 /** Boxes of ordinary HTML, which the keyboard reaches, with lines between them. */
 export function Diagram({ label, shape, boxes, edges }: Props) {
   const viewport = useRef<HTMLDivElement>(null);
   const [layout, setLayout] = useState<Layout>();
-  const [zoom, setZoom] = useState(1);
+  const [room, setRoom] = useState(Infinity);
+  const [chosenZoom, setZoom] = useState<number>();
+  const { width = 0, height = 0 } = layout ?? {};
+  const zoom = chosenZoom ?? Math.max(Math.min(room / width, 1), legibleZoom);
   const placed = layout !== undefined;
 
   useLayoutEffect(() => {
@@ -34,9 +38,12 @@ export function Diagram({ label, shape, boxes, edges }: Props) {
       width: box.offsetWidth,
       height: box.offsetHeight,
     }));
-    const arranged = arrange(sizes, edges, shape, view.clientWidth);
-    setLayout(arranged);
-    setZoom(Math.max(Math.min(view.clientWidth / arranged.width, 1), legibleZoom));
+    setLayout(arrange(sizes, edges, shape, view.clientWidth));
+    const measure = () => setRoom(view.offsetWidth - scrollbarRoom);
+    const resizing = new ResizeObserver(measure);
+    measure();
+    resizing.observe(view);
+    return () => resizing.disconnect();
   }, [edges, shape]);
 
   useLayoutEffect(() => {
@@ -59,7 +66,6 @@ export function Diagram({ label, shape, boxes, edges }: Props) {
     if (target !== viewport.current && !target.closest(".box")) viewport.current?.setPointerCapture(event.pointerId);
   }
 
-  const { width = 0, height = 0 } = layout ?? {};
   return (
     <div class={`diagram ${shape}`}>
       <div ref={viewport} class="viewport" role="group" aria-label={label} tabIndex={0} onPointerDown={grab} onPointerMove={pan}>

@@ -70,7 +70,7 @@ export function DataGrid({ label, columns, rows, start = 0, mark, sorting, onSor
     const { row, column } = placeOf(event);
     const to = destination(event, row, column);
     if (to) cellAt(...to)?.focus();
-    else if (event.key === "Enter") open(event);
+    else if (event.key === "Enter" && !event.ctrlKey && !event.metaKey) open(event);
     else return;
     event.preventDefault();
   }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -49,16 +50,39 @@ type loader struct {
 	session *engine.Session
 	options []format.Option
 	query   string
+	// standIns holds what the query calls the columns whose names SQL would cut short.
+	standIns map[string]string
+}
+
+const maxNameBytes = 63
+
+// A renamed table has other names for some of its columns.
+type renamed struct {
+	format.Table
+	names map[string]string
+}
+
+func (r renamed) Fields() []format.Field {
+	fields := slices.Clone(r.Table.Fields())
+	for i, field := range fields {
+		fields[i].Name = cmp.Or(r.names[field.Name], field.Name)
+	}
+	return fields
 }
 
 func (t *Tab) newLoader(u *upload, r Reading) (*loader, error) {
-	l := &loader{upload: u, session: t.session}
+	l := &loader{upload: u, session: t.session, standIns: map[string]string{}}
 	for _, name := range slices.Sorted(maps.Keys(r.Options)) {
 		l.options = append(l.options, format.Option{Name: name, Values: []string{r.Options[name]}})
 	}
 	var outputs, declared []string
-	for _, c := range r.Columns {
-		output := quoted(c.Source)
+	for i, c := range r.Columns {
+		source := c.Source
+		if len(source) > maxNameBytes {
+			source = cmp.Or(l.standIns[source], fmt.Sprintf("column with a long name %d", i+1))
+			l.standIns[c.Source] = source
+		}
+		output := quoted(source)
 		if c.Type != "" {
 			chosen, err := guess.ParseType(c.Type)
 			if err != nil {
@@ -70,7 +94,7 @@ func (t *Tab) newLoader(u *upload, r Reading) (*loader, error) {
 				output += "::" + chosen.String()
 			}
 		}
-		if c.Name != c.Source {
+		if c.Name != source {
 			output += " AS " + quoted(c.Name)
 		}
 		outputs = append(outputs, output)
@@ -93,7 +117,8 @@ func (l *loader) run(ctx context.Context, sql string, out engine.Receiver) error
 	input := func(request format.Request) (format.Table, error) {
 		// Types from all rows are the same in the preview and in the table.
 		request.Paths, request.Options, request.Thorough = []string{l.path}, l.options, true
-		return files.Open(ctx, request)
+		table, err := files.Open(ctx, request)
+		return renamed{table, l.standIns}, err
 	}
 	return l.session.RunTree(ctx, engine.Tree{Root: tree, Text: sql, Input: input}, out)
 }

@@ -23,9 +23,8 @@ type Owner struct{ User, Token string }
 
 // Tabs holds the open tabs of a server. It is safe for concurrent use.
 type Tabs struct {
-	db       *engine.Database
-	log      *slog.Logger
-	idleTime time.Duration
+	db  *engine.Database
+	log *slog.Logger
 
 	mu   sync.Mutex
 	open []*Tab // the least recently asked for comes first
@@ -34,7 +33,7 @@ type Tabs struct {
 
 // NewTabs returns a set that the caller closes.
 func NewTabs(db *engine.Database, log *slog.Logger) *Tabs {
-	return &Tabs{db: db, log: log, idleTime: tabIdleTime}
+	return &Tabs{db: db, log: log}
 }
 
 // A Tab is a session that lasts from one request to the next, with its results.
@@ -71,7 +70,7 @@ func (all *Tabs) Open(owner Owner) (*Tab, error) {
 		return nil, err
 	}
 	t.ctx, t.Close = context.WithCancel(context.Background())
-	t.idle = time.AfterFunc(all.idleTime, t.Close)
+	t.idle = time.AfterFunc(tabIdleTime, t.Close)
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	own := slices.DeleteFunc(slices.Clone(all.open), func(other *Tab) bool { return other.owner.User != owner.User || other.ctx.Err() != nil })
@@ -152,7 +151,7 @@ func (t *Tab) use(ctx context.Context, work func(context.Context) error) error {
 		return errTabEnded()
 	}
 	t.idle.Stop()
-	defer t.idle.Reset(t.tabs.idleTime)
+	defer t.idle.Reset(tabIdleTime)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(t.ctx, cancel)()
