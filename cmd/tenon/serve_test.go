@@ -25,7 +25,11 @@ func TestServeStopsCleanlyAndKeepsWhatWasCommitted(t *testing.T) {
 	log, err := serve.StderrPipe()
 	must(err)
 	must(serve.Start())
-	ready, _ := bufio.NewReader(log).ReadString('\n')
+	lines := bufio.NewReader(log)
+	ready, _ := lines.ReadString('\n')
+	if next, _ := lines.ReadString('\n'); !regexp.MustCompile(`console at http://127.0.0.1:\d+/`).MatchString(next) {
+		t.Errorf("no address of the console in %q", next)
+	}
 	address := regexp.MustCompile(`msg=ready pg=(\S+)`).FindStringSubmatch(ready)
 	if address == nil {
 		t.Fatal(ready)

@@ -17,6 +17,6 @@ scenario("the nodes of a cluster show what they have loaded", "cluster", async (
   await user.look("cluster");
   await user.visit("Plan");
   await user.explain(`SELECT count(*) FROM ${quoted(markup)} a JOIN ${quoted(markup)} b ON a.k = b.n`);
-  await page.locator(".step", { hasText: "Exchange" }).first().waitFor();
+  await page.locator(".step", { hasText: "Gather" }).first().waitFor();
   await user.look("cluster-plan");
 });

@@ -15,7 +15,7 @@ scenario("a dropped file shows its types, and loads", "open", async (user) => {
   await user.editor.dispatchEvent("dragenter", { dataTransfer });
   await sees("Drop the file");
   await user.editor.dispatchEvent("drop", { dataTransfer });
-  await eventually(() => page.getByRole("alert").innerText(), /01\/02\/2024/);
+  await eventually(() => page.getByRole("alert").innerText(), /01\/02\/2024[^]*under “Dates”/);
   await user.look("load-error");
   await page.getByLabel("Dates").selectOption("day/month/year");
   await eventually(() => page.locator(".choices option:checked").allTextContents(), ["bigint", "text", "numeric(18,2)", "date"]);
@@ -41,6 +41,9 @@ scenario("tables are drawn and listed with their keys, and a chosen file adds to
   await user.visit("Data");
   await button(`${child}, table`).click();
   await sees(`Refers to a.b.${parent} (${markup} → id)`);
+  const box = await button(`a.b.${parent}, table`).boundingBox();
+  const label = await page.locator(".canvas text", { hasText: /^up$/ }).boundingBox();
+  assert.ok(label.x > box.x && label.y < box.y, "a key to its own table is drawn on top of it");
   await user.look("diagram");
   await button("List").click();
   await page.getByRole("searchbox").fill("child");

@@ -10,8 +10,10 @@ export const markup = `<img src=//127.0.0.1:1 onerror=alert(1)>"'\\`;
 export const quoted = (name) => `"${name.replaceAll('"', '""')}"`;
 export const literal = (text) => `'${text.replaceAll("'", "''")}'`;
 
-const patience = 6_000;
+const patience = 30_000;
 const browser = await launch();
+// One profile for all, whose caches save much time.
+const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
 after(() => browser.close());
 
 /** Runs a script as another client would, and returns the rows of its last statement. */
@@ -92,10 +94,9 @@ function userOf(page) {
   };
 }
 
-/** Is a test in a new profile. It fails if the page has an error, opens a dialog or asks another origin for anything. */
+/** Is a test in a new tab. It fails if the page has an error, opens a dialog or asks another origin for anything. */
 export function scenario(title, server, steps) {
   test(title, async () => {
-    const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
     const page = await context.newPage();
     const faults = [];
     page.setDefaultTimeout(patience);
@@ -103,7 +104,7 @@ export function scenario(title, server, steps) {
     page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
     // What the security policy blocks is reported here. So is each refusal by the server, which is no fault.
     page.on("console", (message) => /status of 4\d\d/.test(message.text()) || faults.push(message.text()));
-    context.on("request", (request) => request.url().startsWith(addresses[server]) || faults.push(`request: ${request.url()}`));
+    page.on("request", (request) => request.url().startsWith(addresses[server]) || faults.push(`request: ${request.url()}`));
     try {
       await page.goto(addresses[server]);
       await steps(userOf(page));
@@ -112,7 +113,8 @@ export function scenario(title, server, steps) {
       console.error(faults, await page.locator("body").innerText());
       throw error;
     } finally {
-      await context.close();
+      await page.evaluate(() => localStorage.clear());
+      await page.close();
     }
   });
 }

@@ -25,9 +25,9 @@ export function Nodes({ nodes, tables, holdings }: Survey) {
               <dd>{node.roles?.replaceAll(",", ", ")}</dd>
               <dt>Tier</dt>
               <dd>{node.tier}</dd>
-              <dt>PostgreSQL port</dt>
+              <dt>PostgreSQL</dt>
               <dd>{node.pg}</dd>
-              <dt>Loaded</dt>
+              <dt>Cached</dt>
               <dd>{node.bytes === null ? "–" : bytes(Number(node.bytes))}</dd>
             </dl>
             {held.length === 0 && <p class="muted">No segments are placed here.</p>}

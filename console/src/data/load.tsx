@@ -7,7 +7,7 @@ import { counted } from "../format";
 import { keyOf, userRelations } from "../relations";
 import { FailureNote } from "../ui/failure";
 import { ColumnChoices, type ColumnChoice } from "./columns";
-import { CsvOptions } from "./options";
+import { CsvOptions, hintInForm } from "./options";
 
 const find = (catalog: Catalog, name: Name) => catalog.relations.find((relation) => keyOf(relation) === keyOf(name));
 
@@ -144,7 +144,7 @@ export function LoadForm({ tab, fileName, format, onLoaded }: Props) {
           </label>
         </div>
         {format === "csv" && <CsvOptions options={options} onChange={changeOptions} />}
-        {failure && <FailureNote failure={failure} />}
+        {failure && <FailureNote failure={{ ...failure, hint: format === "csv" ? hintInForm(failure.hint) : failure.hint }} />}
         {columns.length > 0 && <ColumnChoices columns={columns} preview={preview} keyed={!existing} onChange={changeColumns} />}
       </fieldset>
       <footer>

@@ -19,6 +19,12 @@ const offered: [name: string, label: string, choices: Record<string, string>][] 
   ],
 ];
 
+/** Points a hint that speaks of SQL's options to the field that stands for one. */
+export function hintInForm(hint?: string): string | undefined {
+  const field = offered.find(([name]) => hint?.includes(`${name} =>`));
+  return field ? `Choose under “${field[1]}” above.` : hint;
+}
+
 export function CsvOptions({ options, onChange }: { options: Options; onChange: (options: Options) => void }) {
   const set = (name: string, value: string) =>
     onChange(Object.fromEntries(Object.entries({ ...options, [name]: value }).filter(([, given]) => given !== "")));

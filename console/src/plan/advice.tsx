@@ -31,7 +31,7 @@ export function AdviceCard({ advice, actions }: { advice: Advice; actions: Advic
           <code>{sql}</code>
           <div class="actions">
             <button onClick={() => actions.onRun(sql)}>Run it</button>
-            <button onClick={() => actions.onAppend(sql)}>Put in the editor</button>
+            <button onClick={() => actions.onAppend(`${sql};`)}>Put in the editor</button>
           </div>
         </>
       )}

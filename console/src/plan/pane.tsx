@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Failure } from "../api/types";
 import { duration } from "../format";
@@ -12,33 +13,36 @@ import { Panel } from "./panel";
 import { Picture } from "./picture";
 import { stepsOf, type Step } from "./steps";
 
-export function PlanPane({
-  runner,
-  onExplain,
-  onAppend,
-}: {
+interface Props {
   runner: Runner;
   onExplain: () => void;
   onAppend: (sql: string) => void;
-}) {
+}
+
+export function PlanPane({ runner, onExplain, onAppend }: Props) {
   const answer = runner.lastPlan;
   const plan = answer?.reply?.plan?.[0];
   const steps = useMemo(() => stepsOf(plan, "telling"), [plan]);
   const [view, setView] = useState<"Picture" | "Outline">("Picture");
   const [chosen, setChosen] = useState<Step>();
   const [followed, setFollowed] = useState<{ sql: string; failure?: Failure }>();
+  const pane = (content: ComponentChildren) => (
+    <section class="pane" aria-label="Plan" aria-busy={runner.busy}>
+      {content}
+    </section>
+  );
 
   const failure = answer?.failure ?? answer?.reply?.failure;
-  if (failure) return <FailureNote failure={failure} place={answer?.place} />;
+  if (failure) return pane(<FailureNote failure={failure} place={answer?.place} />);
   if (!answer?.reply || !plan) {
-    return (
+    return pane(
       <Empty icon="plan" title="See how a query runs">
         <p>Explain draws the statement at the cursor: the rows between its steps, the time in each, and advice on its joins.</p>
         <button onClick={onExplain}>Explain it</button>
-      </Empty>
+      </Empty>,
     );
   }
-  if (steps.length === 0) return <Empty icon="plan" title="This statement has no steps to draw" />;
+  if (steps.length === 0) return pane(<Empty icon="plan" title="This statement has no steps to draw" />);
 
   const { measured, writes } = answer.reply;
   const actions: AdviceActions = {
@@ -58,7 +62,7 @@ export function PlanPane({
     element?.scrollIntoView({ block: "center", inline: "center" });
   }
 
-  return (
+  const drawing = pane(
     <>
       <div class="bar">
         <Choice label="View" options={["Picture", "Outline"]} value={view} onChange={setView} />
@@ -80,14 +84,17 @@ export function PlanPane({
           <button onClick={() => void runner.explain(answer.source, "queries")}>Explain again</button>
         </div>
       )}
-      <div class="beside">
-        {view === "Picture" ? (
-          <Picture {...{ steps, measured, chosen, actions }} onChoose={setChosen} />
-        ) : (
-          <Outline steps={stepsOf(plan, "all")} actions={actions} />
-        )}
-        <Panel {...{ steps, measured, chosen }} onShow={show} />
-      </div>
+      {view === "Picture" ? (
+        <Picture {...{ steps, measured, chosen, actions }} onChoose={setChosen} />
+      ) : (
+        <Outline steps={stepsOf(plan, "all")} actions={actions} />
+      )}
+    </>,
+  );
+  return (
+    <>
+      {drawing}
+      <Panel {...{ steps, measured, chosen }} onShow={show} />
     </>
   );
 }

@@ -47,7 +47,7 @@ export function titleOf({ Title, Strategy }: PlanNode): string {
 /** Returns a heading that fits a box, and the line under it. */
 export function captionOf(node: PlanNode): [string, string | undefined] {
   const [kind, title] = [node["Node Type"], titleOf(node)];
-  if (["Join", "Scan", "Exchange"].includes(kind) || !title.startsWith(`${kind} `)) return [title, node.Details?.[0]];
+  if (["Join", "Scan"].includes(kind) || !title.startsWith(`${kind} `)) return [title, node.Details?.[0]];
   return [
     kind,
     kind === "Aggregate" && node.Details?.[0]?.startsWith("group by") ? node.Details[0] : title.slice(kind.length + 1),

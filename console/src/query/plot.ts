@@ -36,10 +36,12 @@ function bars(series: number, count: number): uPlot.Series.PathBuilder | undefin
   const width = 0.7 / count;
   return uPlot.paths.bars?.({
     radius: 0.03,
+    /* eslint-disable @typescript-eslint/no-unsafe-enum-assignment -- uPlot's enums exist only in its types; 1 is the axis's own unit. */
     disp: {
       x0: { unit: 1, values: (plot) => Array.from(plot.data[0], (x) => x - 0.35 + series * width) },
       size: { unit: 1, values: () => [width * 0.94] },
     },
+    /* eslint-enable */
   });
 }
 

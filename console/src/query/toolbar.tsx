@@ -51,9 +51,9 @@ export function Toolbar({ tab, runner, planning, measures, onRun, onExplain, onM
         Explain <kbd aria-hidden="true">{commandKey} ⇧ ↵</kbd>
       </button>
       {planning && (
-        <label class="check">
+        <label class="check" title="Run the query, for its true rows and times and for advice">
           <input type="checkbox" checked={measures} onChange={(e) => onMeasures(e.currentTarget.checked)} />
-          Run the query to measure it
+          Measure
         </label>
       )}
       {waiting && <Running tab={tab} />}

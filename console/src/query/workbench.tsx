@@ -29,7 +29,7 @@ export function Workbench({ tab, page, commands }: { tab: Tab; page: PageName; c
   const editor = useRef<Editor>(null);
   const history = useHistory(server.user);
   const runner = useRunner(tab, editor, history);
-  const [heights, setHeights] = useState({ query: 210, plan: 130 });
+  const [heights, setHeights] = useState({ query: 210, plan: innerWidth < 1000 ? 120 : 250 });
   const [measures, setMeasures] = useState(true);
   const shown = page === "query" || page === "plan" ? page : undefined;
 
@@ -111,7 +111,7 @@ export function Workbench({ tab, page, commands }: { tab: Tab; page: PageName; c
   const height = heights[shown ?? "query"];
   return (
     <div class="workbench" hidden={!visible} onKeyDown={onKeyDown}>
-      <div class="work">
+      <div class={page === "plan" ? "work planning" : "work"}>
         <div ref={host} class="editor" style={{ height: `${height}px` }} />
         <Splitter
           label="Height of the editor"
@@ -129,14 +129,12 @@ export function Workbench({ tab, page, commands }: { tab: Tab; page: PageName; c
           <Results key={runner.lastRun?.serial} tab={tab} answer={runner.lastRun} />
         </section>
         {page === "plan" && (
-          <section class="pane" aria-label="Plan" aria-busy={runner.busy}>
-            <PlanPane
-              key={runner.lastPlan?.serial}
-              runner={runner}
-              onExplain={explain}
-              onAppend={(sql) => editor.current?.append(sql)}
-            />
-          </section>
+          <PlanPane
+            key={runner.lastPlan?.serial}
+            runner={runner}
+            onExplain={explain}
+            onAppend={(sql) => editor.current?.append(sql)}
+          />
         )}
       </div>
       {page !== "plan" && <Sidebar history={history} onInsert={(sql) => editor.current?.insert(sql)} />}

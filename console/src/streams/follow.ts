@@ -34,7 +34,7 @@ export function useFollowing({ schema, name }: Name, sql: string, paused: boolea
     async function refresh() {
       reading.wanted = true;
       if (reading.busy) return;
-      for (reading.busy = true; reading.wanted as boolean;) {
+      for (reading.busy = true; reading.wanted;) {
         reading.wanted = false;
         const started = performance.now();
         await read(sql, ended.signal).then((grid) => {

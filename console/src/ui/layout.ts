@@ -45,6 +45,12 @@ function branch(parent: NodeLabel, child: NodeLabel, side: number): Layout["line
   };
 }
 
+/** Draws one of the links from a box to itself on its top, as dagre sends them astray. */
+function loop(box: NodeLabel, number: number): Layout["lines"][number] {
+  const [x, y] = [(box.x ?? 0) + box.width / 2 - 40 - 70 * (number % 3), (box.y ?? 0) - box.height / 2];
+  return { path: `M${x + 22} ${y}C${x + 22} ${y - 26} ${x - 22} ${y - 26} ${x - 22} ${y}`, label: { x, y: y - 20 } };
+}
+
 /** Places boxes and the links between them. Those with no link go in rows below the rest. */
 export function arrange(sizes: Size[], links: Link[], shape: Shape, room: number): Layout {
   const tree = shape === "tree";
@@ -61,13 +67,13 @@ export function arrange(sizes: Size[], links: Link[], shape: Shape, room: number
   sizes.forEach((size, i) => linked.has(i) && graph.setNode(String(i), { ...size }));
   const labels = links.map((link, i) => {
     const label: EdgeLabel = { width: (link.label?.length ?? 0) * labelCharacterWidth, height: 14, labelpos: "c" };
-    graph.setEdge(String(link.from), String(link.to), label, String(i));
+    if (link.from !== link.to) graph.setEdge(String(link.from), String(link.to), label, String(i));
     return label;
   });
   if (linked.size > 0) layout(graph, { disableOptimalOrderHeuristic: tree });
 
   let { width = 0, height = margin } = graph.graph();
-  const right = Math.max(width, room) - margin;
+  const right = Math.max(width, room * 0.9) - margin; // A panel may yet open beside it.
   const next = { x: margin, y: height };
   const corners = sizes.map((size, i) => {
     if (linked.has(i)) {
@@ -83,6 +89,11 @@ export function arrange(sizes: Size[], links: Link[], shape: Shape, room: number
   });
 
   const lines = links.map((link, i) => {
+    if (link.from === link.to)
+      return loop(
+        graph.node(String(link.from)),
+        links.slice(0, i).filter((other) => other.from === link.from && other.to === link.to).length,
+      );
     if (!tree) return { path: pathThrough(labels[i]?.points ?? []), label: { x: labels[i]?.x ?? 0, y: labels[i]?.y ?? 0 } };
     const siblings = links.filter((other) => other.from === link.from);
     const side = (siblings.indexOf(link) + 0.5) / siblings.length - 0.5;

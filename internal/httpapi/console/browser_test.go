@@ -32,6 +32,7 @@ func inBrowser(t *testing.T, script string, addresses func() map[string]string) 
 	if _, err := os.Stat(source + "/node_modules/playwright-core"); err != nil || !installed("node") || !slices.ContainsFunc(browsers, installed) {
 		kafkatest.Absent(t, "Chromium, Node.js, or `npm ci` in console/")
 	}
+	t.Parallel()
 	scripts, _ := filepath.Glob(source + "/test/*")
 	for _, path := range scripts {
 		_, err := os.Stat(path) // so that Go's cache of results knows of it
