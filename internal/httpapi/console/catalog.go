@@ -76,7 +76,8 @@ func CatalogOf(db *engine.Database, s *engine.Session) Catalog {
 	for _, r := range relations {
 		shown, right := relationOf(r), s.Right(r.Name)
 		shown.Readable, shown.Writable = right >= catalog.SelectRight, right >= catalog.AllRights
-		if r.Temporary() || r.Name.Schema == catalog.Public && !shadowed[r.Name.Name] && !strings.HasPrefix(r.Name.Name, "pg_") {
+		onPath := r.Name.Schema == catalog.Public && s.Setting("search_path") == catalog.Public
+		if r.Temporary() || onPath && !shadowed[r.Name.Name] && !strings.HasPrefix(r.Name.Name, "pg_") {
 			shown.SQL = quoted(r.Name.Name)
 		}
 		if r.Table != nil {

@@ -76,11 +76,11 @@ func (t *Tab) explain(ctx context.Context, sql, measure string, e *Explanation) 
 	}
 	switch tree.GetNode().(type) {
 	case *ast.Node_SelectStmt:
-	case *ast.Node_InsertStmt, *ast.Node_UpdateStmt, *ast.Node_DeleteStmt, *ast.Node_CreateTableAsStmt, *ast.Node_ExecuteStmt:
+	case *ast.Node_InsertStmt, *ast.Node_UpdateStmt, *ast.Node_DeleteStmt, *ast.Node_MergeStmt, *ast.Node_CreateTableAsStmt, *ast.Node_ExecuteStmt:
 		e.Writes = true
 	default:
 		return sqlerr.New(sqlerr.WrongObjectType, "this statement has no plan").
-			WithHint("Put the cursor in a SELECT, INSERT, UPDATE, DELETE or CREATE TABLE … AS.")
+			WithHint("Put the cursor in a SELECT, INSERT, UPDATE, DELETE, MERGE or CREATE TABLE … AS.")
 	}
 	e.Measured = measure == "all" || measure == "queries" && !e.Writes
 	// A tree leaves the places of errors as they are in the user's text.

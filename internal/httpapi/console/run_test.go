@@ -62,6 +62,8 @@ func TestASessionLasts(t *testing.T) {
 	p.wantJSON(p.run("ROLLBACK").State, `{"transaction":"none","fresh":true}`)
 	p.wantJSON(p.run(`CREATE TEMP TABLE t AS SELECT 1; CREATE TABLE "session_user" (a int); CREATE TABLE "A""b" (a int)`).State.Fresh, "false")
 	p.wantJSON(relations(), `["\"A\"\"b\" 0","\"session_user\" 0","t 1","public.t 0"]`)
+	p.run(`DROP TABLE "session_user"; SET search_path = lookup`)
+	p.wantJSON(relations(), `["public.\"A\"\"b\" 0","t 1","public.t 0"]`)
 
 	p.run("BEGIN; INSERT INTO public.t VALUES (2); SELECT * FROM generate_series(1, 1000000000000)")
 	p.run("COMMIT") // which the unread rows do not spoil
@@ -158,6 +160,7 @@ func TestSpreadsheetsKeepTextAsText(t *testing.T) {
 		"'-inf'::float8": formula("-Infinity"), "interval '-1 day'": formula("-1 days"),
 		"'007'": formula("007"), "'1e5'": formula("1e5"), "'1/2'": formula("1/2"), "'MARCH1'": formula("MARCH1"), "'True'": formula("True"), "'#N/A'": formula("#N/A"),
 		"'+A'": formula("+A"), "'@A'": formula("@A"), "' =A'": formula(" =A"), `'=A("x")'`: formula(`=A(""""x"""")`), "'a;=B'": formula("a;", "=B"),
+		`E'1\n2'`:           "\"1\n2\"",
 		"repeat('a1', 200)": `"` + strings.Repeat("a1", 200) + `"`,
 		"repeat('1', 300)":  formula(strings.Repeat("1", 255), strings.Repeat("1", 45)),
 		"repeat('=', 9000)": `"'` + strings.Repeat("=", 9000) + `"`,
@@ -191,7 +194,7 @@ func TestExplainChangesNothing(t *testing.T) {
 	}
 	p.run("PREPARE wipe AS DELETE FROM t")
 	for _, rows := range []string{`[["1"]]`, `[["1"],["2"]]`} {
-		for _, sql := range []string{"DELETE FROM t", "EXPLAIN ANALYZE UPDATE t SET a = 5", "EXECUTE wipe", "CREATE TABLE u AS TABLE t"} {
+		for _, sql := range []string{"DELETE FROM t", "EXPLAIN ANALYZE UPDATE t SET a = 5", "EXECUTE wipe", "MERGE INTO t USING (SELECT 1 AS b) s ON a = b WHEN MATCHED THEN DELETE", "CREATE TABLE u AS TABLE t"} {
 			for _, measure := range []string{"queries", "all"} {
 				e := explain(sql, 0, measure)
 				if e.Failure != nil || !e.Writes || e.Measured != (measure == "all") || strings.Contains(string(e.Plan), "Actual Rows") != e.Measured {

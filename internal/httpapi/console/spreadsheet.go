@@ -92,6 +92,9 @@ func staysText(text string) bool {
 			return false
 		}
 	}
+	if strings.Contains(strings.TrimSpace(text), "\n") && (unicode.IsLetter(first) || unicode.IsDigit(first)) {
+		return true // no number has two lines, and LibreOffice takes no formula that has
+	}
 	if len(text) > maxDateBytes {
 		return unicode.IsLetter(first) || first == '{' || first == '['
 	}
