@@ -88,6 +88,7 @@ scenario("paging and downloads do not write again", "open", async ({ page, run, 
   );
   await button("Last page").click();
   await sees("30,001–30,050");
+  await sees("30,050 rows, the first in");
   const download = async (name) => {
     const started = page.waitForEvent("download");
     await button("Download").click();

@@ -11,7 +11,8 @@ import { IconButton } from "../ui/icon";
 import { Menu } from "../ui/menu";
 import { Chart } from "./chart";
 
-const pageRows = 100;
+/** A page of many columns has fewer rows, as a browser is slow to lay out many cells. */
+const rowsInPage = (columns: number) => (columns <= 40 ? 100 : 20);
 
 const fileKinds: [FileKind, string, string][] = [
   ["csv", "CSV", "Exact values, for programs"],
@@ -29,7 +30,8 @@ interface Props {
 /** One result, of which it holds one page. */
 export function ResultView({ tab, result, milliseconds, children }: Props) {
   const [view, setView] = useState<"Table" | "Chart">("Table");
-  const [page, setPage] = useState(result.first);
+  const pageRows = rowsInPage(result.columns.length);
+  const [page, setPage] = useState(() => ({ ...result.first, rows: result.first.rows.slice(0, pageRows) }));
   const [failure, setFailure] = useState<Failure>();
   const [turning, setTurning] = useState(false);
   const [downloads, setDownloads] = useState(0);
@@ -64,7 +66,10 @@ export function ResultView({ tab, result, milliseconds, children }: Props) {
         <Choice label="View" options={["Table", "Chart"]} value={view} onChange={setView} />
         <span role="status" class="figure">
           {page.whole ? "" : "At least "}
-          {counted(page.known, "row")} <span class="muted">in {duration(milliseconds)}</span>
+          {counted(page.known, "row")}
+          <span class="muted">
+            {result.first.whole ? " in" : ", the first in"} {duration(milliseconds)}
+          </span>
         </span>
         <span class="end">
           {turning && (
