@@ -43,10 +43,13 @@ func differenceOf(base, now Catalog) difference {
 
 func (r *Relation) equal(other *Relation) bool { return reflect.DeepEqual(r.stored(), other.stored()) }
 
-// dropsView reports whether a name was a view's, and is now nothing's.
+// dropsView reports whether a name was that of a view which is gone, and not just renamed.
 func (d difference) dropsView(name Name) bool {
 	old := d.base.Find(name)
-	return old != nil && old.View != nil && d.now.Find(name) == nil
+	return old != nil && old.View != nil && d.now.Find(name) == nil && !slices.ContainsFunc(d.changed, func(other Name) bool {
+		r := d.now.Find(other)
+		return r != nil && r.View != nil && r.View.Text == old.View.Text
+	})
 }
 
 func (d difference) bothDropView(other difference, name Name) bool {

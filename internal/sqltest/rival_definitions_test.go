@@ -10,7 +10,7 @@ import (
 )
 
 const rivalsSchema = `CREATE TABLE p AS SELECT 1 AS x; CREATE TABLE q AS SELECT 2 AS y; CREATE VIEW v AS SELECT * FROM p, q;
-	CREATE MATERIALIZED VIEW m AS SELECT x + y AS z FROM v; CREATE SCHEMA s; CREATE USER ann`
+	CREATE MATERIALIZED VIEW m AS SELECT x + y AS z FROM v; CREATE VIEW w AS SELECT 1; CREATE SCHEMA s; CREATE USER ann`
 
 // Each pair of transactions overlaps, and commits in either order.
 func TestRivalDefinitions(t *testing.T) {
@@ -25,8 +25,8 @@ func TestRivalDefinitions(t *testing.T) {
 		{"CREATE TABLE a AS TABLE p", "CREATE TABLE b AS TABLE q", "SELECT * FROM a, b", "1 2"},
 		{"CREATE TEMP TABLE a AS TABLE p; INSERT INTO p TABLE a", "CREATE TABLE b AS TABLE q", "SELECT count(*) FROM m, b", "2"},
 		{swap("p", "SELECT 10 AS x"), swap("q", "SELECT 20 AS y") + "; UPDATE q_old SET y = 5", "SELECT * FROM v, m, p, q", "1 5 6 10 20"},
-		{swap("p", "SELECT 10 AS x"), "DROP TABLE q CASCADE", "SELECT string_agg(table_name, ' ' ORDER BY table_name) FROM sys.tables", "p p_old"},
-		{"DROP TABLE p CASCADE", "DROP TABLE q CASCADE", "SELECT count(*) FROM sys.tables", "0"},
+		{swap("p", "SELECT 10 AS x"), "DROP TABLE q CASCADE", "SELECT string_agg(table_name, ' ' ORDER BY table_name) FROM sys.tables", "p p_old w"},
+		{"DROP TABLE p CASCADE", "DROP TABLE q CASCADE", "SELECT table_name FROM sys.tables", "w"},
 		{"CREATE MATERIALIZED VIEW a AS SELECT sum(x) FROM p", "CREATE MATERIALIZED VIEW b AS SELECT sum(y) FROM q; INSERT INTO q VALUES (3)", "SELECT * FROM a, b", "1 5"},
 		{"CREATE MATERIALIZED VIEW a AS SELECT sum(x) FROM p", "CREATE TABLE b (); INSERT INTO p VALUES (3)", "SELECT * FROM a", "4"},
 		{joined("a", "x = y"), "CREATE VIEW b AS TABLE p", "SELECT * FROM a, b", "0 1"},
@@ -44,6 +44,9 @@ func TestRivalDefinitions(t *testing.T) {
 		{"ALTER TABLE p RENAME TO a", "ALTER TABLE p RENAME TO b", conflict, ""},
 		{"ALTER TABLE p RENAME TO a", "GRANT SELECT ON p TO ann", conflict, ""},
 		{"ALTER TABLE p RENAME TO a", "CREATE OR REPLACE VIEW v AS SELECT x, 7 AS y FROM p", conflict, ""},
+		{"ALTER MATERIALIZED VIEW m RENAME TO a", "DROP MATERIALIZED VIEW m", conflict, ""},
+		{"ALTER VIEW w RENAME TO a", "DROP VIEW w", conflict, ""},
+		{"ALTER VIEW w RENAME TO a", "ALTER VIEW w RENAME TO b", conflict, ""},
 		{"DROP SCHEMA s", "CREATE TABLE s.a ()", conflict, ""},
 		{"DROP USER ann", "GRANT SELECT ON p TO ann", conflict, ""},
 	} {
