@@ -1,9 +1,6 @@
 package bind
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/sqlc-dev/oliphant/ast"
 
 	"github.com/tenondb/tenon/internal/catalog"
@@ -16,6 +13,8 @@ import (
 type System interface {
 	// SystemTables returns the names of those in a schema, in order.
 	SystemTables(schema string) []string
+	// IsSystemTable reports whether one has the name.
+	IsSystemTable(catalog.Name) bool
 	// SystemTable returns one as the statement sees it, or nil.
 	SystemTable(catalog.Name) format.Table
 }
@@ -23,12 +22,16 @@ type System interface {
 // systemName returns the system table that a name would mean. As in PostgreSQL,
 // those of pg_catalog need no schema.
 func (b *binder) systemName(n *ast.RangeVar) catalog.Name {
-	for _, schema := range b.path() {
-		if n.Schemaname == "" && slices.Contains(b.System.SystemTables(schema), n.Relname) {
-			return catalog.Name{Schema: schema, Name: n.Relname}
+	for _, schema := range b.searchPath(n) {
+		if name := (catalog.Name{Schema: schema, Name: n.Relname}); b.isSystem(name) {
+			return name
 		}
 	}
-	return catalog.Name{Schema: cmp.Or(n.Schemaname, "pg_catalog"), Name: n.Relname}
+	return catalog.Name{}
+}
+
+func (b *binder) isSystem(name catalog.Name) bool {
+	return b.System != nil && b.System.IsSystemTable(name)
 }
 
 func (b *binder) findSystem(n *ast.RangeVar) format.Table {

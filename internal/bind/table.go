@@ -52,18 +52,16 @@ func aliasOr(alias *ast.Alias, name string) string {
 	return name
 }
 
-// findRelation returns the table or view that a name means, or nil. In a view's
-// query, a name means what it did when the view was made.
+// findRelation returns the table or view that a name means; nil if that is none, or a
+// system table. In a view's query, a name means what it did when the view was made.
 func (b *binder) findRelation(n *ast.RangeVar) *catalog.Relation {
 	for _, schema := range b.searchPath(n) {
 		name := catalog.Name{Schema: schema, Name: n.Relname}
 		if len(b.views) > 0 {
-			var reads bool
-			if name, reads = b.views[len(b.views)-1].View.Resolve(name); !reads {
-				continue
+			if present, reads := b.views[len(b.views)-1].View.Resolve(name); reads {
+				return b.Catalog.Find(present)
 			}
-		}
-		if found := b.Catalog.Find(name); found != nil {
+		} else if found := b.Catalog.Find(name); found != nil || b.isSystem(name) {
 			return found
 		}
 	}

@@ -5,6 +5,8 @@ import "slices"
 // TempAlias names the session's own temporary schema.
 const TempAlias = "pg_temp"
 
+const systemSchema = "pg_catalog"
+
 // A Path lists the schemas in which a name that has none is sought. It never changes. Nil
 // stands for public.
 type Path []string
@@ -18,7 +20,7 @@ func (p Path) Listed() []string {
 }
 
 // Searched returns the schemas in which to seek a name that is written with the given one, or
-// with none. The temporary schema comes first, unless the path lists it.
+// with none. The temporary schema and then pg_catalog come first, unless the path lists them.
 func (p Path) Searched(written, temporary string) []string {
 	switch {
 	case written == TempAlias:
@@ -26,7 +28,10 @@ func (p Path) Searched(written, temporary string) []string {
 	case written != "":
 		return []string{CanonicalSchema(written)}
 	case p == nil:
-		return []string{temporary, Public}
+		return []string{temporary, systemSchema, Public}
+	}
+	if !slices.Contains(p, systemSchema) {
+		p = append(Path{systemSchema}, p...)
 	}
 	at := slices.Index(p, TempAlias)
 	if at < 0 {

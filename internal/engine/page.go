@@ -80,7 +80,7 @@ func (db *Database) sealer() (cipher.AEAD, error) {
 }
 
 func (a *attempt) tokenScope(request PageRequest) []byte {
-	return []byte(a.user + "\x00" + a.settings.zone.String() + "\x00" + request.Query)
+	return []byte(a.user + "\x00" + a.settings.zone.String() + "\x00" + parameters["search_path"].get(&a.settings) + "\x00" + request.Query)
 }
 
 func openToken(sealer cipher.AEAD, token string, scope []byte) (mark bookmark, _ error) {

@@ -86,6 +86,11 @@ func (a *attempt) keptPlan(st *statement) *keptPlan {
 	return kept
 }
 
+// An unreadSystem gives no table, as a plan would keep its rows. Its names still hide others.
+type unreadSystem struct{ bind.System }
+
+func (unreadSystem) SystemTable(catalog.Name) format.Table { return nil }
+
 func (a *attempt) planForAnyArguments(p *Prepared) *keptPlan {
 	kept := &keptPlan{catalog: a.snapshot.Catalog.Serial(), settings: a.settings}
 	// A numeric's scale comes with its value.
@@ -93,7 +98,7 @@ func (a *attempt) planForAnyArguments(p *Prepared) *keptPlan {
 		return kept
 	}
 	options := a.bindOptions()
-	options.Parameters, options.System = p.Parameters, nil
+	options.Parameters, options.System = p.Parameters, unreadSystem{a}
 	options.OpenFiles = func(format.Request) (format.Table, error) { return nil, noFileAccess() }
 	options.Stats = func(id catalog.TableID) stats.Table {
 		v := a.table(id)

@@ -75,6 +75,12 @@ func (a *attempt) SystemTables(schema string) []string {
 	return slices.Sorted(maps.Keys(systemTables[schema]))
 }
 
+// IsSystemTable implements bind.System.
+func (a *attempt) IsSystemTable(name catalog.Name) bool {
+	_, is := systemTables[name.Schema][name.Name]
+	return is
+}
+
 // SystemTable implements bind.System.
 func (a *attempt) SystemTable(name catalog.Name) format.Table {
 	t, ok := systemTables[name.Schema][name.Name]

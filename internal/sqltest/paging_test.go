@@ -203,6 +203,19 @@ func TestPagesReadFewRows(t *testing.T) {
 	expectPlan(t, session, "SELECT * FROM t ORDER BY at DESC, a LIMIT 5 OFFSET (at, a) = (7, 8)", `does not seek`)
 }
 
+func TestAPageTokenServesOneSearchPath(t *testing.T) {
+	_, session := openDir(t, new(vfstest.Dir), engine.Options{})
+	mustRun(t, session, "CREATE SCHEMA s; CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE s.t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
+	_, token, err := runPage(t, session, "TABLE t", 1, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	mustRun(t, session, "SET search_path = s")
+	if _, _, err := runPage(t, session, "TABLE t", 1, token); err == nil || sqlerr.From(err).Code != sqlerr.InvalidParameterValue {
+		t.Errorf("the token of another table gave %v", err)
+	}
+}
+
 func TestPageTokens(t *testing.T) {
 	dir := new(vfstest.Dir)
 	_, session := openDir(t, dir, engine.Options{})
