@@ -44,7 +44,7 @@ func CheckReplicas(s *catalog.Subscription, tables []postgres.Published, c catal
 }
 
 // Replica binds the copy of a published table. One that it replaces hands on its indexes,
-// placement and views, as far as their columns remain.
+// placement, comments and views, as far as their columns remain.
 func Replica(s *catalog.Subscription, p *postgres.Published, rows format.Table, options Options) (*Change, error) {
 	b := newFeedBinder(options)
 	d := b.newDraft(ReplicaName(s, p))
@@ -59,6 +59,11 @@ func Replica(s *catalog.Subscription, p *postgres.Published, rows format.Table, 
 	if old != nil {
 		if err := d.inherit(old.Table); err != nil {
 			return nil, err
+		}
+		for on, text := range old.Comments {
+			if on == "" || d.hasColumn(on) {
+				d.comments = withComment(d.comments, on, text)
+			}
 		}
 	}
 	var keys []constraint

@@ -41,6 +41,8 @@ type follower struct {
 
 	nextSurvey, nextIdle time.Time
 	surveyed             postgres.LSN
+	// partitions are those that the last survey saw; empty if no published table has any.
+	partitions string
 }
 
 // follow goes on until something fails. It returns nil if the subscription has stopped.
@@ -167,7 +169,13 @@ func (f *follower) step(ctx context.Context) error {
 	}
 	idle := !ready && until > f.progress.LSN && !time.Now().Before(f.nextIdle)
 	// A change of a table's definition sends nothing, so the log is never passed over unasked.
-	if idle || !time.Now().Before(f.nextSurvey) {
+	due := idle || !time.Now().Before(f.nextSurvey)
+	if ready && !due {
+		if due, err = f.repartitioned(ctx); err != nil {
+			return err
+		}
+	}
+	if due {
 		if changed, err := f.survey(ctx); err != nil {
 			return err
 		} else if changed {
@@ -186,6 +194,18 @@ func (f *follower) step(ctx context.Context) error {
 	return err
 }
 
+// repartitioned is asked before each commit. A partition is truncated in silence, so its
+// transaction's other changes must not show without a new copy.
+func (f *follower) repartitioned(ctx context.Context) (bool, error) {
+	if f.partitions == "" {
+		return false, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	now, err := f.control.Partitions(ctx)
+	return now != f.partitions, err
+}
+
 // survey measures the lag, and reports whether the publications differ from the tables here.
 func (f *follower) survey(ctx context.Context) (changed bool, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
@@ -200,6 +220,10 @@ func (f *follower) survey(ctx context.Context) (changed bool, _ error) {
 	if f.health.noteBroker(offsets{0: int64(end)}, nil); end == f.surveyed && f.held.Through <= f.progress.LSN {
 		return false, nil
 	}
+	partitions, err := f.control.Partitions(ctx)
+	if err != nil {
+		return false, err
+	}
 	tables, err := f.control.Published(ctx, f.subscription.Publications, &f.types)
 	if err != nil && sqlerr.From(err).Code == lockNotAvailable { // one table that is being altered must not hold the others up
 		return false, nil
@@ -209,7 +233,9 @@ func (f *follower) survey(ctx context.Context) (changed bool, _ error) {
 	if err != nil {
 		return false, err
 	}
-	f.surveyed = end
+	if f.surveyed, f.partitions = end, ""; slices.ContainsFunc(tables, func(p postgres.Published) bool { return p.Partitioned }) {
+		f.partitions = partitions
+	}
 	followed := f.db.Store().Current().Catalog.Followed(f.subscription)
 	return len(tables) != len(followed) || slices.ContainsFunc(tables, func(p postgres.Published) bool { return !isCurrent(followed[p.OID], &p) }), nil
 }

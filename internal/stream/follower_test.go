@@ -195,6 +195,7 @@ func TestFiltersColumnListsAndPartitions(t *testing.T) {
 	for _, script := range []string{
 		"UPDATE t SET id = 0 WHERE id = 4; UPDATE parts SET id = 12 WHERE id = 1; INSERT INTO parts VALUES (2, 2)",
 		"UPDATE t SET id = 9 WHERE id = 1",
+		"TRUNCATE high; INSERT INTO parts VALUES (13, 1)",
 		"TRUNCATE high",
 	} {
 		p.there(script)
@@ -207,6 +208,15 @@ func TestFiltersColumnListsAndPartitions(t *testing.T) {
 	p.there("INSERT INTO low VALUES (3, 3)")
 	p.agree()
 	p.expect("SELECT id FROM low ORDER BY 1", "2 3")
+}
+
+func TestATableThatLeftItsSchemaAndCameBackIsCopiedAgain(t *testing.T) {
+	p := withSource(t, "CREATE SCHEMA away; CREATE TABLE t (id int PRIMARY KEY, v text); CREATE PUBLICATION pub FOR TABLES IN SCHEMA public")
+	p.follow("")
+	p.run("COMMENT ON TABLE t IS 'table'; COMMENT ON COLUMN t.v IS 'column'")
+	p.there("ALTER TABLE t SET SCHEMA away; INSERT INTO away.t VALUES (1, 'unsent'); ALTER TABLE away.t SET SCHEMA public")
+	p.agree("t")
+	p.expect("SELECT obj_description('t'::regclass) || '/' || col_description('t'::regclass, 2)", "table/column")
 }
 
 func TestAValueThatCannotBeHeldStopsAtItsTransaction(t *testing.T) {

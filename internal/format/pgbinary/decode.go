@@ -41,7 +41,7 @@ func Decode(t types.Type, data []byte) (types.Value, error) {
 	case types.Timestamp, types.Timestamptz:
 		return decodeTimestamp(int64(be.Uint64(data)))
 	case types.Interval:
-		return types.Span{Micros: int64(be.Uint64(data)), Days: signed32(data[8:]), Months: signed32(data[12:])}.Value()
+		return decodeInterval(types.Span{Micros: int64(be.Uint64(data)), Days: signed32(data[8:]), Months: signed32(data[12:])})
 	case types.UUID:
 		return types.UUIDValue([16]byte(data)), nil
 	case types.Bytea:
@@ -187,4 +187,13 @@ func decodeArray(t types.Type, data []byte) (types.Value, error) {
 		return types.Null, malformed(t)
 	}
 	return types.Value{Str: memory.String(array)}, nil
+}
+
+// decodeInterval refuses the infinities, which are sent as every field's greatest or least value.
+func decodeInterval(s types.Span) (types.Value, error) {
+	if s == (types.Span{Months: math.MaxInt32, Days: math.MaxInt32, Micros: math.MaxInt64}) ||
+		s == (types.Span{Months: math.MinInt32, Days: math.MinInt32, Micros: math.MinInt64}) {
+		return types.Null, sqlerr.Unsupported("an infinite interval")
+	}
+	return s.Value()
 }

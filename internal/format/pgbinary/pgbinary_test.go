@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 )
 
@@ -23,6 +24,16 @@ func TestNumeric(t *testing.T) {
 		padded, _ := NumericText(data)
 		if backType, back, err := types.ParseDecimal(padded); backType != typ || back != v {
 			t.Errorf("%s came back as %s, %v", text, padded, err)
+		}
+	}
+}
+
+// The bytes are those of PostgreSQL's interval_send.
+func TestInfiniteIntervalsAreRefused(t *testing.T) {
+	for _, sent := range []string{"7fffffffffffffff7fffffff7fffffff", "80000000000000008000000080000000"} {
+		data, _ := hex.DecodeString(sent)
+		if v, err := Decode(types.Of(types.Interval), data); err == nil || sqlerr.From(err).Code != sqlerr.FeatureNotSupported {
+			t.Errorf("%s: got %v, %v", sent, v, err)
 		}
 	}
 }

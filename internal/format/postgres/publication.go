@@ -16,7 +16,7 @@ type Published struct {
 	Partitioned bool
 	// Filter is the condition on its rows, in SQL; empty for none.
 	Filter string
-	// Membership differs once it has left a publication and come back, or that has been altered.
+	// Membership differs once it has left a publication or its schema and come back, or a publication has been altered.
 	Membership string
 	// Altered differs once anything about a column has been altered.
 	Altered string
@@ -60,7 +60,9 @@ func columnNames(table, numbers string) string {
 var publishedQuery = `WITH sent AS (
 		SELECT c.oid, t.attnames, t.rowfilter, p.pubinsert, p.pubupdate, p.pubdelete, p.pubtruncate,
 			concat_ws(' ', p.xmin, (SELECT oid FROM pg_publication_rel r WHERE r.prpubid = p.oid AND r.prrelid = c.oid),
-				(SELECT oid FROM pg_publication_namespace s WHERE s.pnpubid = p.oid AND s.pnnspid = n.oid)) AS membership
+				(SELECT oid FROM pg_publication_namespace s WHERE s.pnpubid = p.oid AND s.pnnspid = n.oid),
+				(SELECT max(d.xmin::text) FROM pg_depend d
+					WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.refclassid = 'pg_namespace'::regclass)) AS membership
 		FROM pg_publication_tables t JOIN pg_publication p USING (pubname) JOIN pg_namespace n ON n.nspname = t.schemaname
 		JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = t.tablename WHERE p.pubname IN (%s)),
 	merged AS (
@@ -110,6 +112,14 @@ func (c *Conn) Published(ctx context.Context, publications []string, known *Type
 		err = tables[i].findHoldings(ctx, c, known)
 	}
 	return tables, err
+}
+
+// Partitions returns a text that is another once any partition has come, gone or been truncated.
+// It is much cheaper than Published, and waits for no lock.
+func (c *Conn) Partitions(ctx context.Context) (string, error) {
+	all, err := AskOne[struct{ Digest string }](ctx, c, `SELECT concat(count(*), ' ', sum(hashtextextended(concat_ws(' ', inhparent, inhrelid, relfilenode), 0))) AS digest
+		FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid WHERE relispartition AND relkind IN ('r', 'p')`)
+	return all.Digest, err
 }
 
 // SentKeys returns the keys whose columns are all published.
