@@ -3,6 +3,7 @@ package bind
 import (
 	"net/url"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,7 +32,15 @@ func fileStem(name string) string {
 	return stem
 }
 
+func holdsPassword(location string) bool {
+	u, err := url.Parse(location)
+	return err == nil && u.User != nil // a name alone may be a token
+}
+
 func (b *binder) readFiles(request format.Request, alias string) (*result, error) {
+	if b.definesView && len(b.views) == 0 && request.Postgres == "" && slices.ContainsFunc(request.Paths, holdsPassword) {
+		return nil, sqlerr.Unsupported("a password in a view").WithHint("Others can read a view's query. Copy the file into a table instead.")
+	}
 	files, err := b.OpenFiles(request)
 	if err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ func parseS3(rest string) (place, error) {
 	if err := s3utils.CheckValidBucketName(bucket); err != nil {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%q cannot name a bucket: %v", bucket, err)
 	}
-	client, err := NewS3Client(partTries)
+	client, err := sharedClient()
 	return s3Key{minio.Core{Client: client}, bucket, key}, err
 }
 

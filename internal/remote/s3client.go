@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -13,6 +15,31 @@ import (
 
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
+
+// clientLife is how soon new keys in the credentials file are used.
+const clientLife = time.Minute
+
+var shared struct {
+	sync.Mutex
+	client      *minio.Client
+	environment []string
+	made        time.Time
+}
+
+// sharedClient serves all locations, as finding the keys and a bucket's region may take requests.
+func sharedClient() (*minio.Client, error) {
+	environment := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !strings.HasPrefix(entry, "AWS_") })
+	shared.Lock()
+	defer shared.Unlock()
+	if time.Since(shared.made) > clientLife || !slices.Equal(environment, shared.environment) {
+		client, err := NewS3Client(partTries)
+		if err != nil {
+			return nil, err
+		}
+		shared.client, shared.environment, shared.made = client, environment, time.Now()
+	}
+	return shared.client, nil
+}
 
 // NewS3Client returns a client for the server and the keys that the environment names. It
 // tries each request some times.

@@ -159,6 +159,9 @@ func TestAURLsSecretsAreNoPartOfItsTablesName(t *testing.T) {
 		}
 	}
 	u.want("SELECT orders.b FROM '@/orders.csv?sig=a/secret'", "2")
+	for _, from := range []string{"'@/orders.csv'", "read_csv(ARRAY['@/' || 'orders.csv'])"} {
+		u.wantError("CREATE VIEW v AS SELECT * FROM "+from, sqlerr.FeatureNotSupported, "a password in a view")
+	}
 }
 
 func TestRemoteFailures(t *testing.T) {

@@ -57,17 +57,20 @@ func totalSize(files []format.File) (total float64) {
 // wantedFiles returns a file for each of the request's, or nil for one that is skipped.
 func (t *table) wantedFiles(skipped []bool) ([]*file, error) {
 	var positions []int
-	var sources []format.File
+	var sources []format.File // whose footers are yet to be read
+	wanted := make([]*file, len(t.request.Found))
 	for i, source := range t.request.Found {
-		if skipped == nil || !skipped[i] {
+		switch {
+		case skipped != nil && skipped[i]:
+		case !t.Guessed() || i == 0:
+			wanted[i] = t.files[i]
+		case i == len(wanted)-1:
+			wanted[i] = t.files[1]
+		default:
 			positions, sources = append(positions, i), append(sources, source)
 		}
 	}
-	wanted := make([]*file, len(t.request.Found))
-	if !t.Guessed() {
-		for _, i := range positions {
-			wanted[i] = t.files[i]
-		}
+	if len(sources) == 0 {
 		return wanted, nil
 	}
 	read, err := format.EachFile(sources, t.request.Threads, readFooter)
