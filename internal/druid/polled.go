@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -109,29 +108,17 @@ func (p *polled) readLocation(source spec.Value) {
 }
 
 func (p *polled) readFormat(v spec.Value) {
-	options := map[string][]string{"delim": {","}, "all_varchar": {"true"}, "nullstr": {""}}
 	switch format := v.Get("format").Need(); format.Text() {
 	case "simpleJson":
 		p.poll.Format = catalog.PolledMembers
-		return
 	case "customJson":
 		p.poll.Format, p.poll.Key, p.poll.Value = catalog.PolledObjects, needText(v.Get("keyFieldName")), needText(v.Get("valueFieldName"))
-		return
-	case "tsv":
-		options["delim"], options["quote"] = []string{v.Get("delimiter").Or("\t").Text()}, []string{""}
-	case "csv":
+	case "csv", "tsv":
+		p.poll.Format, p.poll.Options = catalog.PolledRecords, ReadDelimited(v, format.Text()).Options()
+		p.poll.Key, p.poll.Value = v.Get("keyColumn").Text(), v.Get("valueColumn").Text()
 	default:
 		format.Unsupported()
 	}
-	v.Refuse("listDelimiter")
-	hasHeader, columns := v.Get("hasHeaderRow").Bool(), v.Get("columns").Texts()
-	if !hasHeader && len(columns) == 0 {
-		v.Fail("needs columns or hasHeaderRow")
-	} else if len(columns) > 0 {
-		options["names"] = columns
-	}
-	options["header"], options["skip"] = []string{strconv.FormatBool(hasHeader)}, []string{strconv.FormatInt(v.Get("skipHeaderRows").Count(), 10)}
-	p.poll.Format, p.poll.Options, p.poll.Key, p.poll.Value = catalog.PolledRecords, options, v.Get("keyColumn").Text(), v.Get("valueColumn").Text()
 }
 
 // jdbcProperties has the name that PostgreSQL's own clients give each property of its JDBC driver.

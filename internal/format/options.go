@@ -1,6 +1,7 @@
 package format
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -111,4 +112,12 @@ func Names(fields []Field) []string {
 		names[i] = field.Name
 	}
 	return names
+}
+
+// OptionsOf returns the options that have some values, in order of name.
+func OptionsOf(values map[string][]string) (options []Option) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		options = append(options, Option{Name: name, Values: values[name]})
+	}
+	return options
 }

@@ -72,6 +72,12 @@ func TestTasksRollUpAndReplaceOnlyWhatTheyWrite(t *testing.T) {
 	s.want("GET /druid/indexer/v1/task/none/status", "", 404, "")
 }
 
+func TestOnlyAnEmptyFieldIsNullToATask(t *testing.T) {
+	s := start(t, "")
+	s.ingest(`"dataSource":"n"`, `"inputFormat":{"type":"csv","columns":["t","a","b"]},"inputSource":{"type":"inline","data":"2031-01-01,\\N,"}`, "")
+	s.wantRows("SELECT a, b FROM n", `[["\\N",null]]`)
+}
+
 func TestTasksLoseNoRowOfAChunk(t *testing.T) {
 	s := start(t, "")
 	const (

@@ -49,10 +49,7 @@ func (e *entries) read(ctx context.Context, s *catalog.Subscription) error {
 }
 
 func (e *entries) readRecords(ctx context.Context, file format.File, p *catalog.Poll) error {
-	request := format.Request{Found: []format.File{file}, Thorough: true, Threads: 1}
-	for name, values := range p.Options {
-		request.Options = append(request.Options, format.Option{Name: name, Values: values})
-	}
+	request := format.Request{Found: []format.File{file}, Options: format.OptionsOf(p.Options), Thorough: true, Threads: 1}
 	table, err := csv.Open(ctx, request, textio.UsualSizes)
 	if err != nil {
 		return err

@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
+	"github.com/tenondb/tenon/internal/druid"
 	"github.com/tenondb/tenon/internal/druid/spec"
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/format/csv"
@@ -119,31 +119,18 @@ type input struct {
 
 func (in *input) readFormat(v spec.Value) {
 	v.Refuse("listDelimiter", "featureSpec", "tryParseNumbers")
-	option := func(name string, values ...string) {
-		in.options = append(in.options, format.Option{Name: name, Values: values})
-	}
-	switch v.Need().Type() {
+	switch kind := v.Need().Type(); kind {
 	case "json":
 		in.flat = readFlattenSpec(v.Get("flattenSpec"))
-		return
-	case "csv":
-		option("delim", ",")
-	case "tsv":
-		option("delim", v.Get("delimiter").Or("\t").Text())
-		option("quote", "") // to Druid, it is a character like any other
+	case "csv", "tsv":
+		d := druid.ReadDelimited(v, kind)
+		if d.HasHeader { // to a task, the header's names count
+			d.Columns = nil
+		}
+		in.options = format.OptionsOf(d.Options())
 	default:
 		v.Unsupported()
 	}
-	v.Refuse("flattenSpec")
-	hasHeader, columns := v.Get("findColumnsFromHeader", "hasHeaderRow").Bool(), v.Get("columns").Texts()
-	if !hasHeader && len(columns) == 0 {
-		v.Fail("needs columns or findColumnsFromHeader")
-	} else if !hasHeader {
-		option("names", columns...)
-	}
-	option("header", strconv.FormatBool(hasHeader))
-	option("skip", strconv.FormatInt(v.Get("skipHeaderRows").Count(), 10))
-	option("all_varchar", "true")
 }
 
 // read calls use with the rows, whose columns have their inputType, and with the types

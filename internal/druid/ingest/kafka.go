@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/tenondb/tenon/internal/druid"
 	"github.com/tenondb/tenon/internal/druid/spec"
 	"github.com/tenondb/tenon/internal/format/protobuf"
 	"github.com/tenondb/tenon/internal/sqlerr"
@@ -85,19 +86,15 @@ func formatOptions(v spec.Value, allowed Directories) map[string]string {
 	options := map[string]string{"format": v.Type(), "columns": "", "delimiter": "", "schema_registry": "", "descriptor_set": "", "message_type": ""}
 	switch v.Type() {
 	case "json":
-	case "tsv":
-		options["format"], options["delimiter"] = "csv", v.Get("delimiter").Or("\t").Text()
-		fallthrough
-	case "csv":
-		v.Refuse("flattenSpec")
-		columns := v.Get("columns").Need()
-		for _, name := range columns.Texts() {
+	case "csv", "tsv":
+		d := druid.ReadDelimited(v, v.Type())
+		for _, name := range d.Columns {
 			if strings.Contains(name, ",") || strings.TrimSpace(name) != name {
-				columns.Fail("must have no commas, and no spaces at their ends")
+				v.Get("columns").Fail("must have no commas, and no spaces at their ends")
 			}
 		}
-		if options["columns"] = strings.Join(columns.Texts(), ","); options["columns"] == "" {
-			columns.Fail("is required")
+		if options["format"], options["delimiter"], options["columns"] = "csv", d.Delimiter, strings.Join(d.Columns, ","); options["columns"] == "" {
+			v.Get("columns").Fail("is required")
 		}
 	case "avro_stream":
 		options["format"], options["schema_registry"] = "avro", registryOf(v.Get("avroBytesDecoder").Need())
