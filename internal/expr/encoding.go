@@ -14,6 +14,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenondb/tenon/internal/memory"
+	"github.com/sqlc-dev/oliphant"
+	"github.com/sqlc-dev/oliphant/ast"
+
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 )
@@ -124,23 +127,12 @@ func convertEncoding(_ *call, a []value) (value, error) {
 	return a[0], types.CheckText(a[0].Str)
 }
 
-const reservedWords = ` all analyse analyze and any array as asc asymmetric authorization between bigint binary bit boolean
-both case cast char character check coalesce collate column constraint create cross current_date current_time
-current_timestamp current_user dec decimal default desc distinct do else end except exists extract false fetch float for
-foreign from full grant greatest group grouping having ilike in inner int integer intersect interval into is isnull join
-lateral leading least left like limit localtime localtimestamp natural none not notnull null nullif numeric offset on only
-or order out outer overlaps overlay position precision primary real references returning right row select similar smallint
-some substring symmetric table then time timestamp to trailing trim true union unique user using values varchar variadic
-verbose when where window with `
-
 // QuoteIdentifier returns a name as SQL, in quotes only if it needs them.
 func QuoteIdentifier(s string) string {
-	plain := s != "" && s[0] > '9' && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789_") == ""
-	for word := range strings.FieldsSeq(reservedWords) {
-		plain = plain && word != s
-	}
-	if plain {
-		return s
+	if s != "" && s[0] > '9' && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789_") == "" {
+		if scanned, err := oliphant.Scan(s); err == nil && scanned.Tokens[0].KeywordKind <= ast.KeywordKind_UNRESERVED_KEYWORD {
+			return s
+		}
 	}
 	return quoteWith(s, `"`)
 }

@@ -1,20 +1,11 @@
 package console
 
-import (
-	"strings"
+import "github.com/tenondb/tenon/internal/expr"
 
-	"github.com/sqlc-dev/oliphant"
-	"github.com/sqlc-dev/oliphant/ast"
-)
-
-// quoted returns a name as SQL, in quotes unless it is sure to mean the same without.
+// quoted returns a name as SQL that means the same wherever it is put, also before JOIN.
 func quoted(name string) string {
-	if name != "" && name[0] > '9' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") == "" && name != "asof" {
-		if scanned, err := oliphant.Scan(name); err == nil {
-			if kind := scanned.Tokens[0].KeywordKind; kind == ast.KeywordKind_NO_KEYWORD || kind == ast.KeywordKind_UNRESERVED_KEYWORD {
-				return name
-			}
-		}
+	if name == "asof" {
+		return `"asof"`
 	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	return expr.QuoteIdentifier(name)
 }
