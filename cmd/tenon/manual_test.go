@@ -21,6 +21,7 @@ import (
 	"github.com/tenondb/tenon/internal/cluster/clustertest"
 	"github.com/tenondb/tenon/internal/format/postgres/pgtest"
 	"github.com/tenondb/tenon/internal/stream/kafkatest"
+	"github.com/tenondb/tenon/internal/testneeds"
 )
 
 // A reader follows one page in a directory of its own, with its tables in "shop".
@@ -70,7 +71,7 @@ func newReader(t *testing.T, name, code string) *reader {
 	mustNotFail(t, os.Mkdir(filepath.Join(r.dir, "parts"), 0o700))
 	for _, program := range []string{"curl", "psql"} {
 		if _, err := exec.LookPath(program); err != nil && strings.Contains(code, program+" ") {
-			kafkatest.Absent(t, program)
+			testneeds.Absent(t, program)
 		}
 	}
 	for sign, start := range map[string]func(){

@@ -60,7 +60,7 @@ func (c *aggregateCall) plan(p *projector, lift func(*expr.Expr) *expr.Expr) pla
 	}
 	input := func(e *expr.Expr) expr.Column {
 		e = lift(e)
-		if condition != nil && (e.CanFail() || hasSubquery(e)) {
+		if condition != nil && (e.CanFail() || e.HasSubquery()) {
 			// A row that the filter rejects must raise no error.
 			e = expr.Case(condition, e, null(e.Type))
 		}

@@ -140,7 +140,7 @@ func (b *binder) defaultText(c catalog.Column, node *ast.Node) (string, error) {
 		return "", sqlerr.New(sqlerr.FeatureNotSupported, "cannot use column reference in DEFAULT expression").At(sqlerr.From(err).Position - 1)
 	case err != nil:
 		return "", err
-	case hasSubquery(e):
+	case e.HasSubquery():
 		return "", sqlerr.New(sqlerr.FeatureNotSupported, "cannot use subquery in DEFAULT expression").At(e.Start())
 	}
 	if c.Elastic {

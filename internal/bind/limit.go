@@ -47,7 +47,7 @@ func (b *binder) rowCount(s *scope, node *ast.Node, name string, negative sqlerr
 	if found := b.findReference(origin{s.level, inputRole}, e); found != nil {
 		return nil, sqlerr.New(sqlerr.InvalidColumnReference, "argument of %s must not contain variables", name).At(offset(found))
 	}
-	if e.Volatile() && !hasSubquery(e) {
+	if e.Volatile() && !e.HasSubquery() {
 		// As a subquery it is computed once, not for each row.
 		p := b.project(plan.OneRow())
 		p.add(name, e)

@@ -148,7 +148,7 @@ func Arguments(nodes []*ast.Node, parameters []types.Type, options Options) ([]A
 		if err != nil {
 			return nil, err
 		}
-		if hasSubquery(e) {
+		if e.HasSubquery() {
 			return nil, sqlerr.New(sqlerr.FeatureNotSupported, "cannot use subquery in EXECUTE parameter").At(e.Start())
 		}
 		t := parameters[i]

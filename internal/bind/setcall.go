@@ -103,7 +103,7 @@ func (b *binder) expand(input plan.Node, calls []plan.SetCall) *plan.Expand {
 	p := b.extend(input)
 	for i := range calls {
 		calls[i].Call = calls[i].Call.MapArgs(func(arg *expr.Expr) *expr.Expr {
-			if hasSubquery(arg) {
+			if arg.HasSubquery() {
 				return p.column(arg).Ref()
 			}
 			return arg

@@ -11,10 +11,6 @@ func subqueryOf(e *expr.Expr) *plan.Subquery {
 	return sub
 }
 
-func hasSubquery(e *expr.Expr) bool {
-	return e.Contains(func(part *expr.Expr) bool { return part.Op == expr.OpSubquery })
-}
-
 // isConstant reports whether e can be computed once, without any row.
 func isConstant(e *expr.Expr) bool {
 	return e.Op == expr.OpConst || !e.Volatile() &&

@@ -64,7 +64,7 @@ func (s *Session) EndImplicit() error {
 	if s.block == nil || !s.block.implicit {
 		return nil
 	}
-	return s.settle(guard(func() error { return s.commit(context.Background()) }))
+	return s.settle(sqlerr.Guard(func() error { return s.commit(context.Background()) }))
 }
 
 // Fail does to the open transaction, if any, what an error in a statement does.

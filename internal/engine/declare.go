@@ -69,7 +69,7 @@ func (s *Session) declare(ctx context.Context, st *statement, n *ast.DeclareCurs
 	d.fields, d.cursor = q.Fields, s.open(context.Background(), func(ctx context.Context, out Receiver) error {
 		defer runtime.KeepAlive(snapshot)
 		a.ctx = ctx
-		return guard(func() error {
+		return sqlerr.Guard(func() error {
 			_, err := a.query(q, out)
 			return err
 		})

@@ -199,7 +199,7 @@ func (j *Job) Stage(ctx context.Context, n *plan.Exchange, filters []scan.KeyFil
 	}
 	j.db.long.Add(1)
 	defer j.db.long.Add(-1)
-	err = guard(func() (err error) {
+	err = sqlerr.Guard(func() (err error) {
 		parts, err = exec.Stage(ctx, n, filters, options, j.held.Child())
 		return err
 	})

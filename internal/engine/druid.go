@@ -29,7 +29,7 @@ type Tree struct {
 // RunTree is Run for a parse tree, which it does not change.
 func (s *Session) RunTree(ctx context.Context, t Tree, out Receiver) error {
 	st := &statement{tree: t.Root, sql: t.Text, arguments: t.Arguments, input: t.Input, druid: t.Druid}
-	return s.settle(guard(func() error { return s.run(ctx, st, out) }))
+	return s.settle(sqlerr.Guard(func() error { return s.run(ctx, st, out) }))
 }
 
 // SetZone sets the time zone, outside any transaction.

@@ -10,6 +10,7 @@ import (
 	"github.com/tenondb/tenon/internal/explain"
 	"github.com/tenondb/tenon/internal/explain/advice"
 	"github.com/tenondb/tenon/internal/plan"
+	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
@@ -85,7 +86,7 @@ func (a *attempt) advise(ctx context.Context, written plan.Node, ids *plan.IDs) 
 		check := a.newAttempt(ctx, a.snapshot, a.env.Now, a.thorough)
 		check.unit, check.listed, check.env.Arguments = a.unit, a.listed, a.env.Arguments
 		check.settings.joinCache, check.settings.joinStrategy = false, "hash"
-		err := guard(func() error {
+		err := sqlerr.Guard(func() error {
 			_, err := check.execute(&bind.Query{Root: query, IDs: ids}, exec.Emit(emit))
 			return err
 		})

@@ -34,7 +34,7 @@ const (
 // Follow sends the changes of a table or materialized view until it fails, as it does when
 // the context ends, the follower falls too far behind, or the table is replaced.
 func (s *Session) Follow(ctx context.Context, name catalog.Name, out Follower) error {
-	return guard(func() error {
+	return sqlerr.Guard(func() error {
 		for {
 			r := s.db.store.Current().Catalog.Find(name)
 			if r == nil || r.Table == nil || r.Temporary() || r.Hidden() {

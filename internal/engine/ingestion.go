@@ -12,6 +12,7 @@ import (
 	"github.com/tenondb/tenon/internal/exec"
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -44,7 +45,7 @@ func (db *Database) Ingest(ctx context.Context, work func(*Ingestion) error) err
 			session: &Session{db: db, user: catalog.Superuser, settings: db.defaultSettings(catalog.Superuser)},
 		}
 		defer in.Memory.Close()
-		return guard(func() error {
+		return sqlerr.Guard(func() error {
 			if err := work(in); err != nil {
 				return err
 			}
@@ -121,7 +122,7 @@ func (in *Ingestion) Shape(f bind.Feed) (*catalog.Table, *vector.Rows, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	rows := vector.NewRows(fieldTypes(c.Write.Query.Fields), in.Memory)
+	rows := vector.NewRows(format.Types(c.Write.Query.Fields), in.Memory)
 	_, err = a.execute(c.Write.Query, exec.Emit(func(b *vector.Batch) error {
 		rows.Append(b)
 		return in.Memory.Err()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/bind"
 	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/vector"
 )
 
@@ -57,7 +58,7 @@ func (c copyCounter) Done(tag string) error {
 
 // TargetFields returns the columns that a Load would ask for now.
 func (s *Session) TargetFields(ctx context.Context, target Target) (fields []format.Field, err error) {
-	err = s.settle(guard(func() error {
+	err = s.settle(sqlerr.Guard(func() error {
 		request, err := s.copyRequest(ctx, target.copyFrom())
 		fields = request.Target
 		return err

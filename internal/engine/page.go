@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/bind"
 	"github.com/tenondb/tenon/internal/exec"
+	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
@@ -137,7 +138,7 @@ func (a *attempt) page(st *statement, pager Pager, out Receiver) (rows int64, er
 
 	q, account := bound.(*bind.Query), a.db.budget.Child()
 	defer account.Close()
-	held := vector.NewRows(fieldTypes(q.Fields), account)
+	held := vector.NewRows(format.Types(q.Fields), account)
 	if _, err := a.execute(q, exec.Emit(func(b *vector.Batch) error {
 		held.Append(b)
 		return account.Err()

@@ -53,7 +53,7 @@ func ParseArgument(t types.Type, text string, zone *time.Location) (a Argument, 
 // Prepare finds the types of one statement's parameters and result, and does not
 // run it. A declared type of Unknown is inferred, as are those beyond the last.
 func (s *Session) Prepare(ctx context.Context, sql string, declared []types.Type) (p *Prepared, err error) {
-	err = s.settle(guard(func() error {
+	err = s.settle(sqlerr.Guard(func() error {
 		tree, err := parse.Statement(sql, s.settings.limits.Limits)
 		if err == nil {
 			s.refresh(ctx)
@@ -101,7 +101,7 @@ func (s *Session) execute(ctx context.Context, p *Prepared, arguments []Argument
 	if err := p.CheckCount(len(arguments)); err != nil {
 		return err
 	}
-	return guard(func() error { return s.run(ctx, &statement{tree: p.tree, prepared: p, arguments: arguments}, out) })
+	return sqlerr.Guard(func() error { return s.run(ctx, &statement{tree: p.tree, prepared: p, arguments: arguments}, out) })
 }
 
 // check refuses a statement whose client would misread the rows.

@@ -82,5 +82,3 @@ func textFields(names []string) (fields []format.Field) {
 	}
 	return fields
 }
-
-func fieldTypes(fields []format.Field) []types.Type { return format.Types(fields) }

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -54,17 +53,6 @@ func (s *Session) RunScript(ctx context.Context, script string, out Receiver) (r
 	return len(pieces) > 0, s.EndImplicit()
 }
 
-// guard makes a panic an error, so that it ends one statement and not the process.
-func guard(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = sqlerr.New(sqlerr.InternalError, "internal error: %v", cause).WithDetail("%s", debug.Stack())
-		}
-	}()
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be cut short
-	return work()
-}
-
 // settle gives an error its SQLSTATE, and fails the open transaction.
 func (s *Session) settle(err error) error {
 	if err == nil {
@@ -75,7 +63,7 @@ func (s *Session) settle(err error) error {
 }
 
 func (s *Session) runText(ctx context.Context, sql string, out Receiver) error {
-	return guard(func() error {
+	return sqlerr.Guard(func() error {
 		tree, err := parse.Statement(sql, s.settings.limits.Limits)
 		if err != nil {
 			return err
@@ -91,7 +79,7 @@ func (s *Session) run(ctx context.Context, st *statement, out Receiver) error {
 	s.refresh(ctx)
 	ctx = s.list(ctx, st)
 	var tag string
-	err := guard(func() (err error) {
+	err := sqlerr.Guard(func() (err error) {
 		tag, err = s.dispatch(ctx, st, out)
 		return err
 	})

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/vector"
@@ -56,7 +57,7 @@ func (s *Scroll) Reach(ctx context.Context, rows int64) error {
 func (s *Scroll) step() error {
 	b, err := s.Next()
 	if s.Rows == nil && (b != nil || s.Fields != nil) {
-		s.Rows = spill.NewTape(s.work, fieldTypes(s.Fields))
+		s.Rows = spill.NewTape(s.work, format.Types(s.Fields))
 	}
 	if b == nil {
 		return err

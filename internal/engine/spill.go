@@ -56,5 +56,5 @@ func (a *attempt) space() *spill.Space {
 
 // newSpool returns a place for a result that must wait until its statement has ended.
 func (a *attempt) newSpool(fields []format.Field, account *memory.Account) *spill.Spool {
-	return spill.NewSpool(spill.Work{Space: a.space(), Memory: account}, fieldTypes(fields))
+	return spill.NewSpool(spill.Work{Space: a.space(), Memory: account}, format.Types(fields))
 }

@@ -183,6 +183,11 @@ func (e *Expr) Contains(f func(*Expr) bool) bool {
 	return false
 }
 
+// HasSubquery reports whether any part of e is one.
+func (e *Expr) HasSubquery() bool {
+	return e.Contains(func(part *Expr) bool { return part.Op == OpSubquery })
+}
+
 // Start returns the byte offset at which e's text begins, or -1 if it has no place.
 func (e *Expr) Start() int {
 	start := e.Position - 1

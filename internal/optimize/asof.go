@@ -13,7 +13,7 @@ import (
 func (o *optimizer) unnestAsOf(n *plan.AsOfJoin) plan.Node {
 	left, right := setOf(n.Left.Columns()), setOf(n.Right.Columns())
 	all := append(conjuncts(n.Conds), n.Bounds[0].Condition())
-	plain := !slices.ContainsFunc(all, hasSubquery) && !slices.ContainsFunc(all, (*expr.Expr).Volatile) &&
+	plain := !slices.ContainsFunc(all, (*expr.Expr).HasSubquery) && !slices.ContainsFunc(all, (*expr.Expr).Volatile) &&
 		setOf(n.Columns()).covers(expr.And(all...)) && len(left.keep(freeColumns(n.Right))) == 0
 
 	search := plan.Copy(n).(*plan.AsOfJoin)

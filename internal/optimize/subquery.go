@@ -11,10 +11,6 @@ import (
 
 var bigint = types.Of(types.Int8)
 
-func hasSubquery(e *expr.Expr) bool {
-	return e.Contains(func(e *expr.Expr) bool { return e.Op == expr.OpSubquery })
-}
-
 // unnest turns every subquery and lateral reference into plain joins, innermost
 // first. It returns new nodes, as one subquery may stand in several places.
 func (o *optimizer) unnest(original plan.Node) plan.Node {
@@ -62,7 +58,7 @@ func sinkBelowLateral(f *plan.Filter) {
 		return
 	}
 	left, join := setOf(join.Left.Columns()), plan.Copy(join).(*plan.Join)
-	sunk, kept := lists.Partition(f.Conds, func(c *expr.Expr) bool { return !hasSubquery(c) && !c.Volatile() && left.covers(c) })
+	sunk, kept := lists.Partition(f.Conds, func(c *expr.Expr) bool { return !c.HasSubquery() && !c.Volatile() && left.covers(c) })
 	f.Input, f.Conds, join.Left = join, kept, filter(join.Left, sunk)
 }
 
@@ -77,7 +73,7 @@ func leadsToLateral(n plan.Node) bool {
 
 // unnestFilter makes semi and anti joins of the conditions that are only a subquery.
 func (o *optimizer) unnestFilter(input plan.Node, conds []*expr.Expr) plan.Node {
-	nested, plain := lists.Partition(conds, hasSubquery)
+	nested, plain := lists.Partition(conds, (*expr.Expr).HasSubquery)
 	if input = filter(input, plain); len(nested) == 0 {
 		return input
 	}
@@ -138,12 +134,12 @@ func anyRowOf(node plan.Node) plan.Node {
 // unless nil, holds for the rows that need e.
 func (o *optimizer) unnestExpr(input *plan.Node, e, guard *expr.Expr) *expr.Expr {
 	if e.Op != expr.OpSubquery {
-		if !hasSubquery(e) {
+		if !e.HasSubquery() {
 			return e
 		}
 		args := slices.Clone(e.Args)
 		for i, arg := range args {
-			if hasSubquery(arg) {
+			if arg.HasSubquery() {
 				args[i] = o.unnestExpr(input, arg, guardOf(e, args[:i], guard))
 			}
 		}
@@ -203,7 +199,7 @@ func (o *optimizer) unnestScalar(input *plan.Node, right plan.Node, guarded bool
 
 // isRangeTest reports whether sub is x < ANY (…) or its kin, on a plain column.
 func isRangeTest(sub *plan.Subquery) bool {
-	if sub.Kind != plan.AnySubquery || hasSubquery(sub.Test) {
+	if sub.Kind != plan.AnySubquery || sub.Test.HasSubquery() {
 		return false
 	}
 	test, own := negationFree(sub.Test), setOf(sub.Plan.Columns())
@@ -237,7 +233,7 @@ func (o *optimizer) unnestRangeTest(input *plan.Node, right plan.Node, test *exp
 
 // unnestJoin attaches each subquery of a join's condition to the side that it reads.
 func (o *optimizer) unnestJoin(n *plan.Join) plan.Node {
-	nested, plain := lists.Partition(conjuncts(n.Conds), hasSubquery)
+	nested, plain := lists.Partition(conjuncts(n.Conds), (*expr.Expr).HasSubquery)
 	if n.Conds = plain; len(nested) == 0 {
 		return o.apply(n)
 	}
@@ -265,7 +261,7 @@ func (o *optimizer) unnestJoin(n *plan.Join) plan.Node {
 	for i := range nested {
 		nested[i] = attach(nested[i])
 	}
-	if n.Conds = append(n.Conds, nested...); !slices.ContainsFunc(nested, hasSubquery) {
+	if n.Conds = append(n.Conds, nested...); !slices.ContainsFunc(nested, (*expr.Expr).HasSubquery) {
 		return exactly(o.apply(n), columns)
 	}
 	return exactly(o.joinAsLateral(n), columns)

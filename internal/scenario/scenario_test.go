@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/tenondb/tenon/internal/stream/kafkatest"
+	"github.com/tenondb/tenon/internal/testneeds"
 )
 
 // The Java driver's six files come first.
@@ -39,7 +40,7 @@ func TestTenon(t *testing.T) {
 func TestPostgres(t *testing.T) {
 	dsn := os.Getenv("TENON_TEST_POSTGRES")
 	if dsn == "" {
-		kafkatest.Absent(t, "TENON_TEST_POSTGRES")
+		testneeds.Absent(t, "TENON_TEST_POSTGRES")
 	}
 	conn, err := pgx.Connect(t.Context(), dsn)
 	must(t, err)

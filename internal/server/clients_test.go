@@ -17,6 +17,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/sqltest/oracle"
 	"github.com/tenondb/tenon/internal/sqltest/slt"
+	"github.com/tenondb/tenon/internal/testneeds"
 )
 
 const everyType = `CREATE TABLE source AS SELECT n, v.* FROM generate_series(1, 2) n LEFT JOIN (SELECT true a, -2::int2 b, 1::int8 << 40 c,
@@ -84,7 +85,7 @@ func TestEveryTypeInBothFormsAndDirections(t *testing.T) {
 func TestTypesAndBytesMatchPostgreSQL(t *testing.T) {
 	dsn := os.Getenv(oracle.Variable)
 	if dsn == "" {
-		absent(t, oracle.Variable)
+		testneeds.Absent(t, oracle.Variable)
 	}
 	ours, theirs := start(t, Config{}).connect(t, ""), running{dsn: dsn}.connect(t, "")
 	for _, conn := range []*pgx.Conn{ours, theirs} {

@@ -5,30 +5,14 @@ import (
 	"os/exec"
 	"strconv"
 	"testing"
+
+	"github.com/tenondb/tenon/internal/testneeds"
 )
-
-// absent skips a test that lacks something, unless all services are required.
-func absent(t *testing.T, what string) {
-	t.Helper()
-	if os.Getenv("TENON_TEST_SERVICES") == "required" {
-		t.Fatalf("%s is absent", what)
-	}
-	t.Skipf("%s is absent", what)
-}
-
-func onPath(t *testing.T, program string) string {
-	t.Helper()
-	path, err := exec.LookPath(program)
-	if err != nil {
-		absent(t, program)
-	}
-	return path
-}
 
 func fromEnvironment(t *testing.T, variable string) string {
 	t.Helper()
 	if os.Getenv(variable) == "" {
-		absent(t, variable)
+		testneeds.Absent(t, variable)
 	}
 	return os.Getenv(variable)
 }
@@ -60,9 +44,9 @@ func TestSQLAlchemyAndPandas(t *testing.T) {
 
 func TestNodePostgres(t *testing.T) {
 	fromEnvironment(t, "TENON_TEST_NODE_MODULES")
-	drive(t, onPath(t, "node"), "node_client.cjs")
+	drive(t, testneeds.Program(t, "node"), "node_client.cjs")
 }
 
 func TestJDBC(t *testing.T) {
-	drive(t, onPath(t, "java"), "-cp", fromEnvironment(t, "TENON_TEST_JDBC"), "Metadata.java")
+	drive(t, testneeds.Program(t, "java"), "-cp", fromEnvironment(t, "TENON_TEST_JDBC"), "Metadata.java")
 }

@@ -4,10 +4,12 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/tenondb/tenon/internal/testneeds"
 )
 
 func psql(t *testing.T, args ...string) *exec.Cmd {
-	return exec.CommandContext(t.Context(), onPath(t, "psql"), append([]string{"-X"}, args...)...)
+	return exec.CommandContext(t.Context(), testneeds.Program(t, "psql"), append([]string{"-X"}, args...)...)
 }
 
 func TestPsql(t *testing.T) {
@@ -55,7 +57,7 @@ func TestPsqlDescribes(t *testing.T) {
 func TestPgbench(t *testing.T) {
 	s := start(t, Config{})
 	pgbench := func(args ...string) string {
-		out, err := exec.CommandContext(t.Context(), onPath(t, "pgbench"), append(args, s.dsn)...).CombinedOutput()
+		out, err := exec.CommandContext(t.Context(), testneeds.Program(t, "pgbench"), append(args, s.dsn)...).CombinedOutput()
 		if err != nil || strings.Contains(string(out), "error:") {
 			t.Fatalf("%s: %v\n%s", args, err, out)
 		}

@@ -41,7 +41,6 @@ const (
 	InvalidArgumentForNtile         Code = "22014"
 	IntervalFieldOverflow           Code = "22015"
 	InvalidArgumentForNthValue      Code = "22016"
-	InvalidEscapeCharacter          Code = "22019"
 	InvalidRegularExpression        Code = "2201B"
 	InvalidArgumentForLog           Code = "2201E"
 	InvalidArgumentForPower         Code = "2201F"

@@ -16,6 +16,7 @@ import (
 	"github.com/tenondb/tenon/internal/sqltest/generate"
 	"github.com/tenondb/tenon/internal/sqltest/oracle"
 	"github.com/tenondb/tenon/internal/sqltest/slt"
+	"github.com/tenondb/tenon/internal/testneeds"
 	"github.com/tenondb/tenon/internal/vfs/vfstest"
 )
 
@@ -35,11 +36,8 @@ func setting(t *testing.T, name string, fallback int) int {
 
 func oracleDSN(t *testing.T) string {
 	dsn := os.Getenv(oracle.Variable)
-	if dsn == "" && os.Getenv("TENON_TEST_SERVICES") == "required" {
-		t.Fatalf("%s is not set", oracle.Variable)
-	}
 	if dsn == "" {
-		t.Skipf("set %s to a PostgreSQL connection string", oracle.Variable)
+		testneeds.Absent(t, oracle.Variable+", a connection string of PostgreSQL,")
 	}
 	return dsn
 }

@@ -2,12 +2,11 @@ package store
 
 import (
 	"context"
-	"fmt"
-	"runtime/debug"
 	"slices"
 
 	"github.com/tenondb/tenon/internal/catalog"
 	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/table"
 )
 
@@ -40,17 +39,13 @@ func (s *Store) inner(state *State, role role) *Transaction {
 }
 
 // derive runs a pass over some views. The transaction must not hold changes to them.
-func (t *Transaction) derive(ctx context.Context, views []*catalog.Relation, before func(catalog.TableID) *table.Version) (err error) {
+func (t *Transaction) derive(ctx context.Context, views []*catalog.Relation, before func(catalog.TableID) *table.Version) error {
 	if len(views) == 0 {
 		return nil
 	}
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("updating a materialized view failed: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return t.store.deriver(&Pass{Transaction: t, Context: ctx, Views: views, Before: before})
+	return sqlerr.Guard(func() error {
+		return t.store.deriver(&Pass{Transaction: t, Context: ctx, Views: views, Before: before})
+	})
 }
 
 // splitViews returns the views that are built already, and those that t is to build.

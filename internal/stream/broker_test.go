@@ -16,6 +16,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/stream/kafkatest"
+	"github.com/tenondb/tenon/internal/testneeds"
 )
 
 func TestStart(t *testing.T) {
@@ -189,7 +190,7 @@ func TestClientCertificate(t *testing.T) {
 func TestAnotherClientsMessagesAreRead(t *testing.T) {
 	s := onReal(t)
 	if _, err := exec.LookPath("kcat"); err != nil {
-		kafkatest.Absent(t, "kcat")
+		testneeds.Absent(t, "kcat")
 	}
 	s.run("CREATE TABLE t (id int PRIMARY KEY, codec text)")
 	s.subscribe("table = 't', query = $$SELECT (value->>'id')::int, headers->>'codec' FROM message$$")

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"maps"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -95,7 +94,7 @@ func (r *reader) attempt(ctx context.Context) error {
 func (r *reader) run(ctx context.Context) {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		began := time.Now()
-		err := guard(func() error { return r.attempt(ctx) })
+		err := sqlerr.Guard(func() error { return r.attempt(ctx) })
 		if lost, ok := errors.AsType[*gap](err); ok {
 			r.health.log.Error("subscription has stopped", "error", lost)
 			err = r.record(ctx, func(p *engine.Progress) { p.Stopped = lost.Error() })
@@ -118,16 +117,6 @@ func (r *reader) run(ctx context.Context) {
 			return
 		}
 	}
-}
-
-// guard makes a panic an error, so that it ends one attempt and not the process.
-func guard(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = sqlerr.New(sqlerr.InternalError, "internal error: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return work()
 }
 
 // A brokerFailure is one that has passed once the broker answers.
@@ -243,7 +232,7 @@ func (r *reader) pump(ctx context.Context, t topic, options []kgo.Opt, p engine.
 	defer cancel()
 	defer queue.close(context.Canceled)
 	f := &fetcher{subscription: r.subscription, topic: t, queue: queue, next: maps.Clone(p.Offsets)}
-	running.Go(func() { queue.close(guard(func() error { return f.fetch(fetching, options) })) })
+	running.Go(func() { queue.close(sqlerr.Guard(func() error { return f.fetch(fetching, options) })) })
 	running.Go(func() { queue.close(r.watch(fetching, t, p)) })
 	for batch := []message(nil); ; {
 		if batch, err = queue.take(batch); err != nil {

@@ -18,7 +18,7 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
-	"github.com/tenondb/tenon/internal/stream/kafkatest"
+	"github.com/tenondb/tenon/internal/testneeds"
 )
 
 // A Service is a process that ends with its test.
@@ -44,12 +44,6 @@ func FreePorts(t testing.TB, n int) (ports []int) {
 		ports = append(ports, l.Addr().(*net.TCPAddr).Port)
 	}
 	return ports
-}
-
-func need(t testing.TB, program string) {
-	if _, err := exec.LookPath(program); err != nil {
-		kafkatest.Absent(t, "the program "+program)
-	}
 }
 
 // Start runs it, again if it was killed, and waits until it answers.
@@ -101,7 +95,7 @@ func Pause(t testing.TB, p *os.Process) (resume func()) {
 
 // StartEtcd skips the test if there is no etcd.
 func StartEtcd(t testing.TB) *Service {
-	need(t, "etcd")
+	testneeds.Program(t, "etcd")
 	ports := FreePorts(t, 2)
 	client, peer := fmt.Sprint("http://127.0.0.1:", ports[0]), fmt.Sprint("http://127.0.0.1:", ports[1])
 	s := &Service{URL: client, t: t, command: []string{
@@ -134,7 +128,7 @@ func (s *Service) Env() []string {
 
 // StartS3 skips the test if there is no weed.
 func StartS3(t testing.TB) *Service {
-	need(t, "weed")
+	testneeds.Program(t, "weed")
 	const user, password = "test", "testtest"
 	dir, ports := t.TempDir(), FreePorts(t, 8)
 	address := fmt.Sprint("127.0.0.1:", ports[0])

@@ -18,6 +18,7 @@ import (
 	"github.com/tenondb/tenon/internal/cluster/registry"
 	"github.com/tenondb/tenon/internal/engine"
 	"github.com/tenondb/tenon/internal/stream/kafkatest"
+	"github.com/tenondb/tenon/internal/testneeds"
 )
 
 const source = "../../../console"
@@ -30,7 +31,7 @@ func inBrowser(t *testing.T, script string, addresses func() map[string]string) 
 	}
 	browsers := []string{cmp.Or(os.Getenv("TENON_TEST_CHROMIUM"), "chromium"), "chromium-browser", "google-chrome"}
 	if _, err := os.Stat(source + "/node_modules/playwright-core"); err != nil || !installed("node") || !slices.ContainsFunc(browsers, installed) {
-		kafkatest.Absent(t, "Chromium, Node.js, or `npm ci` in console/")
+		testneeds.Absent(t, "Chromium, Node.js, or `npm ci` in console/")
 	}
 	t.Parallel()
 	scripts, _ := filepath.Glob(source + "/test/*")

@@ -16,6 +16,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tenondb/tenon/internal/testneeds"
 )
 
 // Variable names the environment variable that holds Apache Kafka's class path.
@@ -44,20 +46,11 @@ type Broker struct {
 // Installed reports whether there is a real broker to start.
 func Installed() bool { return os.Getenv(Variable) != "" }
 
-// Absent skips a test that lacks something, unless all services are required.
-func Absent(t testing.TB, what string) {
-	t.Helper()
-	if os.Getenv("TENON_TEST_SERVICES") == "required" {
-		t.Fatalf("%s is absent", what)
-	}
-	t.Skipf("%s is absent", what)
-}
-
 // Need calls Absent if there is no real broker.
 func Need(t testing.TB) {
 	t.Helper()
 	if !Installed() {
-		Absent(t, Variable+", the class path of Apache Kafka 4,")
+		testneeds.Absent(t, Variable+", the class path of Apache Kafka 4,")
 	}
 }
 

@@ -18,6 +18,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/tenondb/tenon/internal/testneeds"
 )
 
 // Password is that of the user postgres.
@@ -38,16 +40,6 @@ type Server struct {
 	databases atomic.Int64
 }
 
-// need skips a test if there is no PostgreSQL to start, unless all services are required.
-func need(t testing.TB) {
-	t.Helper()
-	if _, err := exec.LookPath("initdb"); err != nil && os.Getenv("TENON_TEST_SERVICES") == "required" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip("PostgreSQL's initdb is not on the PATH")
-	}
-}
-
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -58,7 +50,7 @@ func must(t testing.TB, err error) {
 // Start returns a server that ends with the test.
 func Start(t testing.TB) *Server {
 	t.Helper()
-	need(t)
+	testneeds.Program(t, "initdb")
 	s, err := start()
 	t.Cleanup(s.close)
 	must(t, err)
@@ -76,7 +68,7 @@ var (
 // Shared returns the one server of a package's tests, whose TestMain calls CloseShared.
 func Shared(t testing.TB) *Server {
 	t.Helper()
-	need(t)
+	testneeds.Program(t, "initdb")
 	must(t, startShared())
 	return shared
 }
