@@ -78,10 +78,7 @@ func (a *attempt) report(e *bind.Explain) (_ *explain.Report, err error) {
 
 // advise runs its queries apart from the statement's, and leaves no trace in the join cache.
 func (a *attempt) advise(ctx context.Context, written plan.Node, ids *plan.IDs) []advice.Note {
-	advisor := &advice.Advisor{Written: written, Planned: a.root, IDs: ids, Options: a.planOptions()}
-	advisor.MayRead = func(t *catalog.Table) bool {
-		return a.Right(catalog.Name{Schema: t.Schema, Name: t.Name}) >= catalog.SelectRight
-	}
+	advisor := &advice.Advisor{Written: written, Planned: a.root, IDs: ids, Options: a.planOptions(), Standing: a.standingOf}
 	advisor.Run = func(query plan.Node, emit func(*vector.Batch) error) error {
 		check := a.newAttempt(ctx, a.snapshot, a.env.Now, a.thorough)
 		check.unit, check.listed, check.env.Arguments = a.unit, a.listed, a.env.Arguments
@@ -96,4 +93,10 @@ func (a *attempt) advise(ctx context.Context, written plan.Node, ids *plan.IDs) 
 		return err
 	}
 	return advisor.Notes()
+}
+
+func (a *attempt) standingOf(t *catalog.Table) advice.Standing {
+	name := catalog.Name{Schema: t.Schema, Name: t.Name}
+	r := a.snapshot.Catalog.Find(name)
+	return advice.Standing{Name: a.spelling(name), Right: a.Right(name), View: r != nil && r.View != nil}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/expr"
 	"github.com/tenondb/tenon/internal/parse"
 )
 
@@ -39,6 +40,21 @@ func init() {
 
 // SearchPath implements expr.Objects.
 func (a *attempt) SearchPath() []string { return a.path().Listed() }
+
+// spelling returns a relation's name as SQL, with its schema if the search path would find another or none.
+func (a *attempt) spelling(name catalog.Name) string {
+	for _, schema := range a.path().Searched("", a.tempSchema) {
+		if found := (catalog.Name{Schema: schema, Name: name.Name}); found == name {
+			return expr.QuoteIdentifier(name.Name)
+		} else if a.snapshot.Catalog.Find(found) != nil || a.IsSystemTable(found) {
+			break
+		}
+	}
+	if name.Schema == a.tempSchema {
+		name.Schema = catalog.TempAlias
+	}
+	return expr.QuoteIdentifier(name.Schema) + "." + expr.QuoteIdentifier(name.Name)
+}
 
 // path leaves out the schemas that do not exist, among them those of other sessions.
 func (a *attempt) path() catalog.Path {

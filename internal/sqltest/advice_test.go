@@ -61,6 +61,14 @@ func TestAdviceOnKeys(t *testing.T) {
 		"SELECT * FROM orders o JOIN prices p ON o.part = p.part AND price > o.id * 11 WHERE o.id < 8":             nil,
 		"SELECT * FROM orders o JOIN (SELECT part, max(price) FROM prices GROUP BY 1) p USING (part) WHERE id < 8": nil,
 		"SELECT * FROM parts JOIN prices ON id = part WHERE part < 8":                                              nil,
+		"SELECT * FROM (SELECT * FROM orders WHERE id < 8 ORDER BY id DESC LIMIT 1) o JOIN prices p USING (part)": {
+			"The join may multiply the rows of orders, because p.part is not unique: 1 is in 3 rows.",
+		},
+		"SELECT * FROM orders o JOIN prices p USING (part) WHERE o.id < 8 AND price IN (SELECT id * 12 FROM parts)": {
+			"The join may multiply the rows of orders as o, because p.part is not unique: 1 is in 3 rows.",
+		},
+		// Only a padded row has the key 0.
+		"SELECT * FROM prices JOIN (orders o LEFT JOIN parts p ON o.part = p.id) ON price = coalesce(p.id, 0) WHERE price = 0": {orphans},
 		"SELECT * FROM orders o JOIN parts p ON (o.part, o.code) = (p.id, p.code) WHERE o.id IN (4, 5)": {
 			`(o.part, o.code) has no match in (p.id, p.code) for 100% of its rows (2 of 2): (4, E'e\u00a0f'), (9, 'it''s').`,
 			`Some values of (o.part, o.code) differ from those of (p.id, p.code) only by spaces: (4, E'e\u00a0f') against (4, 'e f').`,
@@ -127,6 +135,35 @@ func TestAdvisedIndexesAreUsed(t *testing.T) {
 		if notes := strings.Join(notesOn(t, s, sql), "\n"); strings.Contains(notes, "CREATE") {
 			t.Errorf("%s: no index would help, but: %s", sql, notes)
 		}
+	}
+}
+
+func TestAdvisedStatementsRunInTheirSession(t *testing.T) {
+	db := engine.New(engine.Options{})
+	root := db.NewSession()
+	defer root.Close()
+	mustRun(t, root, `CREATE TABLE big AS SELECT n::text AS k, n FROM generate_series(1, 200000) n; CREATE TABLE few AS SELECT '1' AS k;
+		CREATE SCHEMA other; CREATE TABLE other.big AS TABLE big; CREATE USER ann; GRANT SELECT ON big, few TO ann`)
+	for _, c := range []struct{ setUp, table, name string }{
+		{"CREATE TEMP TABLE mine AS TABLE big", "mine", "mine"},
+		{"CREATE TEMP TABLE big (k text)", "public.big", "public.big"},
+		{"CREATE TEMP TABLE big AS TABLE big; SET LOCAL search_path = public, pg_temp", "pg_temp.big", "pg_temp.big"},
+		{"SET LOCAL search_path = other, public", "public.big", "public.big"},
+		{"SET LOCAL search_path = other, public", "other.big", "big"},
+	} {
+		mustRun(t, root, "BEGIN; "+c.setUp)
+		query, statement := "SELECT n FROM few JOIN "+c.table+" USING (k)", "CREATE INDEX ON "+c.name+" USING hash (k);"
+		if notes := notesOn(t, root, query); !slices.Contains(notes, statement) {
+			t.Errorf("after %s: got %q", c.setUp, notes)
+		} else if after := strings.Join(mustRun(t, root, statement+"EXPLAIN "+query), "\n"); !strings.Contains(after, "Join inner, index") {
+			t.Errorf("after %s; %s\n%s", c.setUp, statement, after)
+		}
+		mustRun(t, root, "ROLLBACK")
+	}
+	ann := db.NewSessionFor("ann")
+	defer ann.Close()
+	if notes := notesOn(t, ann, "SELECT n FROM few JOIN big USING (k)"); len(notes) != 2 || !strings.Contains(notes[0], "needs a user with ALL") {
+		t.Errorf("ann is told %q", notes)
 	}
 }
 

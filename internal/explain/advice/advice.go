@@ -37,14 +37,23 @@ type Note struct {
 	Statement string // that would help; may be empty
 }
 
+// A Standing is what a table is to the user who asks.
+type Standing struct {
+	// Name is SQL that means the table in the user's session.
+	Name  string
+	Right catalog.Right
+	// View says that the table holds the rows of a materialized view.
+	View bool
+}
+
 // An Advisor looks into one statement.
 type Advisor struct {
 	// Written is a copy of the query as it was bound, and Planned is what ran.
 	Written, Planned plan.Node
 	IDs              *plan.IDs
 	Options          optimize.Options
-	// MayRead reports whether the user may see a table's values, which a view could hide.
-	MayRead func(*catalog.Table) bool
+	// Standing says what a table is to the user.
+	Standing func(*catalog.Table) Standing
 	// Run plans and runs a query on the statement's snapshot. Once time is up, its error
 	// is context.DeadlineExceeded.
 	Run func(query plan.Node, emit func(*vector.Batch) error) error
@@ -75,7 +84,7 @@ func (a *Advisor) Notes() []Note {
 func (a *Advisor) check(p *pair) error {
 	a.checkTypes(p)
 	for _, s := range p.sides {
-		if s.scan.Table != nil && !a.MayRead(s.scan.Table) {
+		if s.scan.Table != nil && !a.mayRead(s.scan.Table) {
 			return nil
 		}
 	}
@@ -84,6 +93,9 @@ func (a *Advisor) check(p *pair) error {
 	}
 	return a.checkRepeats(p)
 }
+
+// mayRead reports whether the user may see a table's values, which a view could hide.
+func (a *Advisor) mayRead(t *catalog.Table) bool { return a.Standing(t).Right >= catalog.SelectRight }
 
 func (a *Advisor) note(p *pair, kind Kind, format string, args ...any) {
 	a.add(Note{Node: p.joinIn(a.Planned), Kind: kind, Text: fmt.Sprintf(format, args...)})

@@ -46,7 +46,11 @@ func (a *Advisor) checkRepeats(p *pair) error {
 	}
 	keys, err := a.mostFrequent(matched(plan.SemiJoin, a.keysOf(second, second.scan.Conds), a.keysOf(first, first.scan.Conds)), 2)
 	if len(keys) > 0 && err == nil {
-		a.note(p, Multiplies, "The join multiplies the rows of %s, because %s is not unique: %s.", first.scan.Name(), second,
+		verb := "multiplies"
+		if !p.only || first.thinned { // the rows with those keys may never meet
+			verb = "may multiply"
+		}
+		a.note(p, Multiplies, "The join %s the rows of %s, because %s is not unique: %s.", verb, first.scan.Name(), second,
 			examples(keys, func(f frequency) string { return f.key.String() + " is in " + counted(f.rows, "row") }))
 	}
 	return err

@@ -15,6 +15,8 @@ type pair struct {
 	sides [2]*side
 	// alone says that the join has no other condition, and so gives all rows with equal keys.
 	alone bool
+	// only says that the query has no other join, which could drop some of those rows.
+	only bool
 }
 
 // A side is one of them, and its keys as expressions of its columns.
@@ -26,14 +28,18 @@ type side struct {
 }
 
 func pairsOf(root plan.Node) (all []*pair) {
+	joins := 0
 	plan.Walk(root, func(node plan.Node) {
 		switch n := node.(type) {
 		case *plan.Join:
-			all = append(all, pairsOfJoin(n, len(n.Conds))...)
+			all, joins = append(all, pairsOfJoin(n, len(n.Conds))...), joins+1
 		case *plan.AsOfJoin:
-			all = append(all, pairsOfJoin(&n.Join, -1)...)
+			all, joins = append(all, pairsOfJoin(&n.Join, -1)...), joins+1
 		}
 	})
+	for _, p := range all {
+		p.only = joins == 1
+	}
 	slices.Reverse(all) // the joins that are written first lie deepest
 	return all
 }
@@ -84,7 +90,10 @@ func trace(node plan.Node, e *expr.Expr) *side {
 		}
 		return trace(n.Shared.Plan, replaced(e, n.Cols, read))
 	}
-	for _, input := range node.Inputs() {
+	for i, input := range node.Inputs() {
+		if pads(node, i) && e.Contains(takesNull) {
+			continue // it has a value in padded rows, which no scan gives
+		}
 		if s := trace(*input, e); s != nil {
 			s.thinned = s.thinned || !keepsRepeats(node)
 			return s
@@ -92,6 +101,20 @@ func trace(node plan.Node, e *expr.Expr) *side {
 	}
 	return nil
 }
+
+// pads reports whether a node may put NULLs in the place of a row of one of its inputs.
+func pads(node plan.Node, input int) bool {
+	var kind plan.JoinKind
+	switch n := node.(type) {
+	case *plan.Join:
+		kind = n.Kind
+	case *plan.AsOfJoin:
+		kind = n.Kind
+	}
+	return input == 0 && kind.PadsLeft() || input == 1 && kind.PadsRight()
+}
+
+func takesNull(e *expr.Expr) bool { return !isColumn(e) && !e.Strict() && e.Contains(isColumn) }
 
 func keepsRepeats(node plan.Node) bool {
 	n, joins := node.(*plan.Join)
