@@ -14,12 +14,12 @@ import (
 func newCheckCommand() *cobra.Command {
 	var flags engineFlags
 	cmd := &cobra.Command{
-		Use:   "check",
+		Use:   "check --data DIR",
 		Short: "Verify every checksum of a data directory",
-		Args:  cobra.NoArgs,
+		Args:  noArguments("Name the directory with --data."),
 		RunE:  func(*cobra.Command, []string) error { return flags.useExisting(check) },
 	}
-	cmd.Flags().StringVar(&flags.data, "data", "", "the data directory `DIR`")
+	cmd.Flags().StringVar(&flags.data, "data", "", "verify the data directory `DIR`")
 	return cmd
 }
 

@@ -23,7 +23,7 @@ func newDemoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Load sample tables, run joins, print answers and times",
-		Args:  cobra.NoArgs,
+		Args:  noArguments(""),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return flags.use(func(db *engine.Database) error { return runDemo(cmd.Context(), db) })
 		},

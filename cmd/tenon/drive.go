@@ -39,7 +39,7 @@ apply to that Tenon. A wrong answer gives exit status 1.`,
   tenon drive examples/tree.properties --set target=tenon-views --html report.html
   tenon drive examples/tree.properties --set target=postgres://me@127.0.0.1/scratch
   tenon drive examples/tree.properties --set messageFile=m.jsonl --set queryFile=q.jsonl`,
-		Args:              cobra.ExactArgs(1),
+		Args:              oneConfiguration,
 		ValidArgsFunction: cobra.FixedCompletions([]string{"properties"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE:              func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args[0]) },
 	}

@@ -43,6 +43,10 @@ func (f *engineFlags) addTo(flags *pflag.FlagSet) {
 
 // use opens the database, calls work, and closes it.
 func (f *engineFlags) use(work func(*engine.Database) error) error {
+	if info, err := os.Stat(f.data); err == nil && !info.IsDir() {
+		return sqlerr.New(sqlerr.WrongObjectType, "--data takes a directory, and %q is a file", f.data).
+			WithHint("To read a file, name it in the query: SELECT * FROM 'orders.csv'.")
+	}
 	limitHeap(cmp.Or(f.options.Memory, memory.DefaultLimit()))
 	db, err := engine.OpenPath(f.data, f.options)
 	if err != nil {

@@ -18,7 +18,7 @@ func newImportCommand() *cobra.Command {
 		Use:   "import --data DIR --etcd URLS --store URL",
 		Short: "Copy a data directory or a backup into a new cluster",
 		Long:  "Copy a data directory or a backup into a new cluster, before any of its nodes has started.",
-		Args:  cobra.NoArgs,
+		Args:  noArguments("Name the directory with --data."),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if len(config.Etcd.Endpoints) == 0 || config.Store == "" {
 				return errors.New("--etcd and --store are required")
@@ -34,7 +34,7 @@ func newImportCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().StringVar(&flags.data, "data", "", "the data directory `DIR`")
+	cmd.Flags().StringVar(&flags.data, "data", "", "copy the data directory `DIR`")
 	addClusterFlags(cmd.Flags(), &config)
 	cmd.Flags().StringVar(&config.TLSCert, "tls-cert", "", "show etcd the certificate in `FILE`")
 	cmd.Flags().StringVar(&config.TLSKey, "tls-key", "", "read the certificate's private key from `FILE`")

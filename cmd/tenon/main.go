@@ -1,4 +1,4 @@
-// Tenon is a columnar SQL engine built for joins.
+// Tenon is a real-time columnar SQL database, built around joins.
 package main
 
 import (
@@ -23,8 +23,11 @@ const (
 func main() {
 	tuneCollector()
 	root := &cobra.Command{
-		Use:               "tenon",
-		Short:             "Tenon is a columnar SQL engine built for joins",
+		Use:   "tenon",
+		Short: "Tenon is a real-time columnar SQL database, built around joins",
+		Example: `  tenon demo
+  tenon sql -c "SELECT * FROM 'orders.csv'"
+  tenon serve --data shop`,
 		Version:           versionLine(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -34,6 +37,7 @@ func main() {
 	for _, cmd := range root.Commands() {
 		addCompletions(cmd)
 	}
+	refuseUnknownShells(root)
 	root.SetVersionTemplate("tenon {{.Version}}\n")
 	cmd, err := root.ExecuteC()
 	// Whatever fails once the work has started has a SQLSTATE.

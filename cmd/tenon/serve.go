@@ -43,7 +43,7 @@ Every flag can also be set as TENON_<FLAG>.`,
 		Example: `  tenon serve --data shop    # then open http://127.0.0.1:8888/
   psql -h 127.0.0.1 -p 5433 -U tenon
   curl 127.0.0.1:8888/druid/v2/sql -d 'SELECT 1'`,
-		Args: cobra.NoArgs,
+		Args: noArguments("Name the directory with --data."),
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context(), cmd.Flags()) },
 	}
 	flags := cmd.Flags()

@@ -34,15 +34,15 @@ or starts a shell if that is a terminal. A script stops at its first error.
 Every flag can also be set as TENON_<FLAG>.`,
 		Example: `  tenon sql -c "SELECT * FROM 'orders.csv' o JOIN 'parts.parquet' p ON o.part = p.id"
   tenon sql -f load.sql -c "SELECT count(*) FROM orders" --format csv`,
-		Args: cobra.NoArgs,
+		Args: noArguments("Give SQL with -c, a script with -f, or a directory with --data."),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return c.engine.useLive(nil, func(db *engine.Database) error { return c.run(cmd.Context(), db) })
 		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.FuncP("command", "c", "run the statements in `SQL`", func(sql string) error {
-		c.scripts = append(c.scripts, func(ctx context.Context, r *shell.Runner) error { return r.Text(ctx, sql) })
+	flags.FuncP("command", "c", "run the statements in `SQL`, or one command of the shell, such as \\dt", func(sql string) error {
+		c.scripts = append(c.scripts, func(ctx context.Context, r *shell.Runner) error { return r.Line(ctx, sql) })
 		return nil
 	})
 	flags.FuncP("file", "f", "run the statements in `FILE`; - is standard input", func(path string) error {

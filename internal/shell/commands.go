@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -24,6 +25,17 @@ const help = `\d               list tables and views
 Tab completes names, Ctrl-R searches the history, and Ctrl-C cancels a query.
 To read a file:  SELECT * FROM 'orders.csv';
 `
+
+// Line runs what could be typed at the prompt: statements, or one command.
+func (r *Runner) Line(ctx context.Context, line string) error {
+	if !isCommand(line) {
+		return r.Text(ctx, line)
+	}
+	if err := r.command(line); !errors.Is(err, errQuit) {
+		return err
+	}
+	return nil
+}
 
 // command runs a line that starts with a backslash.
 func (r *Runner) command(line string) error {
