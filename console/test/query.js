@@ -127,3 +127,33 @@ scenario("nothing runs outside a transaction whose session has ended", "open", a
   await sees("nothing was run");
   assert.deepEqual(await exec("TABLE kept"), [["1"]]);
 });
+
+scenario("a double click or a held key runs a write once", "open", async (user) => {
+  const { page, button, run, write } = user;
+  const { keyboard, mouse } = page;
+  /** Repeats a gesture only when the statement that it started has ended. */
+  const twice = async (first, again = first) => {
+    await write("INSERT INTO clicks VALUES (1)");
+    const replied = page.waitForResponse("**/run");
+    await first();
+    await (await replied).finished();
+    await page.locator("[aria-busy=true]").first().waitFor({ state: "detached" });
+    await again();
+    await keyboard.up("Enter");
+    await page.locator("[aria-busy=true]").first().waitFor({ state: "detached" });
+  };
+  await run("CREATE TABLE clicks (a int)");
+  await twice(
+    () => button("Run").click(),
+    () => mouse.down({ clickCount: 2 }).then(() => mouse.up({ clickCount: 2 })),
+  );
+  await twice(() =>
+    button("Run")
+      .focus()
+      .then(() => keyboard.down("Enter")),
+  );
+  await twice(() => keyboard.down("ControlOrMeta").then(() => keyboard.down("Enter")));
+  await keyboard.up("ControlOrMeta");
+  await run("SELECT count(*) FROM clicks");
+  await user.seesRows([["3"]]);
+});

@@ -1,5 +1,6 @@
 import type { Advice } from "../api/types";
 import { Icon } from "../ui/icon";
+import { once } from "../ui/once";
 
 const headings: Record<string, string> = {
   unmatched: "Keys with no match",
@@ -30,7 +31,7 @@ export function AdviceCard({ advice, actions }: { advice: Advice; actions: Advic
         <>
           <code>{sql}</code>
           <div class="actions">
-            <button onClick={() => actions.onRun(sql)}>Run it</button>
+            <button {...once(() => actions.onRun(sql))}>Run it</button>
             <button onClick={() => actions.onAppend(`${sql};`)}>Put in the editor</button>
           </div>
         </>

@@ -3,6 +3,7 @@ import type { Tab } from "../api/tab";
 import { commandKey, duration } from "../format";
 import { Icon } from "../ui/icon";
 import { Meter } from "../ui/meter";
+import { once } from "../ui/once";
 import { usePoll } from "../ui/poll";
 import { apart, type Runner } from "./runner";
 
@@ -36,7 +37,7 @@ export function Toolbar({ tab, runner, planning, measures, onRun, onExplain, onM
         class={planning ? "" : "primary"}
         aria-disabled={waiting}
         title="Run the selection, or else everything"
-        onClick={onRun}
+        {...once(onRun)}
       >
         <Icon name="run" />
         Run <kbd aria-hidden="true">{commandKey} ↵</kbd>

@@ -4,6 +4,7 @@ import type { Tab } from "../api/tab";
 import { useConsole } from "../context";
 import { PlanPane } from "../plan/pane";
 import { go, type PageName } from "../route";
+import { dropRepeat } from "../ui/once";
 import { Splitter } from "../ui/splitter";
 import { draftOf } from "./draft";
 import { Editor } from "./editor";
@@ -21,6 +22,8 @@ export interface Commands {
   run: (sql: string) => void;
   loadSample: () => void;
 }
+
+const isShortcut = (event: KeyboardEvent) => event.key === "Enter" && (event.ctrlKey || event.metaKey);
 
 /** The pages Query and Plan, which share an editor and a session. It keeps its state while other pages are shown. */
 export function Workbench({ tab, page, commands }: { tab: Tab; page: PageName; commands: RefObject<Commands | null> }) {
@@ -103,14 +106,14 @@ export function Workbench({ tab, page, commands }: { tab: Tab; page: PageName; c
 
   /** The editor's two shortcuts work all round it too. */
   function onKeyDown(event: KeyboardEvent) {
-    if (event.defaultPrevented || event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    if (event.defaultPrevented || !isShortcut(event)) return;
     event.preventDefault();
     (event.shiftKey ? explain : run)();
   }
 
   const height = heights[shown ?? "query"];
   return (
-    <div class="workbench" hidden={!visible} onKeyDown={onKeyDown}>
+    <div class="workbench" hidden={!visible} onKeyDown={onKeyDown} onKeyDownCapture={(e) => isShortcut(e) && dropRepeat(e)}>
       <div class={page === "plan" ? "work planning" : "work"}>
         <div ref={host} class="editor" style={{ height: `${height}px` }} />
         <Splitter

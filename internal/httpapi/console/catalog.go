@@ -76,8 +76,10 @@ func CatalogOf(db *engine.Database, s *engine.Session) Catalog {
 	for _, r := range relations {
 		shown, right := relationOf(r), s.Right(r.Name)
 		shown.Readable, shown.Writable = right >= catalog.SelectRight, right >= catalog.AllRights
-		onPath := r.Name.Schema == catalog.Public && s.Setting("search_path") == catalog.Public
-		if r.Temporary() || onPath && !shadowed[r.Name.Name] && !strings.HasPrefix(r.Name.Name, "pg_") {
+		switch path := s.Setting("search_path"); {
+		case r.Temporary() && strings.Contains(strings.ToLower(path), catalog.TempAlias): // and so may not come first
+			shown.SQL = catalog.TempAlias + "." + quoted(r.Name.Name)
+		case r.Temporary(), r.Name.Schema == catalog.Public && path == catalog.Public && !shadowed[r.Name.Name] && !strings.HasPrefix(r.Name.Name, "pg_"):
 			shown.SQL = quoted(r.Name.Name)
 		}
 		if r.Table != nil {

@@ -62,7 +62,9 @@ func TestASessionLasts(t *testing.T) {
 	p.wantJSON(p.run("ROLLBACK").State, `{"transaction":"none","fresh":true}`)
 	p.wantJSON(p.run(`CREATE TEMP TABLE t AS SELECT 1; CREATE TABLE "session_user" (a int); CREATE TABLE "A""b" (a int)`).State.Fresh, "false")
 	p.wantJSON(relations(), `["\"A\"\"b\" 0","\"session_user\" 0","t 1","public.t 0"]`)
-	p.run(`DROP TABLE "session_user"; SET search_path = lookup`)
+	p.run(`DROP TABLE "session_user"; SET search_path = public, pg_temp`)
+	p.wantJSON(relations(), `["public.\"A\"\"b\" 0","pg_temp.t 1","public.t 0"]`)
+	p.run("SET search_path = lookup")
 	p.wantJSON(relations(), `["public.\"A\"\"b\" 0","t 1","public.t 0"]`)
 
 	p.run("BEGIN; INSERT INTO public.t VALUES (2); SELECT * FROM generate_series(1, 1000000000000)")
