@@ -125,7 +125,11 @@ func SettingNames() []string { return slices.Sorted(maps.Keys(parameters)) }
 func findParameter(name string) (parameter, error) {
 	p, ok := parameters[strings.ToLower(name)]
 	if !ok {
-		return p, sqlerr.New(sqlerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name).Suggest(name, SettingNames())
+		err := sqlerr.New(sqlerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
+		if name == "tables" {
+			return p, err.WithHint(`To list tables, read information_schema.tables, or type \dt in a shell.`)
+		}
+		return p, err.Suggest(name, SettingNames())
 	}
 	return p, nil
 }
