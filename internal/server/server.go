@@ -6,10 +6,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/tenondb/tenon/internal/druid/ingest"
@@ -95,7 +97,9 @@ func listen(address string, hasPassword bool) (net.Listener, error) {
 		return nil, err
 	}
 	listener, err := net.ListenTCP("tcp", resolved)
-	if err != nil {
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, sqlerr.New(sqlerr.IOError, "could not %v", err).WithHint("Stop what listens there, or choose other addresses with --pg and --http.")
+	} else if err != nil {
 		return nil, sqlerr.New(sqlerr.IOError, "could not %v", err)
 	}
 	return listener, nil

@@ -34,7 +34,8 @@ func Open(path string) (Dir, error) {
 	}
 	if !locked {
 		owner, _ := os.ReadFile(d.lock.Path()) // it only improves the message
-		return nil, sqlerr.New(sqlerr.ObjectInUse, "the data directory %q is in use by process %s", path, strings.TrimSpace(string(owner)))
+		return nil, sqlerr.New(sqlerr.ObjectInUse, "the data directory %q is in use by process %s", path, strings.TrimSpace(string(owner))).
+			WithHint("One process at a time may open it. If that one is tenon serve, use psql or its console.")
 	}
 	// On a full disk the data must still open, so this may fail.
 	_ = os.WriteFile(d.lock.Path(), fmt.Appendln(nil, os.Getpid()), 0o600)

@@ -49,7 +49,7 @@ export function LiveViews() {
         <LiveView key={keyOf(shown)} relation={shown} />
       ) : (
         <div class="card">
-          <Empty icon="live" title="There are no materialized views yet">
+          <Empty icon="live" title="There is no materialized view to follow">
             <p>A materialized view commits with each write to its tables, and you can watch it change here.</p>
             {base && (
               <button onClick={() => edit(`CREATE MATERIALIZED VIEW totals AS\nSELECT count(*) AS total FROM ${base.sql};`)}>
