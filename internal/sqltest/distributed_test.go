@@ -291,6 +291,10 @@ func TestAnAdvisedBroadcastStopsTheShuffle(t *testing.T) {
 	if after := f.explain("(ANALYZE, ADVICE)", sql); regexp.MustCompile("Shuffle|Broadcast|ALTER").MatchString(after) {
 		t.Error(after)
 	}
+	mustRun(t, f.Session, "CREATE MATERIALIZED VIEW late AS SELECT id, buyer FROM visits WHERE id > 10000; VACUUM; SET join_exchange = shuffle")
+	if plan := f.explain("(ANALYZE, ADVICE)", "SELECT count(*) FROM visits JOIN late USING (id)"); !strings.Contains(plan, "Shuffle") || strings.Contains(plan, "ALTER") {
+		t.Errorf("a view cannot be altered:\n%s", plan)
+	}
 }
 
 func TestADataNodeAnswersOnItsOwnSegments(t *testing.T) {
