@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 )
 
 // An Error is a failure with a SQLSTATE.
@@ -31,6 +32,14 @@ func Unsupported(format string, args ...any) *Error {
 }
 
 func (e *Error) Error() string { return e.Message + " (SQLSTATE " + string(e.Code) + ")" }
+
+// LogValue adds the stack of a panic, which Error leaves out.
+func (e *Error) LogValue() slog.Value {
+	if e.Code == InternalError && e.Detail != "" {
+		return slog.StringValue(e.Error() + "\n" + e.Detail)
+	}
+	return slog.StringValue(e.Error())
+}
 
 func (e *Error) Unwrap() error { return e.Cause }
 
