@@ -121,8 +121,10 @@ func (b *binder) copyFrom(n *ast.CopyStmt, request format.Request) (Statement, e
 }
 
 func (b *binder) copiedRows(n *ast.CopyStmt) (*result, error) {
-	if n.Query != nil {
-		return b.subselect(nil, n.Query)
+	if query := n.Query.GetSelectStmt(); query != nil {
+		return b.query(nil, query)
+	} else if n.Query != nil {
+		return nil, sqlerr.Unsupported("COPY of a statement that writes")
 	}
 	if system := b.findSystem(n.Relation); system != nil && len(n.Attlist) == 0 && b.findRelation(n.Relation) == nil {
 		return b.readSystem(b.systemName(n.Relation), system, n.Relation.Relname), nil

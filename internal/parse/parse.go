@@ -103,6 +103,8 @@ func syntaxError(sql string, cause error) error {
 		err.Code = sqlerr.WindowingError
 	case strings.HasPrefix(err.Message, "precision for type float"):
 		err.Code = sqlerr.InvalidParameterValue
+	case strings.EqualFold(err.Message, `syntax error at or near "describe"`):
+		err.Hint = `To list a table's columns, read information_schema.columns, or type \d and its name in a shell.`
 	}
 	var placed *parser.Error
 	if !errors.As(cause, &placed) || placed.Cursorpos == 0 {
