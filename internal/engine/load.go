@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/bind"
 	"github.com/tenondb/tenon/internal/format"
+	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/vector"
 )
@@ -80,3 +81,6 @@ func (s *Session) copyRequest(ctx context.Context, tree *ast.Node) (request form
 	}
 	return request, err
 }
+
+// NewStage returns a place in the temporary directory for input that waits to be loaded.
+func (s *Session) NewStage() *spill.Stage { return s.db.disk.NewStage() }

@@ -44,6 +44,8 @@ type Request struct {
 	Thorough bool
 	// Found is what the Paths have matched, once that is known.
 	Found []File
+	// Staged says that the Paths are not the user's, so their folders name no values.
+	Staged bool
 	// Strict says that all files must have the same columns.
 	Strict  bool
 	Zone    *time.Location

@@ -41,7 +41,12 @@ func must(t testing.TB, err error) {
 
 // start serves a data directory, or with none a database in memory.
 func start(t testing.TB, dir string, readable ...string) site {
-	db, err := engine.OpenPath(dir, engine.Options{Memory: 1 << 30, NewFeeder: ingest.NewFeeder})
+	return startWith(t, dir, engine.Options{}, readable...)
+}
+
+func startWith(t testing.TB, dir string, base engine.Options, readable ...string) site {
+	base.Memory, base.NewFeeder = 1<<30, ingest.NewFeeder
+	db, err := engine.OpenPath(dir, base)
 	must(t, err)
 	stream.Start(db, nil)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -44,24 +44,25 @@ func writeRows(x *exchange) (err error) {
 	if _, err := x.session.TargetFields(ctx, target); err != nil { // before a byte is stored
 		return err
 	}
-	dir, err := os.MkdirTemp("", "tenon-rows-")
+	stage := x.session.NewStage()
+	defer stage.Close()
+	path, err := stage.Copy("body", x)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
 	u := upload{format: rowFormats[x.mediaType()]}
-	if u.File, err = os.Create(filepath.Join(dir, "body")); err != nil {
+	if u.File, err = os.Open(path); err != nil {
 		return err
 	}
 	defer func() { _ = u.Close() }()
-	size, err := io.Copy(u, x)
+	info, err := u.Stat()
 	if err != nil {
 		return err
 	}
 	var rows int64
-	if size > 0 {
+	if info.Size() > 0 {
 		if rows, err = u.load(ctx, x.session, target, r); err != nil {
-			return withoutPath(err, dir)
+			return withoutPath(err, filepath.Dir(path))
 		}
 	}
 	return x.sendJSON(http.StatusOK, map[string]int64{"rows": rows})
@@ -94,7 +95,7 @@ func (u upload) load(ctx context.Context, s *engine.Session, target engine.Targe
 		return 0, err
 	}
 	return s.LoadCounting(ctx, target, func(request format.Request) (format.Table, error) {
-		if request.Format, request.Paths = u.format, []string{u.Name()}; u.format == "arrow" {
+		if request.Format, request.Paths, request.Staged = u.format, []string{u.Name()}, true; u.format == "arrow" {
 			return readArrow(u.File, request)
 		} else if u.format == "csv" {
 			request.Options = []format.Option{{Name: "header"}}
@@ -133,7 +134,7 @@ func (u upload) columns(ctx context.Context, r *catalog.Relation) (names []strin
 		names, err = arrowColumns(u.File)
 	case u.format == "parquet" || hasDefault:
 		var t format.Table
-		if t, err = files.Open(ctx, format.Request{Format: u.format, Paths: []string{u.Name()}, Thorough: true, Zone: time.UTC, Threads: 1}); err == nil {
+		if t, err = files.Open(ctx, format.Request{Format: u.format, Paths: []string{u.Name()}, Staged: true, Thorough: true, Zone: time.UTC, Threads: 1}); err == nil {
 			names = format.Names(t.Fields())
 		}
 	}

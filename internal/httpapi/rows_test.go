@@ -11,6 +11,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/tenondb/tenon/internal/engine"
 )
 
 func arrowBodies(t *testing.T, rows string) (stream, file string) {
@@ -48,10 +50,24 @@ func TestWritingRows(t *testing.T) {
 		"a\n7\nx\n": "body", `{"a":7}{"a":1}`: "duplicate", `{"a":7,"z":1}`: "z", `{"a":7}{"a"`: "",
 		string(parquet[:len(parquet)-9]): "", stream[:len(stream)-20]: "Arrow",
 	} {
-		if text := s.want(post, body, 400, part); strings.Contains(text, "tenon-rows") {
+		if text := s.want(post, body, 400, part); strings.Contains(text, "tenon-stage") {
 			t.Errorf("an error names a file of the server: %s", text)
 		}
 	}
 	s.want("POST /v1/tables/t", "a\n1\n", 404, "")
 	s.wantRows("SELECT * FROM T ORDER BY a", `[[1,"j","d"],[2,null,"d"],[3,"x,y","d"],[4,"p","d"],[5,"s","d"],[6,"f","d"]]`)
+}
+
+func TestBodiesWaitInTheTemporaryDirectoryWithinItsLimit(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "env=test") // which must not become a column
+	must(t, os.Mkdir(dir, 0o700))
+	s := startWith(t, "", engine.Options{TempDir: dir, TempLimit: 1000})
+	s.exec(`CREATE TABLE t (a int, env text DEFAULT 'none')`)
+	s.want("POST /v1/tables/t", strings.Repeat(`{"a":1}`, 200), 500, "--temp-limit")
+	s.want("POST /v1/tables/t", strings.Repeat(`{"a":1}`, 100), 200, `{"rows":100}`)
+	s.wantRows("SELECT env, count(*) FROM t GROUP BY 1", `[["none",100]]`)
+	s.stop()
+	if left, _ := os.ReadDir(dir); len(left) > 0 {
+		t.Errorf("left: %v", left)
+	}
 }

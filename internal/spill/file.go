@@ -35,14 +35,23 @@ func (d *Disk) dir() string { return cmp.Or(d.Dir, os.TempDir()) }
 // Used returns the size of all files.
 func (d *Disk) Used() int64 { return d.used.Load() }
 
-// Sweep removes what a crash has left. A file loses its name as soon as it is made, so
-// there is seldom any, and no process still needs one.
+// take counts n more bytes, even if they pass the limit.
+func (d *Disk) take(n int64) error {
+	if used := d.used.Add(n); d.Limit > 0 && used > d.Limit {
+		return sqlerr.New(sqlerr.ConfigurationLimitExceeded, "the temporary files of all queries exceed --temp-limit (%s)", memory.FormatSize(d.Limit))
+	}
+	return nil
+}
+
+// Sweep removes what a crash has left. A query's file loses its name as soon as it is
+// made, so no process still needs one that has a name.
 func (d *Disk) Sweep() error {
 	entries, err := os.ReadDir(d.dir())
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), filePrefix) {
 			_ = os.Remove(filepath.Join(d.dir(), entry.Name())) // it may be another user's
 		}
+		sweepStage(d.dir(), entry)
 	}
 	return vfs.Failure(err)
 }
@@ -81,13 +90,11 @@ func (f *file) extend(n int64) (offset int64, err error) {
 	if s.written.Add(n); f.written != nil {
 		f.written.Add(n)
 	}
-	switch ofQuery, ofAll := s.used.Add(n), s.Disk.used.Add(n); {
-	case s.FileBytes > 0 && ofQuery > s.FileBytes:
+	err = s.Disk.take(n)
+	if used := s.used.Add(n); s.FileBytes > 0 && used > s.FileBytes {
 		return 0, sqlerr.New(sqlerr.ConfigurationLimitExceeded, "the query's temporary files exceed temp_file_limit (%s)", memory.FormatSize(s.FileBytes))
-	case s.Disk.Limit > 0 && ofAll > s.Disk.Limit:
-		return 0, sqlerr.New(sqlerr.ConfigurationLimitExceeded, "the temporary files of all queries exceed --temp-limit (%s)", memory.FormatSize(s.Disk.Limit))
 	}
-	return offset, nil
+	return offset, err
 }
 
 func fileFailure(err error) error {

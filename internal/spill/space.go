@@ -2,7 +2,8 @@
 // its temporary files and their format, and the three ways of keeping rows there: in
 // order (Spool), by the hash of a key (Collector), and sorted (Sorter).
 //
-// A file belongs to the memory account of its operator, and goes when that closes.
+// A file belongs to the memory account of its operator, and goes when that closes. Input
+// that waits to be loaded shares the disk, in a Stage.
 package spill
 
 import (

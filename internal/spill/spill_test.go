@@ -203,3 +203,19 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestSweepLeavesAStageUntilItsOwnerHasGone(t *testing.T) {
+	disk := Disk{Dir: t.TempDir()}
+	stage := disk.NewStage()
+	path, err := stage.Copy("body", strings.NewReader("rows"))
+	must(t, err)
+	must(t, disk.Sweep())
+	if kept, err := os.ReadFile(path); string(kept) != "rows" || disk.Used() != 4 {
+		t.Fatalf("read %q, %v, with %d bytes counted", kept, err, disk.Used())
+	}
+	must(t, stage.folder.Close()) // as a crash does
+	must(t, disk.Sweep())
+	if entries, _ := os.ReadDir(disk.Dir); len(entries) != 0 {
+		t.Errorf("left: %v", entries)
+	}
+}

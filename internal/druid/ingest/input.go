@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tenondb/tenon/internal/druid"
@@ -15,6 +16,7 @@ import (
 	"github.com/tenondb/tenon/internal/format/csv"
 	"github.com/tenondb/tenon/internal/format/files"
 	"github.com/tenondb/tenon/internal/format/textio"
+	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/sqlerr"
 )
 
@@ -135,25 +137,19 @@ func (in *input) readFormat(v spec.Value) {
 
 // read calls use with the rows, whose columns have their inputType, and with the types
 // that those seem to have.
-func (in *input) read(ctx context.Context, threads int, use func(rows format.Table, seeming []format.Field) error) (err error) {
+func (in *input) read(ctx context.Context, stage *spill.Stage, threads int, use func(rows format.Table, seeming []format.Field) error) (err error) {
 	request := format.Request{Paths: in.paths, Options: in.options, Thorough: true, Zone: time.UTC, Threads: threads}
-	var dir string
-	if in.flat != nil || in.locations == nil && in.paths == nil {
-		if dir, err = os.MkdirTemp("", "tenon-task-"); err != nil {
-			return err
-		}
-		defer func() { _ = os.RemoveAll(dir) }()
-	}
 	if in.locations != nil {
 		if request.Found, err = files.Find(ctx, in.locations); err != nil {
 			return err
 		}
 		request.Paths = in.locations
 	} else if in.paths == nil {
-		request.Paths = []string{filepath.Join(dir, "inline")}
-		if err := os.WriteFile(request.Paths[0], []byte(in.inline), 0o600); err != nil {
+		path, err := stage.Copy("inline", strings.NewReader(in.inline))
+		if err != nil {
 			return err
 		}
+		request.Paths = []string{path}
 	}
 	if in.options != nil {
 		rows, err := csv.Open(ctx, request, textio.UsualSizes)
@@ -164,7 +160,7 @@ func (in *input) read(ctx context.Context, threads int, use func(rows format.Tab
 	}
 	objects, err := surveyJSON(ctx, request)
 	if err == nil && in.flat != nil {
-		objects, err = objects.flattened(ctx, in.flat, in.named, filepath.Join(dir, "flat"))
+		objects, err = objects.flattened(ctx, in.flat, in.named, stage)
 	}
 	if err == nil {
 		err = objects.findLists(ctx)

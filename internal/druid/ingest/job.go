@@ -87,7 +87,9 @@ func readJob(request spec.Value, s *engine.Session, allowed Directories) (*job, 
 
 // run reads the input and changes the table, in one transaction.
 func (j *job) run(ctx context.Context, s *engine.Session) error {
-	return j.input.read(ctx, runtime.GOMAXPROCS(0), func(rows format.Table, seeming []format.Field) error {
+	stage := s.NewStage()
+	defer stage.Close()
+	return j.input.read(ctx, stage, runtime.GOMAXPROCS(0), func(rows format.Table, seeming []format.Field) error {
 		in := layout{fields: seeming, flat: j.input.flat, table: s.Relation(j.table)}
 		if j.session, j.rows, j.shape = s, rows, shapeOf(j.schema, in); j.schema.Err() != nil {
 			return j.schema.Err()

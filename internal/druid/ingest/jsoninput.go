@@ -5,13 +5,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"os"
+	"io"
 	"slices"
 
 	"github.com/tenondb/tenon/internal/format"
 	"github.com/tenondb/tenon/internal/format/json"
 	"github.com/tenondb/tenon/internal/format/textio"
 	"github.com/tenondb/tenon/internal/memory"
+	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/types/jsonb"
 	"github.com/tenondb/tenon/internal/vector"
@@ -87,17 +88,22 @@ func (f jsonFiles) findLists(ctx context.Context) error {
 }
 
 // flattened writes the rows' flat fields to a new file, and returns that.
-func (f jsonFiles) flattened(ctx context.Context, by *flattener, named map[string]bool, path string) (jsonFiles, error) {
-	file, err := os.Create(path)
+func (f jsonFiles) flattened(ctx context.Context, by *flattener, named map[string]bool, stage *spill.Stage) (jsonFiles, error) {
+	path, err := stage.Write("flat", func(file io.Writer) error { return f.flatten(ctx, by, named, file) })
 	if err != nil {
 		return f, err
 	}
+	f.request.Paths, f.request.Found = []string{path}, nil
+	return surveyJSON(ctx, f.request)
+}
+
+func (f jsonFiles) flatten(ctx context.Context, by *flattener, named map[string]bool, file io.Writer) error {
 	all := make([]int, len(f.seeming))
 	for i := range all {
 		all[i] = i
 	}
 	out, object, flat := bufio.NewWriter(file), []byte(nil), []byte(nil)
-	err = f.scan(ctx, all, func(b *vector.Batch) {
+	err := f.scan(ctx, all, func(b *vector.Batch) {
 		for row := range b.Len {
 			object, flat = append(object[:0], '{'), append(flat[:0], '{')
 			for i, c := range b.Columns {
@@ -110,11 +116,7 @@ func (f jsonFiles) flattened(ctx context.Context, by *flattener, named map[strin
 			_, _ = out.Write(append(closeObject(flat), '\n')) // Flush tells
 		}
 	})
-	if err := errors.Join(err, out.Flush(), file.Close()); err != nil {
-		return f, err
-	}
-	f.request.Paths, f.request.Found = []string{path}, nil
-	return surveyJSON(ctx, f.request)
+	return errors.Join(err, out.Flush())
 }
 
 func appendMember(object []byte, name, value string) []byte {

@@ -47,7 +47,7 @@ func readPartitions(request *format.Request) ([]partition, error) {
 	}
 	request.Options, request.Strict = others, !byName
 	var found []partition
-	if fromPaths {
+	if fromPaths && !request.Staged {
 		found = partitionsOf(request.Found)
 	}
 	for _, entry := range declared.Values {

@@ -116,7 +116,7 @@ func (l *loader) run(ctx context.Context, sql string, out engine.Receiver) error
 	}
 	input := func(request format.Request) (format.Table, error) {
 		// Types from all rows are the same in the preview and in the table.
-		request.Paths, request.Options, request.Thorough = []string{l.path}, l.options, true
+		request.Paths, request.Staged, request.Options, request.Thorough = []string{l.path}, true, l.options, true
 		table, err := files.Open(ctx, request)
 		return renamed{table, l.standIns}, err
 	}

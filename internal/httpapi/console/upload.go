@@ -1,24 +1,25 @@
 package console
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tenondb/tenon/internal/catalog"
+	"github.com/tenondb/tenon/internal/spill"
 	"github.com/tenondb/tenon/internal/sqlerr"
-	"github.com/tenondb/tenon/internal/vfs"
 )
 
 // An upload is a file that waits to be loaded. It goes with its tab.
 type upload struct {
 	// name is the user's, and no part of path.
 	name, path, format string
+	stage              *spill.Stage
 }
 
 var formatsByExtension = map[string]string{".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json", ".parquet": "parquet"}
@@ -30,7 +31,7 @@ func (t *Tab) Upload(ctx context.Context, name string, body io.Reader) (formatNa
 			return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied: %s may not create or write any table", t.owner.User)
 		}
 		t.upload.remove()
-		if t.upload, err = store(name, body); err == nil {
+		if t.upload, err = store(t.session.NewStage(), name, body); err == nil {
 			formatName = t.upload.format
 		}
 		return err
@@ -43,16 +44,14 @@ func (t *Tab) mayLoad() bool {
 		slices.ContainsFunc(t.session.Relations(), func(r *catalog.Relation) bool { return t.session.Right(r.Name) >= catalog.AllRights })
 }
 
-func store(name string, body io.Reader) (_ *upload, err error) {
-	file, err := os.CreateTemp("", "tenon-upload-")
-	if err != nil {
-		return nil, vfs.Failure(err)
+func store(stage *spill.Stage, name string, body io.Reader) (_ *upload, err error) {
+	u, buffered := &upload{name: name, stage: stage}, bufio.NewReader(body)
+	start, err := buffered.Peek(64)
+	if start = bytes.Clone(start); err == nil || errors.Is(err, io.EOF) {
+		u.path, err = stage.Copy("upload", buffered)
 	}
-	u, start := &upload{name: name, path: file.Name()}, make([]byte, 64)
-	_, err = io.Copy(file, body)
-	n, _ := file.ReadAt(start, 0) // a short file is no failure
-	if err = errors.Join(err, file.Close()); err == nil {
-		u.format, err = formatOf(name, start[:n])
+	if err == nil {
+		u.format, err = formatOf(name, start)
 	}
 	if err != nil {
 		u.remove()
@@ -81,7 +80,7 @@ func formatOf(name string, start []byte) (string, error) {
 
 func (u *upload) remove() {
 	if u != nil {
-		_ = os.Remove(u.path) // it may be gone already
+		u.stage.Close()
 	}
 }
 
