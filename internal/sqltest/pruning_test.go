@@ -54,7 +54,7 @@ func TestScansSkipWhatTheyCan(t *testing.T) {
 		{"e JOIN wanted USING (k)", `bitmap index: by_k`},
 		{"e WHERE kind = 'kind 1'", `(?s)Scan e .*actual rows=61440,.*blocks skipped: 30`},
 	} {
-		plan := strings.Join(mustRun(t, session, "EXPLAIN ANALYZE SELECT count(*) FROM "+c.from), "\n")
+		plan := strings.Join(mustRun(t, session, "EXPLAIN (ANALYZE, ADVICE off) SELECT count(*) FROM "+c.from), "\n")
 		if !regexp.MustCompile(c.want).MatchString(plan) {
 			t.Errorf("%s does not match %s:\n%s", c.from, c.want, plan)
 		}
