@@ -20,6 +20,10 @@ const (
 	idleEvery = 500 * time.Millisecond
 	// askTimeout bounds a question to the source that waits for no lock.
 	askTimeout = 30 * time.Second
+	// These bound the wait for a change of definition to show at the source. One whose rows have
+	// come has committed, but may be waiting for this very reader as a synchronous standby.
+	// Any other may as well be a long one that is still at work.
+	committedPatience, openPatience = 5 * time.Second, 100 * time.Millisecond
 
 	lockNotAvailable sqlerr.Code = "55P03"
 
@@ -202,8 +206,21 @@ func (f *follower) repartitioned(ctx context.Context) (bool, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
+	if _, err := f.awaitDefiners(ctx, 0); err != nil {
+		return false, err
+	}
 	now, err := f.control.Partitions(ctx)
 	return now != f.partitions, err
+}
+
+// awaitDefiners lets the source's catalog catch up with its log, and reports whether it surely has.
+func (f *follower) awaitDefiners(ctx context.Context, forOthers time.Duration) (bool, error) {
+	return f.control.AwaitDefiners(ctx, func(xid uint32) time.Duration {
+		if slices.ContainsFunc(f.held.Changes, func(c postgres.Change) bool { return c.XID == xid }) {
+			return committedPatience
+		}
+		return forOthers
+	})
 }
 
 // survey measures the lag, and reports whether the publications differ from the tables here.
@@ -220,6 +237,11 @@ func (f *follower) survey(ctx context.Context) (changed bool, _ error) {
 	if f.health.noteBroker(offsets{0: int64(end)}, nil); end == f.surveyed && f.held.Through <= f.progress.LSN {
 		return false, nil
 	}
+	settled, err := f.awaitDefiners(ctx, openPatience)
+	if err != nil {
+		return false, err
+	}
+	began = time.Now()
 	partitions, err := f.control.Partitions(ctx)
 	if err != nil {
 		return false, err
@@ -233,7 +255,10 @@ func (f *follower) survey(ctx context.Context) (changed bool, _ error) {
 	if err != nil {
 		return false, err
 	}
-	if f.surveyed, f.partitions = end, ""; slices.ContainsFunc(tables, func(p postgres.Published) bool { return p.Partitioned }) {
+	if settled {
+		f.surveyed = end
+	}
+	if f.partitions = ""; slices.ContainsFunc(tables, func(p postgres.Published) bool { return p.Partitioned }) {
 		f.partitions = partitions
 	}
 	followed := f.db.Store().Current().Catalog.Followed(f.subscription)

@@ -351,3 +351,28 @@ func TestALockedTableHoldsNoOtherUp(t *testing.T) {
 	p.agree()
 	p.expect("SELECT count(n) FROM locked", "0")
 }
+
+// A commit that waits for an absent standby is in the log, and not yet in the catalog.
+func TestAChangeIsNotJudgedByTheCatalogBeforeIt(t *testing.T) {
+	t.Parallel()
+	p := withSourceOn(t, pgtest.Start(t), `CREATE TABLE parts (id int PRIMARY KEY) PARTITION BY RANGE (id);
+		CREATE TABLE low PARTITION OF parts DEFAULT; INSERT INTO parts VALUES (1);
+		CREATE PUBLICATION pub FOR TABLE parts WITH (publish_via_partition_root)`)
+	p.follow("")
+	p.there("ALTER SYSTEM SET synchronous_commit = local")
+	p.there("ALTER SYSTEM SET synchronous_standby_names = absent")
+	p.there("SELECT pg_reload_conf()")
+	p.awaitThere("SHOW synchronous_standby_names", "absent")
+	const waiting = " FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+	committed := make(chan error, 1)
+	go func() {
+		_, err := p.source.Try("SET synchronous_commit = on; TRUNCATE low; INSERT INTO parts VALUES (2)")
+		committed <- err
+	}()
+	p.awaitThere("SELECT count(*)"+waiting, "1")
+	p.there("SELECT pg_sleep(0.5)") // for the new row to arrive
+	p.expect("TABLE parts", "1")
+	p.there("SELECT pg_cancel_backend(pid)" + waiting)
+	p.must(<-committed)
+	p.agree("parts")
+}

@@ -24,9 +24,13 @@ type pair struct {
 
 func withSource(t *testing.T, script string) *pair {
 	t.Parallel()
+	return withSourceOn(t, pgtest.Shared(t), script)
+}
+
+func withSourceOn(t *testing.T, server *pgtest.Server, script string) *pair {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
-	p := &pair{scene: &scene{T: t, ctx: ctx}, server: pgtest.Shared(t), dir: filepath.Join(t.TempDir(), "data")}
+	p := &pair{scene: &scene{T: t, ctx: ctx}, server: server, dir: filepath.Join(t.TempDir(), "data")}
 	p.source = p.server.NewDatabase(t, script)
 	p.open(p.dir, engine.Options{})
 	t.Cleanup(p.close)

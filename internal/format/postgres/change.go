@@ -33,6 +33,7 @@ func IsUnchanged(c Cell) bool { return c.DataType == pglogrepl.TupleDataTypeToas
 type Change struct {
 	// Commit is where its transaction commits.
 	Commit LSN
+	XID    uint32
 	Table  *Layout
 	// Old has at least the Identity of the row that goes, and New is the row that comes.
 	Old, New []Cell
@@ -57,6 +58,7 @@ func layoutOf(columns []Column) string {
 type changeReader struct {
 	layouts map[uint32]*Layout
 	commit  LSN // 0 between transactions
+	xid     uint32
 	changes []Change
 }
 
@@ -79,7 +81,7 @@ func (r *changeReader) read(data []byte) (more Backlog, err error) {
 	}
 	switch m := message.(type) {
 	case *pglogrepl.BeginMessage:
-		r.commit = LSN(m.FinalLSN)
+		r.commit, r.xid = LSN(m.FinalLSN), m.Xid
 	case *pglogrepl.CommitMessage:
 		r.commit, more.Through = 0, LSN(m.TransactionEndLSN)
 	case *pglogrepl.RelationMessage:
@@ -119,7 +121,7 @@ func (r *changeReader) describe(m *pglogrepl.RelationMessage) {
 
 func (r *changeReader) add(table uint32, gone, come []Cell) error {
 	const changeBytes, cellBytes = 80, 48
-	c := Change{Commit: r.commit, Table: r.layouts[table], Old: gone, New: come, Bytes: changeBytes}
+	c := Change{Commit: r.commit, XID: r.xid, Table: r.layouts[table], Old: gone, New: come, Bytes: changeBytes}
 	if c.Table == nil || c.Commit == 0 {
 		return errors.New("a change comes before its table or transaction")
 	}
