@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/memory"
 )
 
@@ -46,7 +47,7 @@ func (s *settings) streamed(size int) float64 {
 	})
 }
 
-// scattered returns the reads a second, none of which waits for another, in a table of huge pages.
+// scattered returns the reads or prefetches a second, none of which waits for another, in a table of huge pages.
 func (s *settings) scattered(size int) float64 {
 	account := memory.NewBudget(int64(2 * size))
 	defer account.Close()
@@ -54,14 +55,25 @@ func (s *settings) scattered(size int) float64 {
 	for i := range table {
 		table[i] = 1
 	}
-	return machineRows / s.fastest(func(thread int) {
+	reads := func(thread int) {
 		var sum int64
 		for i, at := 0, uint32(thread)<<30; i < machineRows/s.threads; i++ {
 			at += 2654435761
 			sum += table[uint64(at)*uint64(len(table))>>32]
 		}
 		sums[thread] = sum
-	})
+	}
+	prefetches := func(thread int) {
+		places := make([]int32, 1000)
+		for done, at := 0, uint32(thread)<<30; done < machineRows/s.threads; done += len(places) {
+			for i := range places {
+				at += 2654435761
+				places[i] = int32(uint64(at) * uint64(len(table)) >> 32)
+			}
+			kernel.Prefetch(table, places)
+		}
+	}
+	return machineRows / min(s.fastest(reads), s.fastest(prefetches))
 }
 
 // runMachine holds the three basic steps of a join to what this machine's memory allows. The

@@ -19,11 +19,10 @@ type Cursor struct {
 	left, starts, ends []int32
 	at                 int // the first j with anything left
 
-	probes, found, pending []int32
-	buckets                []bucket
-	outLeft, outRight      []int32
-	mask                   [vector.BatchSize / 64]uint64
-	touched                int32 // keeps reads that only warm the cache
+	probes, found, pending, places []int32
+	buckets                        []bucket
+	outLeft, outRight              []int32
+	mask                           [vector.BatchSize / 64]uint64
 
 	missing            bool // whether most keys of the last batch had no match
 	likely, likelyRows []int32

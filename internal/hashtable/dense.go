@@ -142,12 +142,19 @@ func (c *Cursor) readSlots() {
 		vector.Gather(c.ends, c.table.slots[1:], starts)
 	}
 	vector.Gather(starts, c.table.slots, starts)
+	kernel.Prefetch(c.table.sorted, starts)
 }
 
 // probeDirect finds each key's row, or -1, and reports whether all have one.
 func probeDirect(found, slots []int32, keys []int64, base int64) (all bool) {
 	found = found[:len(keys)]
 	last, signs := uint64(len(slots)-1), int32(0)
+	if kernel.Uncached(slots) {
+		for i, key := range keys {
+			found[i] = int32(kernel.Clamp(uint64(key-base), last))
+		}
+		kernel.Prefetch(slots, found)
+	}
 	for i, key := range keys {
 		// A key below base wraps to a huge slot: one clamp covers both ends.
 		row := slots[kernel.Clamp(uint64(key-base), last)]

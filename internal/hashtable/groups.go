@@ -38,10 +38,11 @@ type groupColumn struct {
 
 // GroupScratch is one worker's space for the words of a batch.
 type GroupScratch struct {
-	words, own [][]int64
-	packed     []int64
-	pending    []int32
-	touched    int32
+	words, own     [][]int64
+	packed         []int64
+	pending, homes []int32
+	mask           [vector.BatchSize / 64]uint64
+	text           stringScratch
 }
 
 // NewGroups returns an empty table. The expected number of groups guides its layout.
@@ -124,7 +125,7 @@ func (g *Groups) insert(groups []int32, keys []*vector.Vector) {
 
 // Find is Insert that gives -1 in place of a new group. Workers may call it together.
 func (g *Groups) Find(groups []int32, keys []*vector.Vector, scratch *GroupScratch) {
-	g.encode(scratch, keys, len(groups), (*Strings).lookUp)
+	g.encode(scratch, keys, len(groups), func(s *Strings, dst []int64, v *vector.Vector) { s.lookUp(dst, v, &scratch.text) })
 	g.index.find(groups, scratch)
 	for i, c := range g.columns {
 		if c.strings == nil && c.nullWord == 0 {

@@ -21,13 +21,17 @@ func TestGroupsNumberKeysAsAMapDoes(t *testing.T) {
 		}
 		groups, want, growth := NewGroups(keyTypes, 0, nil), map[[3]types.Value]int32{}, 1+r.IntN(4)
 		rising, risingBatches := int64(-5), int(seed%4*4)
-		for batch := range 12 {
+		batches := 12
+		if seed%15 == 0 { // enough to leave the cache
+			batches = 100
+		}
+		for batch := range batches {
 			n := 1 + r.IntN(vector.BatchSize)
 			rows, keys := make([][3]types.Value, n), vector.NewBatch(len(keyTypes)).Columns
 			for i, key := range keys {
 				key.Reset(keyTypes[i], n)
 				for row := range rows {
-					rows[row][i] = valueOf(keyTypes[i], r.Int64N(2<<(batch*growth))-int64(batch))
+					rows[row][i] = valueOf(keyTypes[i], r.Int64N(2<<min(batch*growth, 17+int(seed%2)*30))-int64(batch))
 					if batch < risingBatches {
 						rising += r.Int64N(3) << (seed % 3 * 8)
 						rows[row][i] = valueOf(keyTypes[i], rising)

@@ -38,13 +38,17 @@ func (c *Cursor) findInline(found []int32, keys []int64) (all bool) {
 	if readHomes(found, c.table.cells, keys) {
 		return true
 	}
-	c.pending = vector.Sized(c.pending, len(keys))
+	c.pending, c.places = vector.Sized(c.pending, len(keys)), vector.Sized(c.places, len(keys))
 	mask := kernel.FillMask(c.mask[:], len(keys))
 	kernel.MaskRange(mask, memory.Cast[uint32](found), 1<<31, 1<<31-2) // below -1
 	for pending := kernel.MaskRows(c.pending, mask, 0); len(pending) > 0; {
-		n := 0
-		for _, i := range pending {
-			found[i] = c.table.extra[-2-found[i]].answer(keys[i])
+		n, places := 0, c.places[:len(pending)]
+		for j, i := range pending {
+			places[j] = -2 - found[i]
+		}
+		kernel.Prefetch(c.table.extra, places)
+		for j, i := range pending {
+			found[i] = c.table.extra[places[j]].answer(keys[i])
 			pending[n], n = i, n+kernel.Bit(found[i] < -1)
 		}
 		pending = pending[:n]
@@ -65,6 +69,12 @@ func (c *cell) answer(key int64) int32 {
 func readHomes(found []int32, cells []cell, keys []int64) (all bool) {
 	found = found[:len(keys)]
 	var signs int32
+	if kernel.Uncached(cells) {
+		for i, key := range keys {
+			found[i] = int32(homeOf(key, len(cells)))
+		}
+		kernel.Prefetch(cells, found)
+	}
 	for i, key := range keys {
 		answer := cells[homeOf(key, len(cells))].answer(key)
 		found[i] = answer

@@ -76,10 +76,6 @@ func compareValues[T int64 | types.Int128](same []bool, probe []T, left []int32,
 }
 
 func compareStrings(same []bool, probe []string, left []int32, stored []string) {
-	// A first pass with no branch on the bytes lets their cache misses overlap.
-	for j, s := range stored {
-		same[j] = s == "" || s[0] == 0
-	}
 	for j, i := range left {
 		same[j] = probe[i] == stored[j]
 	}

@@ -97,6 +97,12 @@ func bloomBits(hash uint64) uint64 { return 1<<(hash>>8&63) | 1<<(hash>>14&63) |
 func (b *Bloom) Select(rows []int32, keys []int64) []int32 {
 	rows = rows[:len(keys)]
 	words, shift, n := b.words, b.shift&63, 0
+	if kernel.Uncached(words) {
+		for i, key := range keys {
+			rows[i] = int32(kernel.Hash(uint64(key)) >> shift)
+		}
+		kernel.Prefetch(words, rows)
+	}
 	for i, key := range keys {
 		hash := kernel.Hash(uint64(key))
 		rows[n] = int32(i)

@@ -47,11 +47,16 @@ func (t *Table) markPresent(rows []cell) {
 // findRare is findInline for keys of which few are expected to be there.
 func (c *Cursor) findRare(found []int32, keys []int64) {
 	present, likely, n := c.table.present, vector.Sized(c.likely, len(keys)), 0
+	found = found[:len(keys)]
 	for i, key := range keys {
 		bit := homeOf(key, 64*len(present))
-		found[i] = int32(present[bit/64] >> (bit % 64) & 1) // apart from the loop below, so that misses overlap
+		found[i], likely[i] = int32(bit/64), int32(bit%64)
 	}
-	for i, set := range found[:len(keys)] {
+	kernel.Prefetch(present, found)
+	for i, word := range found {
+		found[i] = int32(present[word] >> (likely[i] & 63) & 1)
+	}
+	for i, set := range found {
 		likely[n], n = int32(i), n+int(set)
 	}
 	c.likely, c.likelyKeys, c.likelyRows = likely[:n], vector.Sized(c.likelyKeys, n), vector.Sized(c.likelyRows, n)

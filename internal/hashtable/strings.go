@@ -25,8 +25,14 @@ type Strings struct {
 	unknown    []int32
 	fetched    vector.Vector
 	numbers    []int64
-	hashes     []uint64
-	touched    uint64
+	scratch    stringScratch
+}
+
+// stringScratch is one worker's space for finding a batch of strings.
+type stringScratch struct {
+	hashes []uint64
+	places []int32
+	likely vector.Vector
 }
 
 // NewStrings returns an empty set.
@@ -93,36 +99,53 @@ func translate(dst []int64, known, codes []int32) (complete bool) {
 func (s *Strings) internFlat(dst []int64, v *vector.Vector) {
 	strs, nulls := v.Strings(), v.Nulls()
 	s.reserve(s.values.Len() + len(strs))
-	s.hashes = vector.Sized(s.hashes, len(strs))
-	for i, str := range strs {
-		s.hashes[i] = kernel.HashString(str)
-	}
-	if len(s.slots) > cachedSlots {
-		for _, hash := range s.hashes {
-			s.touched += s.slots[s.home(hash)]
-		}
-	}
+	hashes := s.hash(strs, &s.scratch)
 	for i, str := range strs {
 		if nulls != nil && nulls[i] {
 			dst[i] = NullCode
 			continue
 		}
-		slot := s.find(str, s.hashes[i])
+		slot := s.find(str, hashes[i])
 		if *slot == 0 {
 			s.values.AppendString(str)
-			*slot = s.hashes[i]>>32<<32 | uint64(s.values.Len())
+			*slot = hashes[i]>>32<<32 | uint64(s.values.Len())
 		}
 		dst[i] = int64(uint32(*slot)) - 1
 	}
 }
 
+// hash also draws each string's first slot into the cache, and then the string that is there.
+func (s *Strings) hash(strs []string, scratch *stringScratch) []uint64 {
+	scratch.hashes = vector.Sized(scratch.hashes, len(strs))
+	for i, str := range strs {
+		scratch.hashes[i] = kernel.HashString(str)
+	}
+	if !kernel.Uncached(s.slots) {
+		return scratch.hashes
+	}
+	places, n := vector.Sized(scratch.places, len(strs)), 0
+	for i, hash := range scratch.hashes {
+		places[i] = int32(s.home(hash))
+	}
+	kernel.Prefetch(s.slots, places)
+	for i, hash := range scratch.hashes {
+		slot := s.slots[uint32(places[i])]
+		places[n] = int32(uint32(slot)) - 1
+		n += kernel.Bit(slot>>32 == hash>>32) & kernel.Bit(slot != 0)
+	}
+	scratch.places = places
+	scratch.likely.SetView(s.values.Type(), s.values, places[:n], false)
+	scratch.likely.Strings() // gathering prefetches
+	return scratch.hashes
+}
+
 // lookUp is Intern without adding. It changes nothing, so workers may share s.
-func (s *Strings) lookUp(dst []int64, v *vector.Vector) {
-	nulls := v.Nulls()
+func (s *Strings) lookUp(dst []int64, v *vector.Vector, scratch *stringScratch) {
+	nulls, hashes := v.Nulls(), s.hash(v.Strings(), scratch)
 	for i, str := range v.Strings() {
 		if nulls != nil && nulls[i] {
 			dst[i] = NullCode
-		} else if slot := *s.find(str, kernel.HashString(str)); slot == 0 {
+		} else if slot := *s.find(str, hashes[i]); slot == 0 {
 			dst[i] = absentCode
 		} else {
 			dst[i] = int64(uint32(slot)) - 1

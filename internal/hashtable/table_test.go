@@ -27,7 +27,7 @@ func TestTableFindsWhatAMapFinds(t *testing.T) {
 		first, step  int64
 	}{
 		{Direct, 0, 1, 0, 1}, {Direct, 1, 1, math.MinInt64, 1}, {Direct, 70_000, 1, -5, 1}, {Direct, 70_000, 3, math.MaxInt64 - 70_000, 1},
-		{Direct, 5000, 5000, 7, 1}, {Ranked, 70_000, 1, 100, 37}, {Ranked, 70_000, 2, -9000, 37},
+		{Direct, 300_000, 1, 9, 1}, {Direct, 5000, 5000, 7, 1}, {Ranked, 70_000, 1, 100, 37}, {Ranked, 70_000, 2, -9000, 37},
 		{Unchained, 3, 1, math.MinInt64, math.MaxInt64}, {Unchained, 70_000, 1, 0, 1 << 32}, {Unchained, 70_000, 4, 1, 1_000_003},
 		{Unchained, 9000, 4500, 0, 1 << 50},
 		{Inline, 3, 1, math.MinInt64, math.MaxInt64}, {Inline, 70_000, 1, 0, 1 << 32}, {Inline, 70_000, 4, 1, 1_000_003},

@@ -162,6 +162,12 @@ func hasRepeat(bucket []entry) bool {
 func (c *Cursor) seekUnchained(keys []int64) {
 	t := c.table
 	c.buckets = vector.Sized(c.buckets, len(keys))
+	if kernel.Uncached(t.directory) {
+		for i, key := range keys {
+			c.starts[i] = int32(kernel.Hash(uint64(key)) >> (t.shift & 63))
+		}
+		kernel.Prefetch(t.directory, c.starts[:len(keys)])
+	}
 	readBuckets(c.buckets, t.directory, keys, t.shift)
 	left, starts, ends, n := c.probes[:len(keys)], c.starts[:len(keys)], c.ends[:len(keys)], 0
 	for i, b := range c.buckets {
@@ -169,12 +175,9 @@ func (c *Cursor) seekUnchained(keys []int64) {
 		n += kernel.Bit(b.start < b.end)
 	}
 	c.left = left[:n]
+	kernel.Prefetch(t.entries, starts[:n])
 	if t.unique {
 		c.keepFound(c.left, c.resolveUnique(keys))
-		return
-	}
-	for _, start := range starts[:n] {
-		c.touched += t.entries[start].row
 	}
 }
 

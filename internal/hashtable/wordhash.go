@@ -1,6 +1,8 @@
 package hashtable
 
 import (
+	"math"
+
 	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/vector"
@@ -48,7 +50,7 @@ func (x *wordIndex) place(slot groupSlot) {
 	x.slots[at] = slot
 }
 
-// tags returns each key's tag, having drawn its first slot into the cache.
+// tags returns each key's tag, having set its home and drawn that slot into the cache.
 func (x *wordIndex) tags(s *GroupScratch) []int64 {
 	tags := s.words[0]
 	if len(s.words) > 1 {
@@ -60,19 +62,18 @@ func (x *wordIndex) tags(s *GroupScratch) []int64 {
 			tags = s.packed
 		}
 	}
-	if len(x.slots) > cachedSlots/2 {
-		var touched int32
-		for _, tag := range tags {
-			touched += x.slots[x.home(tag)].group
-		}
-		s.touched = touched
+	s.homes = vector.Sized(s.homes, len(tags))
+	homes, shift := s.homes, x.shift&63
+	for row, tag := range tags {
+		homes[row] = int32(kernel.Hash(uint64(tag)) >> shift)
 	}
+	kernel.Prefetch(x.slots, homes)
 	return tags
 }
 
 // locate returns the slot of a row's key, or else the empty one where it belongs.
-func (x *wordIndex) locate(tag int64, words [][]int64, row int) *groupSlot {
-	for at := x.home(tag); ; at = (at + 1) & uint64(len(x.slots)-1) {
+func (x *wordIndex) locate(tag int64, s *GroupScratch, row int) *groupSlot {
+	for words, at := s.words, uint64(uint32(s.homes[row])); ; at = (at + 1) & uint64(len(x.slots)-1) {
 		slot := &x.slots[at]
 		if slot.group == 0 || slot.tag == tag && (len(words) == 1 || x.equal(int(slot.group-1), words, row)) {
 			return slot
@@ -96,15 +97,12 @@ func (x *wordIndex) equal(group int, words [][]int64, row int) bool {
 
 func (x *wordIndex) insertHashed(groups []int32, s *GroupScratch) {
 	x.reserve(x.n + len(groups))
-	tags, pending := s.words[0], vector.Identity(len(groups))
-	if len(s.words) > 1 {
-		tags = x.tags(s)
-	} else {
-		s.pending = vector.Sized(s.pending, len(groups))
-		pending = x.findAtHome(groups, s.pending, tags)
+	tags, pending := x.tags(s), vector.Identity(len(groups))
+	if len(s.words) == 1 {
+		pending = x.findNearHome(groups, s)
 	}
 	for _, row := range pending {
-		slot := x.locate(tags[row], s.words, int(row))
+		slot := x.locate(tags[row], s, int(row))
 		if slot.group == 0 {
 			x.added = append(x.added, row)
 			*slot = groupSlot{tag: tags[row], group: int32(x.n + len(x.added))}
@@ -113,15 +111,31 @@ func (x *wordIndex) insertHashed(groups []int32, s *GroupScratch) {
 	}
 }
 
-// findAtHome sets the groups of the lone words that lie in their first slots, and returns the
-// other rows. It has no branch, so that cache misses overlap.
-func (x *wordIndex) findAtHome(groups, pending []int32, words []int64) []int32 {
-	slots, shift, n := x.slots, x.shift&63, 0
-	groups = groups[:len(words)]
+// findNearHome sets the groups of the lone words that lie in or soon after their first slots,
+// and returns the other rows. It has no branch on which those are, as that is hard to predict.
+func (x *wordIndex) findNearHome(groups []int32, s *GroupScratch) []int32 {
+	words, slots := s.words[0], x.slots
+	groups, homes := groups[:len(words)], s.homes[:len(words)]
 	for row, word := range words {
-		slot := &slots[kernel.Hash(uint64(word))>>shift]
-		groups[row], pending[n] = slot.group-1, int32(row)
-		n += kernel.Bit(slot.tag != word) | kernel.Bit(slot.group == 0)
+		groups[row] = slots[uint32(homes[row])].groupOf(word)
 	}
-	return pending[:n]
+	mask := kernel.FillMask(s.mask[:], len(words))
+	kernel.MaskRange(mask, memory.Cast[uint32](groups), math.MaxUint32, 0)
+	s.pending = vector.Sized(s.pending, len(words))
+	pending := kernel.MaskRows(s.pending, mask, 0)
+	// A step pays while the last one found most of its rows, as these are then seldom new.
+	for step, tried := uint32(1), len(words); 2*len(pending) < tried; step++ {
+		for _, row := range pending {
+			groups[row] = slots[(uint32(homes[row])+step)&uint32(len(slots)-1)].groupOf(words[row])
+		}
+		n := 0
+		for _, row := range pending {
+			pending[n], n = row, n+kernel.Bit(groups[row] < 0)
+		}
+		tried, pending = len(pending), pending[:n]
+	}
+	return pending
 }
+
+// groupOf returns the slot's group if it has the tag, or else -1.
+func (s *groupSlot) groupOf(tag int64) int32 { return s.group&-int32(kernel.Bit(s.tag == tag)) - 1 }

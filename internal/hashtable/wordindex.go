@@ -80,6 +80,12 @@ func (x *wordIndex) insertAnywhere(groups []int32, s *GroupScratch) {
 
 func (x *wordIndex) insertCells(groups []int32, packed []int64) {
 	cells := x.cells
+	if kernel.Uncached(cells) {
+		for i, cell := range packed {
+			groups[i] = int32(cell)
+		}
+		kernel.Prefetch(cells, groups)
+	}
 	if kernel.Translate(groups, cells, packed, 0) {
 		return
 	}
@@ -170,7 +176,7 @@ func (x *wordIndex) find(groups []int32, s *GroupScratch) {
 	}
 	if x.hashed {
 		for row, tag := range x.tags(s) {
-			groups[row] = x.locate(tag, s.words, row).group - 1
+			groups[row] = x.locate(tag, s, row).group - 1
 		}
 		return
 	}

@@ -109,3 +109,9 @@ func sparseRowsAVX2(rows *int32, mask []uint64, base int32) int
 
 //go:noescape
 func keepMaskedAVX2(xs *int32, mask []uint64, table *uint64) int
+
+//go:noescape
+func prefetchAt(xs *byte, size int64, places []int32)
+
+//go:noescape
+func prefetchStrings(strs []string)

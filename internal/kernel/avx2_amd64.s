@@ -2602,3 +2602,39 @@ loop:
 	MOVQ      SI, ret+40(FP)
 	VZEROUPPER
 	RET
+
+// func prefetchAt(xs *byte, size int64, places []int32)
+// Requires: MMX+
+TEXT ·prefetchAt(SB), NOSPLIT, $0-40
+	MOVQ xs+0(FP), AX
+	MOVQ size+8(FP), CX
+	MOVQ places_base+16(FP), DX
+	MOVQ places_len+24(FP), BX
+	XORQ SI, SI
+
+loop:
+	MOVLQSX    (DX)(SI*4), DI
+	IMULQ      CX, DI
+	PREFETCHT0 (AX)(DI*1)
+	ADDQ       $0x01, SI
+	CMPQ       SI, BX
+	JB         loop
+	RET
+
+// func prefetchStrings(strs []string)
+// Requires: MMX+
+TEXT ·prefetchStrings(SB), NOSPLIT, $0-24
+	MOVQ strs_base+0(FP), AX
+	MOVQ strs_len+8(FP), CX
+	XORQ DX, DX
+
+loop:
+	MOVQ       (AX), BX
+	MOVQ       8(AX), SI
+	PREFETCHT0 (BX)
+	PREFETCHT0 -1(BX)(SI*1)
+	ADDQ       $0x10, AX
+	ADDQ       $0x01, DX
+	CMPQ       DX, CX
+	JB         loop
+	RET

@@ -6,6 +6,7 @@ const fewGroups = 16
 
 // SumByGroup adds values[i] to sums[groups[i]].
 func SumByGroup(sums []int64, groups []int32, values []int64) {
+	Prefetch(sums, groups)
 	values = values[:len(groups)]
 	done := 0
 	if len(sums) <= fewGroups {
@@ -33,6 +34,7 @@ func SumByGroup(sums []int64, groups []int32, values []int64) {
 
 // CountByGroup adds 1 to counts[groups[i]].
 func CountByGroup(counts []int64, groups []int32) {
+	Prefetch(counts, groups)
 	if len(counts) <= fewGroups {
 		var copies [4][fewGroups]int64
 		for ; len(groups) >= 4; groups = groups[4:] {

@@ -178,3 +178,14 @@ func TestTriplesActAsWiderIntegersDo(t *testing.T) {
 		return values
 	})
 }
+
+func TestPrefetchTakesAnyPlaceAndChangesNothing(t *testing.T) {
+	xs, places, strs := make([]int64, cachedBytes), []int32{-1, math.MinInt32, 7, math.MaxInt32}, []string{"", "a"}
+	Prefetch(xs, places)
+	Prefetch(xs, nil)
+	PrefetchStrings(strs)
+	PrefetchStrings(nil)
+	if slices.Max(xs) != 0 || !slices.Equal(places, []int32{-1, math.MinInt32, 7, math.MaxInt32}) || !slices.Equal(strs, []string{"", "a"}) {
+		t.Errorf("now %v and %q", places, strs)
+	}
+}

@@ -50,6 +50,7 @@ func Unpack[P Packed](dst []int64, xs []P, base int64) {
 
 // UnpackAt sets dst[i] to base + xs[rows[i]].
 func UnpackAt[T int32 | int64, P Packed](dst []T, xs []P, rows []int32, base T) {
+	prefetchBeyond(coldBytes, xs, rows)
 	dst = dst[:len(rows)]
 	i := 0
 	for ; i+8 <= len(rows); i += 8 {

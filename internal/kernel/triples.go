@@ -57,6 +57,7 @@ func (t Triples) UnpackCodes(dst []int32, base int32) {
 func UnpackTriplesAt[T int32 | int64](dst []T, t Triples, rows []int32, base T) {
 	// Each element begins a value, so that a row needs one bounds check and one load.
 	values := unsafe.Slice((*[3]byte)(unsafe.Pointer(&t[0])), t.len())
+	prefetchBeyond(coldBytes, values, rows)
 	dst = dst[:len(rows)]
 	for i, row := range rows {
 		dst[i] = base + T(binary.LittleEndian.Uint32((*[4]byte)(unsafe.Pointer(&values[row]))[:])&MaxTriple)

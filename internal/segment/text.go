@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/vector"
@@ -76,6 +77,9 @@ func (c *plainText) Gather(dst *vector.Vector, rows []int32) {
 	strs := dst.Strings()[:len(rows)]
 	for i, row := range rows {
 		strs[i] = c.value(int(row))
+	}
+	if c.Len() > vector.BatchSize { // a smaller column is likely a dictionary, and cached
+		kernel.PrefetchStrings(strs)
 	}
 	c.gather(dst, rows)
 }

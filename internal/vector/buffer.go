@@ -3,6 +3,7 @@ package vector
 import (
 	"bytes"
 
+	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/types"
 )
@@ -206,8 +207,12 @@ func (b *Buffer) Gather(dst *Vector, rows []int32) {
 	case b.kind == types.BytesKind:
 		dst.Reset(dst.typ, len(rows))
 		strs := dst.strs[:len(rows)]
+		kernel.Prefetch(b.ends, rows)
 		for i, row := range rows {
 			strs[i] = b.String(int(row))
+		}
+		if kernel.Uncached(b.bytes) {
+			kernel.PrefetchStrings(strs)
 		}
 	case b.wides != nil:
 		dst.Reset(dst.typ, len(rows))

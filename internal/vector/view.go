@@ -3,6 +3,7 @@ package vector
 import (
 	"math"
 
+	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/types"
 )
 
@@ -215,6 +216,7 @@ func (v *Vector) Gather(dst *Vector, rows []int32) {
 
 // Gather sets dst[i] to src[rows[i]].
 func Gather[T any](dst, src []T, rows []int32) {
+	kernel.Prefetch(src, rows)
 	dst = dst[:len(rows)]
 	i := 0
 	for ; i+4 <= len(rows); i += 4 {

@@ -32,11 +32,16 @@ func main() {
 	maskRows()
 	sparseRows()
 	keepMasked()
+	prefetchAt()
+	prefetchStrings()
 	build.Generate()
 }
 
-func function(name, signature string) {
-	build.TEXT(name+"AVX2", build.NOSPLIT, signature)
+func function(name, signature string) { plainFunction(name+"AVX2", signature) }
+
+// plainFunction begins one that every amd64 processor can run.
+func plainFunction(name, signature string) {
+	build.TEXT(name, build.NOSPLIT, signature)
 	build.Pragma("noescape")
 }
 
