@@ -47,7 +47,7 @@ func (s *settings) streamed(size int) float64 {
 	})
 }
 
-// scattered returns the reads or prefetches a second, none of which waits for another, in a table of huge pages.
+// scattered returns the reads a second, none of which waits for another, in a table of huge pages.
 func (s *settings) scattered(size int) float64 {
 	account := memory.NewBudget(int64(2 * size))
 	defer account.Close()
@@ -64,14 +64,18 @@ func (s *settings) scattered(size int) float64 {
 		sums[thread] = sum
 	}
 	prefetches := func(thread int) {
-		places := make([]int32, 1000)
+		places, sum := make([]int32, 1000), int64(0)
 		for done, at := 0, uint32(thread)<<30; done < machineRows/s.threads; done += len(places) {
 			for i := range places {
 				at += 2654435761
 				places[i] = int32(uint64(at) * uint64(len(table)) >> 32)
 			}
 			kernel.Prefetch(table, places)
+			for _, place := range places { // a prefetch alone may be dropped
+				sum += table[place]
+			}
 		}
+		sums[thread] = sum
 	}
 	return machineRows / min(s.fastest(reads), s.fastest(prefetches))
 }
