@@ -126,7 +126,10 @@ func (o *optimizer) probeOuterTable(n *plan.Join) plan.Node {
 	}
 	rows, keys := o.extend(n.Right, wanted)
 	*rows.Info() = *n.Right.Info()
-	join := &plan.Join{Estimate: n.Estimate, Left: &plan.Aggregate{Estimate: *rows.Info(), Input: rows, Keys: appendNew(nil, keys...)}, Right: n.Left}
+	if !uniqueOn(rows, setOf(keys)) {
+		rows = &plan.Aggregate{Estimate: *rows.Info(), Input: rows, Keys: appendNew(nil, keys...)}
+	}
+	join := &plan.Join{Estimate: n.Estimate, Left: rows, Right: n.Left}
 	for i, key := range n.Keys {
 		join.Keys = append(join.Keys, plan.JoinKey{Left: keys[i].Ref(), Right: key.Left, NullsMatch: key.NullsMatch})
 	}

@@ -33,7 +33,7 @@ func uniqueOn(node plan.Node, columns columnSet) bool {
 	case *plan.Values:
 		return len(n.Rows) <= 1
 	case *plan.Aggregate:
-		return len(columns.keep(n.Keys)) == len(n.Keys)
+		return !n.Early && len(columns.keep(n.Keys)) == len(n.Keys)
 	case *plan.Limit:
 		return n.Count == 0 || n.Count == 1 || uniqueOn(n.Input, columns)
 	case *plan.Scan:

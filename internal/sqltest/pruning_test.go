@@ -82,3 +82,16 @@ func TestABuildSideIsCutToTheKeysThatItCanMeet(t *testing.T) {
 		}
 	}
 }
+
+func TestKeysThatAreDistinctAlreadyAreNotGroupedAgain(t *testing.T) {
+	session := engine.New(engine.Options{}).NewSession()
+	mustRun(t, session, `SET join_strategy = index; CREATE TABLE t (k int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 50000);
+		CREATE TABLE s AS SELECT i % 5 AS k, i % 2 AS other FROM generate_series(1, 100) i`)
+	for grouping, aggregates := range map[string]int{"k": 1, "k, other": 2} {
+		query := "SELECT k FROM t WHERE k IN (SELECT k FROM s GROUP BY " + grouping + " HAVING count(*) > 1) ORDER BY k"
+		expectRows(t, session, query, "1", "2", "3", "4")
+		if plan := strings.Join(mustRun(t, session, "EXPLAIN "+query), "\n"); strings.Count(plan, "Aggregate") != aggregates {
+			t.Errorf("want %d groupings:\n%s", aggregates, plan)
+		}
+	}
+}
