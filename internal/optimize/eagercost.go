@@ -12,6 +12,7 @@ const (
 	callCost     = 0.5
 	pivotCost    = 4 // of a CASE, beside its call
 	joinedCost   = 2 // of passing through a join on the way
+	linkedCost   = 1 // of that, by a link
 	newGroupCost = 4
 	hashedCost   = 4 // of a table that is not a small array
 
@@ -29,6 +30,9 @@ func (e *eager) saves(side int, keys []expr.Column, rows float64) bool {
 		return false
 	}
 	early, late := e.groupingCost(keys), joinedCost+e.groupingCost(e.late.Keys)
+	if e.mayLink(side) {
+		late += linkedCost - joinedCost
+	}
 	for _, call := range e.late.Calls {
 		if early, late = early+callCost, late+callCost; e.pivotOf(side, call) != nil {
 			late += pivotCost
@@ -36,6 +40,19 @@ func (e *eager) saves(side int, keys []expr.Column, rows float64) bool {
 	}
 	joined := e.join.EstimatedRows
 	return rows*early+groups*(newGroupCost+late*joined/rows) < earlyShare*joined*late
+}
+
+// mayLink reports whether a side's stored rows meet a whole unique key, as useLink wants.
+func (e *eager) mayLink(side int) bool {
+	inputs, keys := e.join.Inputs(), columnSet{}
+	var one source
+	for _, cond := range e.join.Conds {
+		key, ok := splitKey(cond, e.sides[side].columns)
+		if ok && sourceOf(*inputs[side], key.Left).scan != nil && one.add(sourceOf(*inputs[1-side], key.Right)) {
+			keys.addReads(key.Right)
+		}
+	}
+	return e.CacheBytes > 0 && one.scan != nil && hasUniqueKey(one.scan, keys)
 }
 
 func (o *optimizer) groupingCost(keys []expr.Column) float64 {

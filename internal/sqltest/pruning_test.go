@@ -95,3 +95,16 @@ func TestKeysThatAreDistinctAlreadyAreNotGroupedAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestALinkIsPreferredToGroupingByItsKey(t *testing.T) {
+	session := engine.New(engine.Options{Memory: 1 << 30}).NewSession()
+	mustRun(t, session, `CREATE TABLE d (k bigint PRIMARY KEY, g int); INSERT INTO d SELECT i * 1000003, i % 2 FROM generate_series(0, 999) i;
+		CREATE TABLE f AS SELECT i % 1000 * 1000003 AS k, 1 AS v FROM generate_series(1, 300000) i`)
+	const query = "SELECT g, sum(v) FROM f JOIN d USING (k) GROUP BY g ORDER BY g"
+	for cache, want := range map[string]string{"on": "Join inner, link", "off": "group by: f.k"} {
+		expectRows(t, session, "SET join_cache = "+cache+"; "+query, "0\t150000", "1\t150000")
+		if plan := strings.Join(mustRun(t, session, "EXPLAIN "+query), "\n"); !strings.Contains(plan, want) {
+			t.Errorf("want %s:\n%s", want, plan)
+		}
+	}
+}
