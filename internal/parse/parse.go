@@ -105,6 +105,8 @@ func syntaxError(sql string, cause error) error {
 		err.Code = sqlerr.InvalidParameterValue
 	case strings.EqualFold(err.Message, `syntax error at or near "describe"`):
 		err.Hint = `To list a table's columns, read information_schema.columns, or type \d and its name in a shell.`
+	case err.Message == `syntax error at or near "\"`:
+		err.Hint = `A command such as \dt is not SQL. Type it at the prompt, or give it alone with -c.`
 	}
 	var placed *parser.Error
 	if !errors.As(cause, &placed) || placed.Cursorpos == 0 {
