@@ -15,8 +15,8 @@ import (
 
 	"github.com/sqlc-dev/oliphant"
 	"github.com/sqlc-dev/oliphant/ast"
-	"github.com/tenondb/tenon/internal/memory"
 
+	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 )
