@@ -231,10 +231,10 @@ func TestATableLargerThanMemoryLoadsAndGainsAnIndex(t *testing.T) {
 	expectRows(t, session, "SELECT count(*), sum(n), max(length(v)) FROM t", "800000\t1600000\t56")
 }
 
-// The directory was made by testdata/format1/load.sql, and must open in every later version.
-func TestFormat1Opens(t *testing.T) {
+// These directories were made by their scripts, and must open in every later version.
+func expectFormat1(t *testing.T, folder, script string, queries []string) {
 	path := t.TempDir()
-	if err := os.CopyFS(path, os.DirFS("testdata/format1/data")); err != nil {
+	if err := os.CopyFS(path, os.DirFS("testdata/format1/"+folder)); err != nil {
 		t.Fatal(err)
 	}
 	dir, err := vfs.Open(path)
@@ -242,13 +242,25 @@ func TestFormat1Opens(t *testing.T) {
 		t.Fatal(err)
 	}
 	db, stored := openDir(t, dir, engine.Options{})
-	load, err := os.ReadFile("testdata/format1/load.sql")
+	load, err := os.ReadFile("testdata/format1/" + script)
 	if _, failures := db.Verify(); err != nil || len(failures) > 0 {
 		t.Fatal(err, failures)
 	}
 	fresh := engine.New(engine.Options{}).NewSession()
 	mustRun(t, fresh, string(load))
-	for _, query := range []string{
+	for _, query := range queries {
+		if got, want := mustRun(t, stored, query), mustRun(t, fresh, query); !slices.Equal(got, want) || len(want) == 0 {
+			t.Errorf("%s\ngot  %q\nwant %q", query, got, want)
+		}
+	}
+}
+
+func TestFormat1Opens(t *testing.T) {
+	expectFormat1(t, "striped", "striped.sql", []string{
+		"SELECT small, count(*), sum(n::bigint * triple) FROM striped GROUP BY 1 ORDER BY 1",
+		"SELECT * FROM striped WHERE triple = 97 OR n = 140000 ORDER BY n",
+	})
+	expectFormat1(t, "data", "load.sql", []string{
 		"SET join_strategy = index; SELECT * FROM shop.everything ORDER BY id",
 		"SELECT count(*), sum(n), min(tag), count(tag) FROM events",
 		"SELECT id, v.n FROM (VALUES (5), (6), (16999)) v (n) JOIN events USING (n) JOIN shop.everything ON t = tag ORDER BY 1, 2",
@@ -266,11 +278,7 @@ func TestFormat1Opens(t *testing.T) {
 		"DELETE FROM spread WHERE direct = 3; INSERT INTO spread VALUES (2, 4), (6, 7); SELECT * FROM tallies ORDER BY 1",
 		"SELECT * FROM near ORDER BY 1, 2",
 		"DELETE FROM clicks WHERE url = '/page/1'; SELECT * FROM ever ORDER BY 1",
-	} {
-		if got, want := mustRun(t, stored, query), mustRun(t, fresh, query); !slices.Equal(got, want) || len(want) == 0 {
-			t.Errorf("%s\ngot  %q\nwant %q", query, got, want)
-		}
-	}
+	})
 }
 
 // Neither waits for the other, and every run has the index once the directory is closed.
