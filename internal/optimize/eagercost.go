@@ -30,7 +30,7 @@ func (e *eager) saves(side int, keys []expr.Column, rows float64) bool {
 		return false
 	}
 	early, late := e.groupingCost(keys), joinedCost+e.groupingCost(e.late.Keys)
-	if e.mayLink(side) {
+	if e.CacheBytes > 0 && e.mayLink(side) {
 		late += linkedCost - joinedCost
 	}
 	for _, call := range e.late.Calls {
@@ -52,7 +52,7 @@ func (e *eager) mayLink(side int) bool {
 			keys.addReads(key.Right)
 		}
 	}
-	return e.CacheBytes > 0 && one.scan != nil && hasUniqueKey(one.scan, keys)
+	return one.scan != nil && hasUniqueKey(one.scan, keys)
 }
 
 func (o *optimizer) groupingCost(keys []expr.Column) float64 {
