@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -68,7 +67,7 @@ func guarded(x *exchange, work handler) (err error) {
 		if cause := recover(); cause == http.ErrAbortHandler {
 			panic(cause)
 		} else if cause != nil {
-			err = sqlerr.New(sqlerr.InternalError, "internal error: %v", cause).WithDetail("%s", debug.Stack())
+			err = sqlerr.OfPanic(cause)
 		}
 	}()
 	return work(x)

@@ -82,7 +82,7 @@ func (c *conn) messageLimit() int {
 // close frees all that the connection holds, and tells the client why if it is our doing.
 func (c *conn) close() {
 	if cause := recover(); cause != nil {
-		c.broken = sqlerr.New(sqlerr.InternalError, "internal error: %v", cause).WithDetail("%s", debug.Stack())
+		c.broken = sqlerr.OfPanic(cause)
 	}
 	c.watch.close()
 	if c.session != nil {

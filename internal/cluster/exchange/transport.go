@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,7 +75,7 @@ func (s *Service) serverOptions() []grpc.ServerOption {
 func (s *Service) admit(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, serve grpc.StreamHandler) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = sqlerr.New(sqlerr.InternalError, "internal error: %v", cause).WithDetail("%s", debug.Stack())
+			err = sqlerr.OfPanic(cause)
 		}
 		err = s.toStatus(err)
 	}()
