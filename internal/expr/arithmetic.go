@@ -35,7 +35,7 @@ func (r *registry) addArithmetic() {
 	}
 	for _, t := range []string{"int2", "int4", "int8", "numeric", "float4", "float8"} {
 		r.macro("+("+t+") "+t, firstArg)
-		r.define("-("+t+") "+t, negate).typed(typeOfFirst)
+		r.define("-("+t+") "+t, negate).typed(typeOfFirst).vectorized(compileNegation)
 	}
 }
 

@@ -216,3 +216,11 @@ func fillArray(c *call, a []value) (value, error) {
 	}
 	return c.keep(slices.Repeat(element, int(n)))
 }
+
+// split is strings.Split, except that an empty separator splits nothing.
+func split(s, separator string) []string {
+	if separator == "" {
+		return []string{s}
+	}
+	return strings.Split(s, separator)
+}

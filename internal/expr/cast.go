@@ -205,8 +205,14 @@ func compileCast(e *Expr, env *Env) batchFunc {
 	case isExact(from) && isExact(to) && shift >= 0 && shift <= types.MaxIntPrecision:
 		lo, hi := to.Range()
 		fast = multiplyWithin(to, int64(types.Pow10(shift).Lo), lo, hi)
+	case isExact(from) && isExact(to) && shift < 0 && -shift <= types.MaxIntPrecision:
+		fast = dropDecimals("round", -shift, to)
 	case from.ID == types.Date && to.ID == types.Timestamp:
 		fast = multiplyWithin(to, types.Day, math.MinInt64/2, math.MaxInt64/2)
+	case from.IsMoment() && to.IsMoment() && from.ID != to.ID:
+		fast = momentCast(from, to, env).over(0, to)
+	case from.Kind() == types.FloatKind && to.IsInteger():
+		fast = floatsToIntegers(to)
 	case isExact(from) && to.ID == types.Float8 && from.Scale <= 22:
 		fast = exactToFloat
 	case from.IsInteger() && to.IsText() && to.Length == 0:
@@ -228,6 +234,21 @@ func multiplyWithin(to types.Type, factor, lo, hi int64) fastFunc {
 			return false
 		}
 		kernel.MulAdd(out.ResetInts(to, n), xs, factor, 0)
+		return true
+	}
+}
+
+func floatsToIntegers(to types.Type) fastFunc {
+	_, most := to.Range()
+	limit := float64(min(most, 1<<53))
+	return func(out *vector.Vector, args []*vector.Vector, n int) bool {
+		dst := out.ResetInts(to, n)
+		for i, x := range args[0].Floats() {
+			if fits := math.Abs(x) <= limit; !fits {
+				return false
+			}
+			dst[i] = int64(math.RoundToEven(x))
+		}
 		return true
 	}
 }

@@ -11,7 +11,7 @@ func (c compiler) codedInput(e *Expr) (column ColumnID, ok bool) {
 	if c.decoded || e.Op == OpColumn || e.Op == OpCast && heldAlike(e.Args[0].Type, e.Type) {
 		return 0, false
 	}
-	found, slow := false, e.Contains(runsByRow)
+	found, slow := false, e.Contains(isSlow)
 	unfit := e.Contains(func(part *Expr) bool {
 		if part.Op != OpColumn {
 			return part.isVolatileCall() || part.IsParameter() // an evaluator may outlive its value
@@ -24,8 +24,11 @@ func (c compiler) codedInput(e *Expr) (column ColumnID, ok bool) {
 	return column, found && present && !unfit
 }
 
-func runsByRow(e *Expr) bool {
-	return e.Op == OpCall && e.function().vectorize == nil || e.Op == OpCast && e.Type.Kind() == types.BytesKind
+func isSlow(e *Expr) bool {
+	if e.Op == OpCast { // a date becomes a timestamptz on its way into a function of the calendar
+		return e.Type.Kind() == types.BytesKind || e.Args[0].Type == dateType && e.Type == timestamptzType
+	}
+	return e.Op == OpCall && e.function().vectorize == nil
 }
 
 // alone returns a compiler for batches that hold only the given column.

@@ -42,7 +42,7 @@ func (r *registry) addConditionals() {
 	r.define("only row(int8,any) any", nil).onNulls().vectorized(compileOnlyRow).volatile = true
 	r.define("sort key(any) bytea", func(c *call, a []value) (value, error) {
 		return c.keep(types.AppendKey(c.buffer(), c.argType(0), a[0]))
-	}).safe()
+	}).safe().vectorized(compileSortKey)
 
 	r.define("percentiles of(any,any,bool) any", pickPercentiles)
 	r.define("spread of(numeric,numeric,int8,int8,bool) numeric", spreadOfSums)
@@ -72,13 +72,47 @@ func (r *registry) addExtreme(name string, sign int) {
 			}
 		}
 		return best, nil
-	}).onNulls().safe()
+	}).onNulls().safe().vectorized(compileExtreme)
 	f.expand = func(args []*Expr, env *Env) (*Expr, error) {
 		args, err := coerceAll(strings.ToUpper(name), args, env)
 		if err != nil {
 			return nil, err
 		}
 		return f.node(args[0].Type, args...), nil
+	}
+}
+
+// compileExtreme is LEAST or GREATEST of values that are held in a word.
+func compileExtreme(e *Expr, _ *Env) batchFunc {
+	kind := e.Type.Kind()
+	if kind != types.IntKind && kind != types.FloatKind {
+		return nil
+	}
+	floats, flip := kind == types.FloatKind, -int64(kernel.Bit(e.Func == "least"))
+	return func(out *vector.Vector, args []*vector.Vector, n int) error {
+		out.Reset(e.Type, n)
+		best := out.Ints()
+		copy(best, args[0].Ints())
+		var none []bool
+		if nulls := args[0].Nulls(); nulls != nil {
+			none = out.WriteNulls()
+			copy(none, nulls)
+		}
+		for _, arg := range args[1:] {
+			nulls := arg.Nulls()
+			for i, x := range arg.Ints() {
+				rival, holder := x, best[i]
+				if floats {
+					rival, holder = kernel.OrderFloat(rival), kernel.OrderFloat(holder)
+				}
+				wins, absent := kernel.Bit(rival^flip > holder^flip), nulls != nil && nulls[i]
+				if none != nil {
+					wins, none[i] = wins|kernel.Bit(none[i]), none[i] && absent
+				}
+				best[i] ^= (best[i] ^ x) & -int64(wins&^kernel.Bit(absent))
+			}
+		}
+		return nil
 	}
 }
 

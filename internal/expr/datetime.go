@@ -4,17 +4,15 @@ import (
 	"math"
 	"time"
 
-	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
-	"github.com/tenondb/tenon/internal/vector"
 )
 
 func (r *registry) addDateArithmetic() {
 	for _, symbol := range []string{"+", "-"} {
 		r.define(symbol+"(date,int4) date", addDays)
-		r.define(symbol+"(timestamp,interval) timestamp", addInterval)
-		r.define(symbol+"(timestamptz,interval) timestamptz", addInterval)
+		r.define(symbol+"(timestamp,interval) timestamp", addInterval).vectorized(compileAddInterval)
+		r.define(symbol+"(timestamptz,interval) timestamptz", addInterval).vectorized(compileAddInterval)
 		r.macro(symbol+"(date,interval) timestamp", func(args []*Expr, env *Env) (*Expr, error) {
 			return Operator(symbol, cast(args[0], timestampType, castChecked, env), args[1], env)
 		})
@@ -32,9 +30,9 @@ func (r *registry) addDateArithmetic() {
 	r.macro("+(date,time) timestamp", func(args []*Expr, env *Env) (*Expr, error) {
 		return Operator("+", args[0], cast(args[1], types.Of(types.Interval), castChecked, env), env)
 	})
-	r.define("-(date,date) int4", subtractMoments).vectorized(compileDateDifference)
+	r.define("-(date,date) int4", subtractMoments).vectorized(compileMomentDifference)
 	for _, t := range []string{"time", "timestamp", "timestamptz"} {
-		r.define("-("+t+","+t+") interval", subtractMoments)
+		r.define("-("+t+","+t+") interval", subtractMoments).vectorized(compileMomentDifference)
 		r.define("overlaps("+t+","+t+","+t+","+t+") bool", overlaps).onNulls().safe()
 		r.macro("overlaps("+t+",interval,"+t+",interval) bool", overlapsByLength)
 	}
@@ -55,7 +53,7 @@ func (r *registry) addDateArithmetic() {
 		r.macro("age("+t+") interval", func(args []*Expr, env *Env) (*Expr, error) {
 			return resolve("age", []*Expr{now(dateType, env), args[0]}, env)
 		})
-		r.define("date_bin(interval,"+t+","+t+") "+t, dateBin)
+		r.define("date_bin(interval,"+t+","+t+") "+t, dateBin).vectorized(compileDateBin)
 	}
 	for _, t := range []string{"date", "timestamp", "timestamptz", "interval"} {
 		r.define("isfinite("+t+") bool", func(c *call, a []value) (value, error) { return boolean(!c.argType(0).IsInfinite(a[0].Int)) }).safe()
@@ -99,8 +97,8 @@ func (r *registry) addClocks() {
 	atLocal("timestamptz", timestampType)
 	atLocal("timestamp", timestamptzType)
 	for _, zone := range []string{"text", "interval"} {
-		r.define("timezone("+zone+",timestamptz) timestamp", atZone(types.ToLocal))
-		r.define("timezone("+zone+",timestamp) timestamptz", atZone(types.ToUTC))
+		r.define("timezone("+zone+",timestamptz) timestamp", atZone(types.ToLocal)).vectorized(compileAtZone)
+		r.define("timezone("+zone+",timestamp) timestamptz", atZone(types.ToUTC)).vectorized(compileAtZone)
 	}
 }
 
@@ -238,18 +236,6 @@ func subtractMoments(c *call, a []value) (value, error) {
 		return types.Null, c.Type.Overflow()
 	}
 	return types.Span{Days: (x - y) / types.Day, Micros: (x - y) % types.Day}.Value()
-}
-
-func compileDateDifference(e *Expr, env *Env) batchFunc {
-	return fastFunc(func(out *vector.Vector, args []*vector.Vector, n int) bool {
-		for _, arg := range args {
-			if least, most := kernel.MinMax(arg.Ints()); least < types.MinDate || most > types.MaxDate {
-				return false
-			}
-		}
-		kernel.Sub(out.ResetInts(e.Type, n), args[0].Ints(), args[1].Ints())
-		return true
-	}).orByRow(e, env)
 }
 
 // carry moves whole units from low to high, and gives both the same sign.

@@ -9,7 +9,6 @@ import (
 	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
-	"github.com/tenondb/tenon/internal/vector"
 )
 
 // A moment is a finite timestamp as the clocks of some zone show it.
@@ -52,10 +51,10 @@ func floorDiv(x, y int64) int64 {
 func (r *registry) addExtract() {
 	for _, t := range []string{"date", "time", "timestamp", "timestamptz", "interval"} {
 		r.define("extract(text,"+t+") numeric", extract).typed(extractedType).vectorized(compileExtract)
-		r.define("date_part(text,"+t+") float8", extract)
+		r.define("date_part(text,"+t+") float8", extract).vectorized(compileExtract)
 	}
 	for _, t := range []string{"timestamp", "timestamptz"} {
-		r.define("date_trunc(text,"+t+") "+t, truncateTimestamp)
+		r.define("date_trunc(text,"+t+") "+t, truncateTimestamp).vectorized(compileTruncation)
 	}
 	r.define("date_trunc(text,timestamptz,text) timestamptz", truncateTimestamp)
 	r.define("date_trunc(text,interval) interval", truncateInterval)
@@ -226,36 +225,6 @@ func intervalField(unit string, s types.Span) (types.Int128, bool) {
 	return clockField(unit, s.Micros)
 }
 
-// compileExtract takes the year, month or day of dates since the year 1.
-func compileExtract(e *Expr, env *Env) batchFunc {
-	field, t := slices.Index([]string{"year", "month", "day"}, unitOf(e.Args[0].Value)), e.Args[1].Type
-	if field < 0 || t != dateType && t != timestampType {
-		return nil
-	}
-	first, last := types.DateOf(1, 1, 1), int64(types.MaxDate)
-	if t == timestampType {
-		first, last = 0, types.TimestampInfinity-1
-	}
-	return fastFunc(func(out *vector.Vector, args []*vector.Vector, n int) bool {
-		dates := args[1].Ints()
-		if lo, hi := kernel.MinMax(dates); lo < first || hi > last {
-			return false
-		}
-		dst := out.ResetInts(e.Type, n)
-		if t == timestampType {
-			for i, x := range dates {
-				dst[i] = x / types.Day
-			}
-			dates = dst
-		}
-		for i, date := range dates {
-			year, month, day := types.Civil(date)
-			dst[i] = [...]int64{year, month, day}[field]
-		}
-		return true
-	}).orByRow(e, env)
-}
-
 func truncationSpan(unit string) (types.Span, bool) {
 	if unit == "quarter" {
 		return types.Span{Months: 3}, true
@@ -276,17 +245,23 @@ func truncateTimestamp(c *call, a []value) (_ value, err error) {
 		return a[1], err
 	}
 	m := momentOf(a[1].Int, zone)
-	switch {
-	case span.Micros > 0:
+	if span.Micros > 0 {
 		return integer(a[1].Int - m.clock%span.Micros)
-	case unit == "week":
-		m.date -= m.weekday()
-	case span.Months > 0:
-		origin := int64(kernel.Bit(span.Months >= 1200)) // centuries start in a year 1
-		m.date = types.DateOf(origin, 1+floorDiv(12*(m.year-origin)+m.month-1, span.Months)*span.Months, 1)
 	}
-	local, err := types.MakeTimestamp(m.date, 0)
+	local, err := types.MakeTimestamp(firstDayOf(span, m), 0)
 	return checked(types.ToUTC(local, zone), err)
+}
+
+// firstDayOf returns the date on which the day, week or longer unit that holds m begins.
+func firstDayOf(unit types.Span, m moment) int64 {
+	switch {
+	case unit.Days == 7:
+		return m.date - m.weekday()
+	case unit.Months > 0:
+		origin := int64(kernel.Bit(unit.Months >= 1200)) // centuries start in a year 1
+		return types.DateOf(origin, 1+floorDiv(12*(m.year-origin)+m.month-1, unit.Months)*unit.Months, 1)
+	}
+	return m.date
 }
 
 func truncateInterval(c *call, a []value) (value, error) {

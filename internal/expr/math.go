@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
+	"github.com/tenondb/tenon/internal/vector"
 )
 
 func (r *registry) addMath() {
@@ -43,7 +44,7 @@ func (r *registry) addBitwise() {
 		define := func(signature string, f func(x, y int64) int64) {
 			r.define(signature+" "+t, func(_ *call, a []value) (value, error) {
 				return integer(f(a[0].Int, a[len(a)-1].Int) << unused >> unused)
-			}).safe()
+			}).safe().vectorized(combineBits(f, unused))
 		}
 		define("&("+t+","+t+")", func(x, y int64) int64 { return x & y })
 		define("|("+t+","+t+")", func(x, y int64) int64 { return x | y })
@@ -51,6 +52,19 @@ func (r *registry) addBitwise() {
 		define("~("+t+")", func(x, _ int64) int64 { return ^x })
 		define("<<("+t+",int4)", func(x, y int64) int64 { return x << (y & shiftMask) })
 		define(">>("+t+",int4)", func(x, y int64) int64 { return x >> (y & shiftMask) })
+	}
+}
+
+func combineBits(f func(x, y int64) int64, unused int) func(*Expr, *Env) batchFunc {
+	return func(e *Expr, _ *Env) batchFunc {
+		return func(out *vector.Vector, args []*vector.Vector, n int) error {
+			dst, ys := out.ResetInts(e.Type, n), args[len(args)-1].Ints()
+			for i, x := range args[0].Ints() {
+				dst[i] = f(x, ys[i]) << (unused & 63) >> (unused & 63)
+			}
+			inheritNulls(out, args)
+			return nil
+		}
 	}
 }
 
@@ -101,13 +115,13 @@ func (r *registry) addFloatMath() {
 	})
 	r.define("atan2(float8,float8) float8", func(_ *call, a []value) (value, error) { return float(math.Atan2(a[0].Float, a[1].Float)) })
 	r.macro("pi() float8", func([]*Expr, *Env) (*Expr, error) { return Const(float8Type, value{Float: math.Pi}), nil })
-	r.define("sqrt(float8) float8", floatSqrt)
+	r.define("sqrt(float8) float8", floatSqrt).vectorized(mapFloats(math.Sqrt))
 	r.define("|/(float8) float8", floatSqrt)
 	r.define("exp(float8) float8", func(c *call, a []value) (value, error) {
 		infinite := math.IsInf(a[0].Float, 0)
 		return checkFloat(c.Type, math.Exp(a[0].Float), infinite, infinite)
 	})
-	r.define("ln(float8) float8", floatLog(math.Log))
+	r.define("ln(float8) float8", floatLog(math.Log)).vectorized(mapFloats(math.Log))
 	r.define("log|log10(float8) float8", floatLog(log10))
 	r.define("power|pow(float8,float8) float8", floatPower)
 	r.define("^(float8,float8) float8", floatPower)

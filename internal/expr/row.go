@@ -23,9 +23,10 @@ type call struct {
 	env *Env
 	out *vector.Vector
 
-	scratch []byte
-	values  []value
-	regexps map[regexpKey]*regexp.Regexp
+	scratch  []byte
+	values   []value
+	regexps  map[regexpKey]*regexp.Regexp
+	template *dateTemplate
 }
 
 // byRow runs a rowFunc on each row of a batch.

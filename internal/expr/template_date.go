@@ -3,6 +3,8 @@ package expr
 import (
 	"fmt"
 	"iter"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,8 +25,11 @@ func (r *registry) addTemplates() {
 }
 
 // dateKeywords lists each keyword before any that it begins with.
-var dateKeywords = strings.Fields(`HH24 HH12 HH MI SSSSS SSSS SS MS US FF1 FF2 FF3 FF4 FF5 FF6 AM PM A.M. P.M. Y,YYY YYYY YYY YY Y
-IYYY IYY IY IW IDDD ID I BC AD MONTH MON MM DAY DY DDD DD D WW W CC J Q RM TZH TZM TZ OF`)
+var (
+	clockKeywords = strings.Fields(`HH24 HH12 HH MI SSSSS SSSS SS MS US FF1 FF2 FF3 FF4 FF5 FF6 AM PM A.M. P.M. TZH TZM TZ OF`)
+	dateKeywords  = slices.Concat(clockKeywords,
+		strings.Fields(`Y,YYY YYYY YYY YY Y IYYY IYY IY IW IDDD ID I BC AD MONTH MON MM DAY DY DDD DD D WW W CC J Q RM`))
+)
 
 // A dateToken is a keyword of a date template, or else literal text.
 type dateToken struct {
@@ -74,7 +79,10 @@ func inCaseOf(model, word string) string {
 
 // number returns a numeric field and its width, which is 0 for any other keyword.
 func (m moment) number(keyword string) (n int64, width int) {
-	isoYear, isoWeek := m.isoWeek()
+	var isoYear, isoWeek int64
+	if strings.HasPrefix(keyword, "I") {
+		isoYear, isoWeek = m.isoWeek()
+	}
 	switch keyword {
 	case "HH24":
 		return m.clock / types.Hour, 2
@@ -176,6 +184,25 @@ func ordinalSuffix(n int64) string {
 	return "th"
 }
 
+// A dateTemplate is one that has been read, and the text that it last made.
+type dateTemplate struct {
+	source string
+	tokens []dateToken
+	// ofDays says that it shows nothing of the clock or the zone, so a day has one text.
+	ofDays   bool
+	lastDate int64
+	lastText string
+}
+
+func (c *call) dateTemplate(source string) *dateTemplate {
+	if c.template == nil || c.template.source != source {
+		source = strings.Clone(source)
+		c.template = &dateTemplate{source: source, tokens: slices.Collect(dateTokens(source))}
+		c.template.ofDays = !slices.ContainsFunc(c.template.tokens, func(t dateToken) bool { return slices.Contains(clockKeywords, t.keyword) })
+	}
+	return c.template
+}
+
 func formatMoment(c *call, a []value) (value, error) {
 	isInterval := c.argType(0).ID == types.Interval
 	if a[1].Str == "" || c.argType(0).IsInfinite(a[0].Int) {
@@ -185,8 +212,11 @@ func formatMoment(c *call, a []value) (value, error) {
 	if s := types.SpanOf(a[0]); isInterval {
 		m = moment{year: s.Months / 12, month: s.Months % 12, day: s.Days, clock: s.Micros}
 	}
-	out := c.buffer()
-	for t := range dateTokens(a[1].Str) {
+	template, out := c.dateTemplate(a[1].Str), c.buffer()
+	if template.lastText != "" && template.lastDate == m.date {
+		return text(template.lastText)
+	}
+	for _, t := range template.tokens {
 		n, width := m.number(t.keyword)
 		if !isInterval && m.year <= 0 && strings.HasPrefix(t.keyword, "Y") {
 			n, _ = moment{year: 1 - m.year}.number(t.keyword)
@@ -198,7 +228,7 @@ func formatMoment(c *call, a []value) (value, error) {
 			if t.unpadded {
 				width = 0
 			}
-			if out = fmt.Appendf(out, "%.*d", max(width, 1), n); t.ordinal != "" {
+			if out = appendField(out, n, width); t.ordinal != "" {
 				out = append(out, inCaseOf(t.ordinal, ordinalSuffix(n))...)
 			}
 		case isInterval && !strings.Contains("AM PM A.M. P.M.", t.keyword):
@@ -211,7 +241,21 @@ func formatMoment(c *call, a []value) (value, error) {
 			out = fmt.Appendf(out, "%-*s", width, inCaseOf(t.written, word))
 		}
 	}
+	if template.ofDays && !isInterval {
+		template.lastDate, template.lastText = m.date, string(out)
+	}
 	return c.keep(out)
+}
+
+// appendField prints a sign, if n is negative, and at least so many digits.
+func appendField(dst []byte, n int64, digits int) []byte {
+	if n < 0 {
+		dst, n = append(dst, '-'), -n
+	}
+	for ; digits > 1 && n < int64(types.Pow10(digits-1).Lo); digits-- {
+		dst = append(dst, '0')
+	}
+	return strconv.AppendInt(dst, n, 10)
 }
 
 func isAlphanumeric(c byte) bool { return c-'0' <= 9 || c|0x20-'a' < 26 }

@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenondb/tenon/internal/kernel"
-	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
@@ -17,18 +16,18 @@ func (r *registry) addText() {
 	r.addConcatenation()
 	r.addSlicing()
 	r.define("length|char_length|character_length(text) int4", func(_ *call, a []value) (value, error) {
-		return integer(utf8.RuneCountInString(a[0].Str))
+		return integer(types.CharCount(a[0].Str))
 	}).safe()
 	r.define("length(bytea) int4", func(_ *call, a []value) (value, error) { return integer(len(a[0].Str)) }).safe()
 	for _, t := range []string{"text", "bytea"} {
 		r.define("octet_length("+t+") int4", func(c *call, a []value) (value, error) {
-			padding := max(int(c.argType(0).Length)-utf8.RuneCountInString(a[0].Str), 0)
+			padding := max(int(c.argType(0).Length)-types.CharCount(a[0].Str), 0)
 			return integer(len(a[0].Str) + padding*kernel.Bit(c.argType(0).ID == types.Char))
 		})
 		r.define("bit_length("+t+") int4", func(_ *call, a []value) (value, error) { return integer(8 * len(a[0].Str)) })
 	}
-	r.define("lower|casefold(text) text", mapText(lowerASCII)).safe()
-	r.define("upper(text) text", mapText(upperASCII)).safe()
+	r.define("lower|casefold(text) text", changeCase('A')).safe()
+	r.define("upper(text) text", changeCase('a')).safe()
 	r.define("initcap(text) text", mapText(initcap)).safe()
 	r.define("reverse(text) text", mapText(reverse)).safe()
 	r.defineTrim("btrim", strings.Trim)
@@ -127,7 +126,7 @@ func (c *call) length(s string) int64 {
 	if c.argType(0).ID == types.Bytea {
 		return int64(len(s))
 	}
-	return int64(utf8.RuneCountInString(s))
+	return int64(types.CharCount(s))
 }
 
 // slice returns the characters, or bytes, at the positions from start to before
@@ -203,60 +202,24 @@ func overlay(c *call, a []value) (value, error) {
 	return text(c.slice(a[0].Str, 1, start) + a[1].Str + c.slice(a[0].Str, start+count, math.MaxInt64))
 }
 
-// split is strings.Split, except that an empty separator splits nothing.
-func split(s, separator string) []string {
-	if separator == "" {
-		return []string{s}
-	}
-	return strings.Split(s, separator)
-}
-
 func splitPart(_ *call, a []value) (value, error) {
-	parts, n := split(a[0].Str, a[1].Str), int(a[2].Int)
+	s, separator, n := a[0].Str, a[1].Str, int(a[2].Int)
 	switch {
 	case n == 0:
 		return fail(sqlerr.InvalidParameterValue, "field position must not be zero")
-	case max(n, -n) > len(parts):
-		return text("")
+	case separator == "" && max(n, -n) == 1:
+		return text(s)
 	case n < 0:
-		return text(parts[len(parts)+n])
+		n += strings.Count(s, separator) + 2
 	}
-	return text(parts[n-1])
-}
-
-// Under the "C" collation, only ASCII letters have a case.
-
-func lowerASCII(s string) string { return flipCase(s, 'A') }
-
-func upperASCII(s string) string { return flipCase(s, 'a') }
-
-// flipCase changes the case of the 26 letters that begin at first.
-func flipCase(s string, first byte) string {
-	var out []byte
-	for i := range len(s) {
-		if s[i]-first < 26 {
-			if out == nil {
-				out = []byte(s)
-			}
-			out[i] ^= 0x20
-		}
+	if n < 1 || separator == "" {
+		return text("")
 	}
-	if out == nil {
-		return s
+	for ; n > 1 && s != ""; n-- {
+		_, s, _ = strings.Cut(s, separator)
 	}
-	return memory.String(out)
-}
-
-func initcap(s string) string {
-	out, inWord := []byte(lowerASCII(s)), false
-	for i, c := range out {
-		isLetter := c >= 'a' && c <= 'z'
-		if isLetter && !inWord {
-			out[i] ^= 0x20
-		}
-		inWord = isLetter || c >= '0' && c <= '9'
-	}
-	return string(out)
+	s, _, _ = strings.Cut(s, separator)
+	return text(s)
 }
 
 func reverse(s string) string {

@@ -39,9 +39,9 @@ func AppendKey(dst []byte, t Type, v Value) []byte {
 	case kind == FloatKind:
 		return binary.BigEndian.AppendUint64(dst, floatKey(v.Float))
 	case t.ID == Interval:
-		return appendWideKey(dst, SpanOf(v).Length())
+		return AppendWideKey(dst, SpanOf(v).Length())
 	case kind == WideKind:
-		return appendWideKey(dst, v.Wide)
+		return AppendWideKey(dst, v.Wide)
 	case t.ID == JSONB:
 		return jsonb.AppendKey(dst, v.Str)
 	case t.ID == Array:
@@ -50,7 +50,8 @@ func AppendKey(dst []byte, t Type, v Value) []byte {
 	return append(append(dst, strings.ReplaceAll(v.Str, "\x00", "\x00\x01")...), 0, 0)
 }
 
-func appendWideKey(dst []byte, x Int128) []byte {
+// AppendWideKey is AppendKey for a wide number, or the length of an interval.
+func AppendWideKey(dst []byte, x Int128) []byte {
 	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(x.Hi)^signBit), x.Lo)
 }
 

@@ -22,7 +22,12 @@ func (s Span) Value() (Value, error) {
 	if s.Months != int64(int32(s.Months)) || s.Days != int64(int32(s.Days)) || s.Micros == math.MinInt64 {
 		return Null, Of(Interval).Overflow()
 	}
-	return Value{Wide: Int128{Hi: s.Months<<32 | int64(uint32(s.Days)), Lo: uint64(s.Micros)}}, nil
+	return Value{Wide: s.Packed()}, nil
+}
+
+// Packed returns the held form of an interval that is in range.
+func (s Span) Packed() Int128 {
+	return Int128{Hi: s.Months<<32 | int64(uint32(s.Days)), Lo: uint64(s.Micros)}
 }
 
 // Length returns the microseconds by which intervals compare.

@@ -71,18 +71,6 @@ func FitText(t Type, s string, truncate bool) (string, error) {
 	return s, nil
 }
 
-// CharOffset returns the length in bytes of the first n characters of s.
-func CharOffset(s string, n int64) int {
-	at := 0
-	for ; n > 0 && at < len(s); n-- {
-		at++
-		for at < len(s) && !utf8.RuneStart(s[at]) {
-			at++
-		}
-	}
-	return at
-}
-
 func isSpace(c byte) bool { return c == ' ' || c-'\t' <= '\r'-'\t' }
 
 func trimSpace(s string) string {
@@ -157,7 +145,7 @@ func UUIDValue(b [16]byte) Value {
 
 // UUIDBytes is the inverse of UUIDValue.
 func UUIDBytes(v Value) (b [16]byte) {
-	appendWideKey(b[:0], v.Wide)
+	AppendWideKey(b[:0], v.Wide)
 	return b
 }
 
