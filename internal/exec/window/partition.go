@@ -80,9 +80,13 @@ func (w *window) findRuns(rows *vector.Rows, partition []order.Key) {
 // markChanges flags the positions at which a key differs from the one before.
 func (w *window) markChanges(begins []bool, start, end int, key order.Key, column *vector.Buffer) {
 	if values := column.Ints(); column.HoldsWords() && column.Kind() != types.FloatKind && !column.HasNulls() {
-		flags := memory.Cast[uint8](begins)
-		for i := start; i < end; i++ {
-			flags[i] |= uint8(kernel.Bit(values[w.sorted[i-1]] != values[w.sorted[i]]))
+		var space [1 + vector.BatchSize/4]int64
+		for flags := memory.Cast[uint8](begins); start < end; start += len(space) - 1 {
+			gathered := space[:min(len(space), 1+end-start)]
+			vector.Gather(gathered, values, w.sorted[start-1:][:len(gathered)])
+			for i, value := range gathered[1:] {
+				flags[start+i] |= uint8(kernel.Bit(value != gathered[i]))
+			}
 		}
 		return
 	}

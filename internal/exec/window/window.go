@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/exec/aggregate"
+	"github.com/tenondb/tenon/internal/kernel"
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/order"
 	"github.com/tenondb/tenon/internal/parallel"
@@ -115,6 +116,11 @@ func (w *window) prepare(call Call) (func() compute, error) {
 	if value := w.valueFunction(call); value != nil {
 		return func() compute {
 			return func(dst *vector.Vector, start int32, n int) error {
+				for _, column := range call.Columns {
+					if arg := w.rows.Columns[column]; arg.HoldsWords() {
+						kernel.Prefetch(arg.Ints(), w.sorted[start:][:n])
+					}
+				}
 				dst.Reset(call.Result, n)
 				for i := range n {
 					result, err := value(start + int32(i))
