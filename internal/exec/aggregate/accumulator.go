@@ -84,10 +84,8 @@ func New(f Function, account *memory.Account) *Accumulator {
 		a.state, a.strict = &joinedText{account: account, add: addJSONField, open: "{ ", close: " }"}, 0
 	case "array_agg":
 		a.state, a.strict = newList(f.Args[0], finishArray, account), 0
-	case "percentile_cont":
-		a.state = newList(f.Args[0], finishContinuous, account)
-	case "percentile_disc":
-		a.state = newList(f.Args[0], finishDiscrete, account)
+	case "percentile_cont", "percentile_disc":
+		a.state = newList(f.Args[0], percentile(f.Name, rankSorted), account)
 	case "mode":
 		a.state = newList(f.Args[0], finishMode, account)
 	default:

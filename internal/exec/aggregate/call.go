@@ -59,7 +59,9 @@ func newRunning(call Call, input []types.Type, work spill.Work) *running {
 		return r
 	}
 	extended := append(slices.Clip(input), groupType)
-	if len(call.Order) > 0 && !call.Mergeable() {
+	if call.selects() {
+		r.state.(*list).finish = percentile(call.Name, rankUnsorted)
+	} else if len(call.Order) > 0 && !call.Mergeable() {
 		r.held = vector.NewRows(extended, work.Memory)
 	}
 	if call.Distinct != nil {

@@ -1,11 +1,8 @@
 package aggregate
 
 import (
-	"math"
-
 	"github.com/tenondb/tenon/internal/memory"
 	"github.com/tenondb/tenon/internal/spill"
-	"github.com/tenondb/tenon/internal/sqlerr"
 	"github.com/tenondb/tenon/internal/types"
 	"github.com/tenondb/tenon/internal/vector"
 )
@@ -60,6 +57,11 @@ func (s *list) update(groups []int32, args []*vector.Vector) error {
 	}
 	s.values.Append(args[0])
 	s.next = memory.Extend(s.account, s.next, s.values.Len())
+	var fractions []float64
+	var nulls []bool
+	if len(args) > 1 {
+		fractions, nulls = args[1].Floats(), args[1].Nulls()
+	}
 	for i, group := range groups {
 		c, row := &s.chains[group], int32(start+i)
 		if c.count == 0 {
@@ -67,9 +69,8 @@ func (s *list) update(groups []int32, args []*vector.Vector) error {
 		} else {
 			s.next[c.last] = row
 		}
-		if c.last, c.count = row, c.count+1; len(args) > 1 {
-			fraction := args[1].Value(i)
-			c.noFraction, c.fraction = fraction.Null, fraction.Float
+		if c.last, c.count = row, c.count+1; fractions != nil {
+			c.noFraction, c.fraction = nulls != nil && nulls[i], fractions[i]
 		}
 	}
 	return nil
@@ -95,34 +96,6 @@ func finishArray(c *listCursor, _ float64) (types.Value, error) {
 		array = types.AppendElement(array, c.values.Type(), c.take())
 	}
 	return types.Value{Str: memory.String(array)}, nil
-}
-
-func checkFraction(fraction float64) error {
-	if fraction >= 0 && fraction <= 1 {
-		return nil
-	}
-	return sqlerr.New(sqlerr.NumericValueOutOfRange, "percentile value %g is not between 0 and 1", fraction)
-}
-
-func finishContinuous(sorted *listCursor, fraction float64) (types.Value, error) {
-	if err := checkFraction(fraction); err != nil {
-		return types.Null, err
-	}
-	below, part := math.Modf(fraction * float64(sorted.left-1))
-	sorted.skip(int(below))
-	result := sorted.take()
-	if part > 0 {
-		result.Float += part * (sorted.take().Float - result.Float)
-	}
-	return result, nil
-}
-
-func finishDiscrete(sorted *listCursor, fraction float64) (types.Value, error) {
-	if err := checkFraction(fraction); err != nil {
-		return types.Null, err
-	}
-	sorted.skip(max(int(math.Ceil(fraction*float64(sorted.left))), 1) - 1)
-	return vector.Detach(sorted.take()), nil
 }
 
 func finishMode(sorted *listCursor, _ float64) (mode types.Value, _ error) {
