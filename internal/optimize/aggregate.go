@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/tenondb/tenon/internal/expr"
-	"github.com/tenondb/tenon/internal/lists"
 	"github.com/tenondb/tenon/internal/plan"
 )
 
@@ -76,26 +75,6 @@ func dropInnerDistinct(node plan.Node) plan.Node {
 		}
 	}
 	return node
-}
-
-// splitDistinct groups by a DISTINCT argument first, which workers can share.
-//
-//	Aggregate k: count(DISTINCT x), sum(y)  =>  Aggregate k: count(x), sum(s)
-//	                                              Aggregate k, x: s = sum(y)
-func (o *optimizer) splitDistinct(n *plan.Aggregate) plan.Node {
-	distinct, others := lists.Partition(n.Calls, func(call plan.AggCall) bool { return call.Distinct })
-	if len(distinct) == 0 || !all(others, decomposable) || !all(distinct, func(call plan.AggCall) bool {
-		return (call.Func == "count" || call.Func == "sum") && call.Filter.ID == 0 && slices.Equal(call.Args, distinct[0].Args)
-	}) {
-		return n
-	}
-	partial, final := o.decompose(others)
-	outer := &plan.Aggregate{Keys: n.Keys, Input: &plan.Aggregate{Input: n.Input, Keys: appendNew(n.Keys, distinct[0].Args...), Calls: partial}}
-	for _, call := range slices.Concat(distinct, final) {
-		call.Distinct = false
-		outer.Calls = append(outer.Calls, call)
-	}
-	return emptyGroups(outer, n.Keys, n.Calls, o.renameCalls(outer))
 }
 
 // renameCalls gives n's calls new ids, and returns the way from the old to them.
