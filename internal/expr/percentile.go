@@ -8,8 +8,8 @@ import (
 	"github.com/tenondb/tenon/internal/types"
 )
 
-// percentile is percentile_cont or percentile_disc. The executor has the form
-// with one fraction of a number; the others pick from all the sorted values.
+// percentile is percentile_cont or percentile_disc. The executor has the form with one fixed
+// fraction. The others pick from all the sorted values, and read the fraction once for a group.
 func (c *aggregateCall) percentile(x, fraction *Expr) Aggregation {
 	continuous := c.name == "percentile_cont"
 	if continuous && x.Type.ID != types.Interval {
@@ -17,7 +17,8 @@ func (c *aggregateCall) percentile(x, fraction *Expr) Aggregation {
 	}
 	x = c.typed(x)
 	many := fraction.Type.ID == types.Array
-	if !many && (!continuous || x.Type == float8Type) {
+	varies := fraction.Volatile() || fraction.Contains(func(e *Expr) bool { return e.Op == OpColumn || e.Op == OpSubquery })
+	if !many && !varies && (!continuous || x.Type == float8Type) {
 		return single(c.name, x.Type, x, c.as(fraction, float8Type))
 	}
 	array, err := arrayOf(x.Type)

@@ -26,6 +26,10 @@ func (o *optimizer) splitDistinct(n *plan.Aggregate) plan.Node {
 			return n
 		}
 	}
+	// A group keeps one of its equal values, such as 1 month and 30 days, which a filter may reject.
+	if distinct[0].Args[0].Type.NeedsKey() && slices.ContainsFunc(distinct, func(call plan.AggCall) bool { return call.Func == "sum" && call.Filter.ID != 0 }) {
+		return n
+	}
 	input, value := o.nullIfRejected(input, distinct)
 	partial, final := o.decompose(others)
 	inner := &plan.Aggregate{Input: input, Keys: appendNew(n.Keys, value), Calls: partial}
