@@ -6,7 +6,7 @@ import (
 	"github.com/tenondb/tenon/internal/vector"
 )
 
-// A momentLoop computes integers from ordinary dates or timestamps, which it must not change.
+// A momentLoop computes integers from ordinary dates or timestamps. It must not change xs.
 type momentLoop func(dst, xs []int64)
 
 // over runs the loop on one argument of a call, whose others are constants.
@@ -20,7 +20,7 @@ func (loop momentLoop) over(arg int, result types.Type) fastFunc {
 	}
 }
 
-// momentCast casts between a date, a timestamp and a timestamptz, but for a date to a timestamp.
+// momentCast casts between a date, a timestamp and a timestamptz. It does not take a date to a timestamp.
 func momentCast(from, to types.Type, env *Env) momentLoop {
 	clock := wallClockOf(from, env)
 	switch {

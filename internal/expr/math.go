@@ -121,7 +121,7 @@ func (r *registry) addFloatMath() {
 		infinite := math.IsInf(a[0].Float, 0)
 		return checkFloat(c.Type, math.Exp(a[0].Float), infinite, infinite)
 	})
-	r.define("ln(float8) float8", floatLog(math.Log)).vectorized(mapFloats(math.Log))
+	r.define("ln(float8) float8", floatLog(ln)).vectorized(mapFloats(ln))
 	r.define("log|log10(float8) float8", floatLog(log10))
 	r.define("power|pow(float8,float8) float8", floatPower)
 	r.define("^(float8,float8) float8", floatPower)
@@ -179,9 +179,17 @@ func floatLog(log func(float64) float64) rowFunc {
 	}
 }
 
+// ln is right for subnormal numbers, which math.Log misreads on amd64.
+func ln(x float64) float64 {
+	if x < 0x1p-1022 {
+		return math.Log(x*0x1p64) - 64*math.Ln2
+	}
+	return math.Log(x)
+}
+
 // log10 is exact at powers of ten, where math.Log10 is not.
 func log10(x float64) float64 {
-	log := math.Log(x) / math.Ln10
+	log := ln(x) / math.Ln10
 	if whole := math.Round(log); math.Pow10(int(whole)) == x {
 		return whole
 	}

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -43,8 +44,10 @@ func dateTokens(template string) iter.Seq[dateToken] {
 		for s := template; s != ""; {
 			var t dateToken
 			// TM translates names, which in the C locale only drops their padding.
-			if t.unpadded = len(s) > 2 && (strings.EqualFold(s[:2], "FM") || s[:2] == "TM"); t.unpadded {
-				s = s[2:]
+			if t.unpadded = len(s) >= 2 && (strings.EqualFold(s[:2], "FM") || s[:2] == "TM"); t.unpadded {
+				if s = s[2:]; s == "" {
+					return
+				}
 			}
 			t.written = s[:1]
 			for _, keyword := range dateKeywords {
@@ -82,12 +85,13 @@ func (m moment) number(keyword string) (n int64, width int) {
 	var isoYear, isoWeek int64
 	if strings.HasPrefix(keyword, "I") {
 		isoYear, isoWeek = m.isoWeek()
+		isoYear = max(isoYear, 1-isoYear) // the year 0 is 1 BC
 	}
 	switch keyword {
 	case "HH24":
 		return m.clock / types.Hour, 2
 	case "HH12", "HH":
-		return (m.clock/types.Hour+11)%12 + 1, 2
+		return cmp.Or(m.clock/types.Hour%12, 12), 2
 	case "MI":
 		return m.clock / types.Minute % 60, 2
 	case "SS":
@@ -164,7 +168,7 @@ func (m moment) word(keyword string, zone *time.Location) (string, int) {
 	case "BC", "AD":
 		return [...]string{"AD", "BC"}[types.BoolValue(m.date < types.DateOf(1, 1, 1)).Int], 0
 	case "OF":
-		return string(types.AppendOffset(nil, m.offset, false)), 0
+		return string(types.AppendOffset(nil, m.offset-m.offset%types.Minute, false)), 0
 	case "TZH":
 		return string(types.AppendOffset(nil, m.offset, false)[:3]), 0
 	case "TZ":
@@ -227,6 +231,8 @@ func formatMoment(c *call, a []value) (value, error) {
 		case width > 0:
 			if t.unpadded {
 				width = 0
+			} else if n < 0 && slices.Contains(signInWidth, t.keyword) {
+				width--
 			}
 			if out = appendField(out, n, width); t.ordinal != "" {
 				out = append(out, inCaseOf(t.ordinal, ordinalSuffix(n))...)
@@ -247,6 +253,8 @@ func formatMoment(c *call, a []value) (value, error) {
 	return c.keep(out)
 }
 
+var signInWidth = strings.Fields("DD MS US FF1 FF2 FF3 FF4 FF5 FF6")
+
 // appendField prints a sign, if n is negative, and at least so many digits.
 func appendField(dst []byte, n int64, digits int) []byte {
 	if n < 0 {
@@ -256,112 +264,4 @@ func appendField(dst []byte, n int64, digits int) []byte {
 		dst = append(dst, '0')
 	}
 	return strconv.AppendInt(dst, n, 10)
-}
-
-func isAlphanumeric(c byte) bool { return c-'0' <= 9 || c|0x20-'a' < 26 }
-
-// scanFields reads text by a template, and returns the value for each keyword.
-func scanFields(s, template string) (map[string]int64, error) {
-	fields := map[string]int64{"YYYY": -1, "MM": 1, "DD": 1}
-	for t := range dateTokens(template) {
-		if t.keyword == "" {
-			if s != "" && (!isAlphanumeric(s[0]) || t.written != "" && isAlphanumeric(t.written[0])) && (t.written != " " || s[0] == ' ' || s[0] > '-') {
-				s = s[min(len(t.written), len(s)):]
-			}
-			continue
-		}
-		if s = strings.TrimLeft(s, " "); s == "" {
-			break
-		}
-		rest, err := scanField(fields, t.keyword, s)
-		if err != nil {
-			return nil, err
-		}
-		s = rest[min(len(t.ordinal), len(rest)):]
-	}
-	return fields, nil
-}
-
-func scanField(fields map[string]int64, keyword, s string) (rest string, _ error) {
-	_, width := moment{}.number(keyword)
-	n, rest := cutNumber(s, width)
-	word := s[:len(s)-len(strings.TrimLeft(lowerASCII(s), "abcdefghijklmnopqrstuvwxyz"))]
-	switch keyword {
-	case "YYYY", "MM", "DD", "DDD", "HH24", "MI", "SS", "TZM", "D", "ID", "Q", "IYYY", "IW", "WW":
-	case "J":
-		n, rest = cutNumber(s, 7)
-	case "HH12", "HH":
-		keyword = "HH12"
-	case "YY":
-		if keyword = "YYYY"; n >= 0 {
-			n = 1970 + (n+30)%100
-		}
-	case "MS", "US", "FF1", "FF2", "FF3", "FF4", "FF5", "FF6":
-		keyword, n = "US", n*int64(types.Pow10(6-len(s)+len(rest)).Lo)
-	case "MONTH", "MON":
-		if keyword == "MON" {
-			word = word[:min(3, len(word))]
-		}
-		if keyword, n, rest = "MM", types.MonthByName(word), s[len(word):]; n == 0 {
-			n = -1
-		}
-	case "DAY", "DY":
-		n, rest = 0, s[len(word):]
-	case "AM", "PM":
-		keyword, n, rest = "PM", int64(strings.Index("ampm", lowerASCII(s[:min(2, len(s))])))>>1, s[min(2, len(s)):]
-	case "TZH":
-		fields["west"] = types.BoolValue(s[0] == '-').Int
-		n, rest = cutNumber(strings.TrimLeft(s, "+-"), 2)
-	default:
-		return "", sqlerr.Unsupported(`reading the template field "%s"`, keyword)
-	}
-	if n < 0 {
-		return "", sqlerr.New(sqlerr.InvalidDatetimeFormat, `invalid value "%s" for "%s"`, s, keyword)
-	}
-	fields[keyword] = n
-	return rest, nil
-}
-
-func scanMoment(c *call, a []value) (value, error) {
-	f, err := scanFields(a[0].Str, a[1].Str)
-	if err != nil {
-		return types.Null, err
-	}
-	hour, year := f["HH24"], max(f["YYYY"], 0)
-	if hour12, ok := f["HH12"]; ok {
-		if hour12 < 1 || hour12 > 12 {
-			return fail(sqlerr.InvalidDatetimeFormat, `hour "%d" is invalid for the 12-hour clock`, hour12)
-		}
-		hour = hour12%12 + 12*f["PM"]
-	}
-	date, ok := types.MakeDate(year, f["MM"], f["DD"])
-	if day, given := f["DDD"]; given {
-		date = types.DateOf(year, 1, day)
-		ok = momentOn(date).year == year
-	}
-	if week, given := f["WW"]; given {
-		date = types.DateOf(year, 1, 7*week-6)
-	}
-	if isoYear, given := f["IYYY"]; given {
-		fourth := momentOn(types.DateOf(isoYear, 1, 4)) // always in week 1
-		date = fourth.date - fourth.weekday() + 7*(max(f["IW"], 1)-1) + max(f["ID"], 1) - 1
-	}
-	if day, given := f["J"]; given {
-		date = day - types.JulianEpoch
-	}
-	_, hasWeek := f["IW"]
-	if _, isISO := f["IYYY"]; isISO && f["YYYY"] >= 0 || hasWeek && !isISO {
-		return fail(sqlerr.InvalidDatetimeFormat, "invalid combination of date conventions")
-	}
-	if !ok || hour > 23 || f["MI"] > 59 || f["SS"] > 59 {
-		return fail(sqlerr.DatetimeFieldOverflow, `date/time field value out of range: "%s"`, a[0].Str)
-	}
-	if c.Type == dateType {
-		return integer(date)
-	}
-	local := date*types.Day + hour*types.Hour + f["MI"]*types.Minute + f["SS"]*types.Second + f["US"]
-	if hours, zoned := f["TZH"]; zoned {
-		return integer(local - (1-2*f["west"])*(hours*types.Hour+f["TZM"]*types.Minute))
-	}
-	return integer(types.ToUTC(local, c.env.Zone))
 }

@@ -18,7 +18,7 @@ func areOrdinary(v *vector.Vector) bool {
 		unit = 1
 	}
 	lo, hi := kernel.MinMax(v.Ints())
-	return lo >= firstOrdinaryDay*unit && hi <= lastOrdinaryDay*unit
+	return lo >= firstOrdinaryDay*unit && hi < (lastOrdinaryDay+1)*unit
 }
 
 // splitDay is types.FloorDiv by a day, without a branch, for an ordinary timestamp.
