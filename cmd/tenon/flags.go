@@ -37,8 +37,8 @@ func (f *engineFlags) addTo(flags *pflag.FlagSet) {
 	})
 	f.options.NewFeeder = ingest.NewFeeder
 	flags.Func("memory", "keep the process within `SIZE`, such as 512MB or 4GB (default: 80% of what there is)", sizeInto(&f.options.Memory))
-	flags.StringVar(&f.options.TempDir, "temp-dir", "", "spill to `DIR` (default: the data directory, or else the system's temporary one)")
-	flags.Func("temp-limit", "limit what all queries spill to `SIZE` (default: no limit)", sizeInto(&f.options.TempLimit))
+	flags.StringVar(&f.options.TempDir, "temp-dir", "", "keep spills and uploads in `DIR` (default: the data directory, or else the system's temporary one)")
+	flags.Func("temp-limit", "limit all spills and uploads to `SIZE` (default: no limit)", sizeInto(&f.options.TempLimit))
 }
 
 // use opens the database, calls work, and closes it.

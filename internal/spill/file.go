@@ -38,7 +38,7 @@ func (d *Disk) Used() int64 { return d.used.Load() }
 // take counts n more bytes, even if they pass the limit.
 func (d *Disk) take(n int64) error {
 	if used := d.used.Add(n); d.Limit > 0 && used > d.Limit {
-		return sqlerr.New(sqlerr.ConfigurationLimitExceeded, "the temporary files of all queries exceed --temp-limit (%s)", memory.FormatSize(d.Limit))
+		return sqlerr.New(sqlerr.ConfigurationLimitExceeded, "the temporary files of all queries and uploads exceed --temp-limit (%s)", memory.FormatSize(d.Limit))
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ func (c *Conn) AwaitDefiners(ctx context.Context, patience func(xid uint32) time
 	began := time.Now()
 	open, err := Ask[definer](ctx, c, definersQuery)
 	for err == nil && slices.ContainsFunc(open, func(d definer) bool { return time.Since(began) < patience(d.XID) }) {
-		time.Sleep(time.Since(began) / 2)
+		time.Sleep(min(time.Since(began)/2, 100*time.Millisecond))
 		var still []definer
 		still, err = Ask[definer](ctx, c, definersQuery)
 		open = slices.DeleteFunc(open, func(d definer) bool { return !slices.Contains(still, d) })
