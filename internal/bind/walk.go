@@ -12,10 +12,7 @@ func subqueryOf(e *expr.Expr) *plan.Subquery {
 }
 
 // isConstant reports whether e can be computed once, without any row.
-func isConstant(e *expr.Expr) bool {
-	return e.Op == expr.OpConst || !e.Volatile() &&
-		!e.Contains(func(part *expr.Expr) bool { return part.Op == expr.OpColumn || part.Op == expr.OpSubquery })
-}
+func isConstant(e *expr.Expr) bool { return e.Op == expr.OpConst || !e.Varies() }
 
 // expressions returns the places where a node holds expressions.
 func expressions(node plan.Node) (places []**expr.Expr) {

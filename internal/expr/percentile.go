@@ -17,8 +17,7 @@ func (c *aggregateCall) percentile(x, fraction *Expr) Aggregation {
 	}
 	x = c.typed(x)
 	many := fraction.Type.ID == types.Array
-	varies := fraction.Volatile() || fraction.Contains(func(e *Expr) bool { return e.Op == OpColumn || e.Op == OpSubquery })
-	if !many && !varies && (!continuous || x.Type == float8Type) {
+	if !many && !fraction.Varies() && (!continuous || x.Type == float8Type) {
 		return single(c.name, x.Type, x, c.as(fraction, float8Type))
 	}
 	array, err := arrayOf(x.Type)

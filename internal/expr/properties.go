@@ -28,6 +28,11 @@ func (e *Expr) Volatile() bool { return e.Contains((*Expr).isVolatileCall) }
 
 func (e *Expr) isVolatileCall() bool { return e.Op == OpCall && e.function().volatile }
 
+// Varies reports whether e may differ from one row to the next.
+func (e *Expr) Varies() bool {
+	return e.Contains(func(part *Expr) bool { return part.Op == OpColumn || part.Op == OpSubquery || part.isVolatileCall() })
+}
+
 // CanFail reports whether any part of e might raise an error on some row.
 func (e *Expr) CanFail() bool { return e.Contains((*Expr).mayRaise) }
 
@@ -47,8 +52,7 @@ func (e *Expr) mayRaise() bool {
 // fold computes e now if it is the same for every row. An error is left for the
 // rows that reach it.
 func fold(e *Expr, env *Env) *Expr {
-	varies := func(e *Expr) bool { return e.Op == OpColumn || e.Op == OpSubquery || e.isVolatileCall() }
-	if e.Op == OpConst || e.Contains(varies) {
+	if e.Op == OpConst || e.Varies() {
 		return e
 	}
 	if v, err := Eval(e, env); err == nil {
