@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -234,7 +233,7 @@ func formatMoment(c *call, a []value) (value, error) {
 			} else if n < 0 && slices.Contains(signInWidth, t.keyword) {
 				width--
 			}
-			if out = appendField(out, n, width); t.ordinal != "" {
+			if out = types.AppendPaddedInt(out, n, width); t.ordinal != "" {
 				out = append(out, inCaseOf(t.ordinal, ordinalSuffix(n))...)
 			}
 		case isInterval && !strings.Contains("AM PM A.M. P.M.", t.keyword):
@@ -254,14 +253,3 @@ func formatMoment(c *call, a []value) (value, error) {
 }
 
 var signInWidth = strings.Fields("DD MS US FF1 FF2 FF3 FF4 FF5 FF6")
-
-// appendField prints a sign, if n is negative, and at least so many digits.
-func appendField(dst []byte, n int64, digits int) []byte {
-	if n < 0 {
-		dst, n = append(dst, '-'), -n
-	}
-	for ; digits > 1 && n < int64(types.Pow10(digits-1).Lo); digits-- {
-		dst = append(dst, '0')
-	}
-	return strconv.AppendInt(dst, n, 10)
-}

@@ -6,11 +6,15 @@ import (
 )
 
 // AppendInt is strconv.AppendInt in base 10, but makes eight digits at a time.
-func AppendInt(dst []byte, x int64) []byte {
+func AppendInt(dst []byte, x int64) []byte { return AppendPaddedInt(dst, x, 1) }
+
+// AppendPaddedInt prints a sign, if x is negative, and at least so many digits.
+func AppendPaddedInt(dst []byte, x int64, digits int) []byte {
+	size := uint64(x)
 	if x < 0 {
-		return appendPadded(append(dst, '-'), -uint64(x), 1)
+		dst, size = append(dst, '-'), -size
 	}
-	return appendPadded(dst, uint64(x), 1)
+	return appendPadded(dst, size, max(digits, 1))
 }
 
 // appendPadded prints n with at least width digits, which is 1 or more. It may write

@@ -2,7 +2,6 @@ package joda
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -63,9 +62,9 @@ func (p Pattern) Append(dst []byte, instant int64, zone *time.Location) []byte {
 		case f.letter == 'Z':
 			dst = append(dst, zone.String()...)
 		case f.letter == 'S':
-			dst = appendPadded(dst, t.Nanosecond(), 9)[:len(dst)+min(f.width, 9)]
+			dst = types.AppendPaddedInt(dst, int64(t.Nanosecond()), 9)[:len(dst)+min(f.width, 9)]
 		default:
-			dst = appendPadded(dst, f.number(t), f.width)
+			dst = types.AppendPaddedInt(dst, int64(f.number(t)), f.width)
 		}
 	}
 	return dst
@@ -145,18 +144,6 @@ func (f field) number(t time.Time) int {
 		return (year%100 + 100) % 100
 	}
 	return year
-}
-
-func appendPadded(dst []byte, n, width int) []byte {
-	if n < 0 {
-		dst, n = append(dst, '-'), -n
-	}
-	var space [20]byte
-	digits := strconv.AppendInt(space[:0], int64(n), 10)
-	for range width - len(digits) {
-		dst = append(dst, '0')
-	}
-	return append(dst, digits...)
 }
 
 // A match is one reading of a text by a pattern.
