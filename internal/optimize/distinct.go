@@ -57,14 +57,6 @@ func (o *optimizer) casesAsFilters(input plan.Node, calls []plan.AggCall) (plan.
 		return input, calls
 	}
 	p := &plan.Project{Input: old.Input, Cols: slices.Clone(old.Cols), Exprs: slices.Clone(old.Exprs)}
-	columnOf := func(e *expr.Expr) expr.Column {
-		at := slices.IndexFunc(p.Exprs, e.Equal)
-		if at < 0 {
-			at = len(p.Cols)
-			p.Add(o.ids.Column(e.String(), e.Type), e)
-		}
-		return p.Cols[at]
-	}
 	calls = slices.Clone(calls)
 	for i, call := range calls {
 		e := old.Exprs[plan.Position(old.Cols, call.Args[0].ID)]
@@ -73,7 +65,7 @@ func (o *optimizer) casesAsFilters(input plan.Node, calls []plan.AggCall) (plan.
 		}
 		// x is now computed for every row.
 		if f, x, rest := e.Args[0], e.Args[1], e.Args[2]; rest.Op == expr.OpConst && rest.Value.Null && x.Type == e.Type && !x.CanFail() {
-			calls[i].Args, calls[i].Filter = []expr.Column{columnOf(x)}, columnOf(f)
+			calls[i].Args, calls[i].Filter = []expr.Column{o.columnOf(p, x)}, o.columnOf(p, f)
 		}
 	}
 	return p, calls

@@ -30,12 +30,7 @@ func (e *eager) pivotOf(side int, call plan.AggCall) *expr.Expr {
 func (e *eager) splitPivot(side int, call plan.AggCall, above *plan.Project) (plan.AggCall, substitution) {
 	choice, s := e.pivotOf(side, call), &e.sides[side]
 	value := choice.Args[1]
-	at := slices.IndexFunc(s.below.Exprs, value.Equal)
-	if at < 0 {
-		at = len(s.below.Cols)
-		s.below.Add(e.ids.Column(value.String(), value.Type), value)
-	}
-	call.Args = []expr.Column{s.below.Cols[at]}
+	call.Args = []expr.Column{e.columnOf(s.below, value)}
 	partial, final := e.decompose([]plan.AggCall{call})
 	same := slices.IndexFunc(s.early.Calls, func(other plan.AggCall) bool { return other.Out.Type == call.Out.Type && sameCall(other, call) })
 	if same < 0 {

@@ -178,6 +178,16 @@ func (o *optimizer) extend(n plan.Node, exprs []*expr.Expr) (plan.Node, []expr.C
 	return p, columns
 }
 
+// columnOf returns the column in which p computes e, adding one if there is none.
+func (o *optimizer) columnOf(p *plan.Project, e *expr.Expr) expr.Column {
+	at := slices.IndexFunc(p.Exprs, e.Equal)
+	if at < 0 {
+		at = len(p.Cols)
+		p.Add(o.ids.Column(e.String(), e.Type), e)
+	}
+	return p.Cols[at]
+}
+
 func (o *optimizer) fresh(columns []expr.Column) []expr.Column {
 	out := make([]expr.Column, len(columns))
 	for i, c := range columns {
