@@ -10,9 +10,9 @@ import (
 func isAlphanumeric(c byte) bool { return c-'0' <= 9 || c|0x20-'a' < 26 }
 
 // scanFields reads text by a template, and returns the value for each keyword.
-func scanFields(s, template string) (map[string]int64, error) {
+func scanFields(s string, template []dateToken) (map[string]int64, error) {
 	fields := map[string]int64{"YYYY": -1, "MM": 1, "DD": 1}
-	for t := range dateTokens(template) {
+	for _, t := range template {
 		if t.keyword == "" {
 			if s != "" && (!isAlphanumeric(s[0]) || t.written != "" && isAlphanumeric(t.written[0])) && (t.written != " " || s[0] == ' ' || s[0] > '-') {
 				s = s[min(len(t.written), len(s)):]
@@ -72,7 +72,7 @@ func scanField(fields map[string]int64, keyword, s string) (rest string, _ error
 }
 
 func scanMoment(c *call, a []value) (value, error) {
-	f, err := scanFields(a[0].Str, a[1].Str)
+	f, err := scanFields(a[0].Str, c.dateTemplate(a[1].Str).tokens)
 	if err != nil {
 		return types.Null, err
 	}

@@ -21,8 +21,11 @@ func (r *registry) addText() {
 	r.define("length(bytea) int4", func(_ *call, a []value) (value, error) { return integer(len(a[0].Str)) }).safe()
 	for _, t := range []string{"text", "bytea"} {
 		r.define("octet_length("+t+") int4", func(c *call, a []value) (value, error) {
-			padding := max(int(c.argType(0).Length)-types.CharCount(a[0].Str), 0)
-			return integer(len(a[0].Str) + padding*kernel.Bit(c.argType(0).ID == types.Char))
+			size := len(a[0].Str)
+			if t := c.argType(0); t.ID == types.Char {
+				size += max(int(t.Length)-types.CharCount(a[0].Str), 0)
+			}
+			return integer(size)
 		})
 		r.define("bit_length("+t+") int4", func(_ *call, a []value) (value, error) { return integer(8 * len(a[0].Str)) })
 	}
