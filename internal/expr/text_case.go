@@ -39,6 +39,7 @@ func flipLetters(b []byte, first byte) []byte {
 	return b
 }
 
+// changeCase cannot fail, so it does without the limit on size that keep checks.
 func changeCase(first byte) rowFunc {
 	return func(c *call, a []value) (value, error) {
 		c.scratch = flipLetters(append(c.buffer(), a[0].Str...), first)

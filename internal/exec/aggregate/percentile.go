@@ -81,6 +81,7 @@ func rankUnsorted(values *listCursor, rank int, andNext bool) (value, next types
 }
 
 // flipNegative turns the bits of a float into an integer of the same order, and back.
+// Unlike kernel.OrderFloat, it keeps the sign of -0.
 func flipNegative(word int64) int64 { return word ^ word>>63&math.MaxInt64 }
 
 // placeAt puts xs[rank] where sorting would, with nothing greater before it and nothing less after.
